@@ -1,0 +1,110 @@
+//! Answers Claude Code's hooks. Whatever goes wrong, the answer is silence: a broken or missing
+//! stash must never stop an agent's other work.
+
+use std::path::{Component, Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::asset::{AssetRef, AssetType};
+use crate::base::text::{self, count, shell_word};
+use crate::config::{POLICY_FILE, Personal};
+use crate::review::{Run, Workspace};
+use crate::source::{Stash, resolve, scan};
+
+#[derive(Deserialize)]
+struct Input {
+    hook_event_name: String,
+    #[serde(default)]
+    cwd: PathBuf,
+    #[serde(default)]
+    tool_name: String,
+    #[serde(default)]
+    tool_input: ToolInput,
+}
+
+#[derive(Default, Deserialize)]
+struct ToolInput {
+    file_path: Option<PathBuf>,
+}
+
+/// What to print for one call of the hook, if anything.
+pub fn answer(input: &[u8], named_stash: Option<&Path>) -> Option<String> {
+    let input: Input = serde_json::from_str(&text::decode(input)).ok()?;
+    let cwd = std::path::absolute(Path::new(".").join(&input.cwd)).ok()?;
+    let root = named_stash
+        .map(|dir| cwd.join(dir))
+        .or_else(|| Stash::nearest(&cwd))
+        .or_else(|| Personal::load().ok()?.stash());
+    match input.hook_event_name.as_str() {
+        "SessionStart" => {
+            let waiting = Workspace::open(Stash::open(&root?).ok()?, Run::Real)
+                .ok()?
+                .pending_count()
+                .ok()
+                .filter(|count| *count > 0)?;
+            Some(format!(
+                "renga: {} waiting for review. Tell the user once that `renga review` goes through them.",
+                count(waiting, "proposal")
+            ))
+        }
+        "PreToolUse" if matches!(input.tool_name.as_str(), "Edit" | "Write" | "MultiEdit") => {
+            let reason = refusal(&cwd.join(input.tool_input.file_path?), root.as_deref())?;
+            let output = json!({ "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason });
+            Some(json!({ "hookSpecificOutput": output }).to_string())
+        }
+        _ => None,
+    }
+}
+
+fn refusal(file: &Path, known_root: Option<&Path>) -> Option<String> {
+    let spellings = [without_dots(file), resolve(&without_dots(file))];
+    let in_its_stash = spellings.iter().find_map(|file| {
+        let roots = file.ancestors().skip(1).filter(|dir| dir.join(POLICY_FILE).is_file());
+        roots.filter_map(|root| guarded(root, file.strip_prefix(root).ok()?.to_str()?)).next()
+    });
+    in_its_stash.or_else(|| {
+        // The stash may reach this file through a link: a type's folder, or the skill of its name.
+        let (root, real) = (known_root.filter(|root| root.join(POLICY_FILE).is_file())?, &spellings[1]);
+        let skills =
+            real.ancestors().filter_map(|dir| Some(format!("skills/{}", dir.file_name()?.to_str()?)));
+        AssetType::ALL.iter().map(|kind| kind.folder().to_owned()).chain(skills).find_map(|name| {
+            let target = root.join(&name).is_symlink().then(|| resolve(&root.join(&name)))?;
+            guarded(root, &format!("{name}/{}", real.strip_prefix(target).ok()?.to_str()?))
+        })
+    })
+}
+
+/// Why the file at `path` in the stash at `root` is not for an agent to write, if it is not.
+fn guarded(root: &Path, path: &str) -> Option<String> {
+    if path.eq_ignore_ascii_case(POLICY_FILE) {
+        return Some(format!(
+            "{POLICY_FILE} is the review policy. Only a person changes it: tell the user what you would propose."
+        ));
+    }
+    let asset = match path.starts_with("skills/") {
+        true => {
+            let folders = || crate::asset::path::folders(path).skip(1);
+            let existing = folders().find(|folder| scan::skill_file_in(&root.join(folder)).is_some());
+            AssetRef::from_canonical(existing.or_else(|| folders().next())?).ok()?
+        }
+        false => AssetRef::of_main_path(path)?,
+    };
+    Some(format!(
+        "{asset} is a shared asset, and a person reviews each change to it. Propose yours instead: use renga's `propose` tool, \
+         or write the new text elsewhere and run `renga proposal submit {} --from FILE --reason WHY --stash {}`.",
+        shell_word(asset.as_str()),
+        shell_word(&root.to_string_lossy()),
+    ))
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => drop(plain.pop()),
+            other => plain.push(other),
+        }
+    }
+    plain
+}

@@ -1,0 +1,76 @@
+//! akm's assets, through the write path like any import.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::Migrated;
+use super::home::Home;
+use crate::asset::{AssetRef, AssetType, path};
+use crate::base::error::Result;
+use crate::queue::Filter;
+use crate::review::direct::{Incoming, Options};
+use crate::review::{Content, Workspace};
+use crate::source::{folder, scan};
+
+const GENERATOR: &str = "migrate";
+const CREDENTIAL_FOLDERS: [&str; 3] = ["env", "vaults", "secrets"];
+
+pub fn carry(workspace: &Workspace, home: &Home, migrated: &mut Migrated) -> Result<()> {
+    let assets = scan::assets(&home.stash)?;
+    name_the_rest(home, &assets, migrated)?;
+    // What was carried once is the user's from then on, to change or delete.
+    let earlier =
+        workspace.queue.proposals(&Filter { generator: Some(GENERATOR.to_owned()), ..Filter::default() })?;
+    let earlier: HashSet<AssetRef> = earlier.into_iter().map(|proposal| proposal.asset).collect();
+    let incoming = |asset: AssetRef| {
+        let source = if asset.is_skill() { asset.to_string() } else { asset.main_path() };
+        let content = if reaches_credentials(home, &source) {
+            Err(crate::base::error::Error::usage(
+                "it is a link into a folder of credentials",
+                "Leave it out.",
+            ))
+        } else {
+            Content::from_path(&asset, &home.stash.join(&source))
+        };
+        Incoming { content: content.map(|content| (asset, content)), source }
+    };
+    let incoming = assets.into_iter().filter(|asset| !earlier.contains(asset)).map(incoming).collect();
+    for (source, result) in workspace.write_directly(incoming, GENERATOR, &Options::default())? {
+        match result {
+            Ok(written) => migrated.assets += usize::from(!written.unchanged),
+            Err(error) => migrated.leave(source, error.message),
+        }
+    }
+    Ok(())
+}
+
+fn reaches_credentials(home: &Home, source: &str) -> bool {
+    let real = |path: &str| home.stash.join(path).canonicalize().ok();
+    real(source).is_some_and(|source| {
+        CREDENTIAL_FOLDERS.iter().filter_map(|folder| real(folder)).any(|folder| source.starts_with(folder))
+    })
+}
+
+fn name_the_rest(home: &Home, assets: &[AssetRef], migrated: &mut Migrated) -> Result<()> {
+    let homes: HashSet<String> = assets
+        .iter()
+        .map(|asset| if asset.is_skill() { asset.to_string() } else { asset.main_path() })
+        .collect();
+    let names: BTreeSet<String> = folder::entries(&home.stash)?.into_iter().map(|(name, _)| name).collect();
+    for name in names.iter().filter(|name| {
+        ![".git", ".akm", crate::config::POLICY_FILE].contains(&name.as_str()) && !path::is_litter(name)
+    }) {
+        if CREDENTIAL_FOLDERS.contains(&name.as_str()) {
+            migrated.leave(format!("{name}/"), "it holds credentials, which are never committed");
+        } else if AssetType::of_folder(name).is_none() {
+            migrated.leave(name, "renga has no such type of asset");
+        } else {
+            let mut leaves = Vec::new();
+            folder::walk(&home.stash.join(name), name, &mut leaves)?;
+            let is_carried = |file: &str| path::folders(file).chain([file]).any(|part| homes.contains(part));
+            for leaf in leaves.iter().filter(|leaf| !is_carried(&leaf.path)) {
+                migrated.leave(&leaf.path, "it is not part of an asset");
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,32 @@
+//! The time, which `RENGA_NOW` stands in for.
+
+use chrono::{DateTime, SecondsFormat, SubsecRound, TimeDelta, Utc};
+
+use super::error::{Error, Result};
+
+pub type Time = DateTime<Utc>;
+
+/// Whole milliseconds, which is what the queue stores.
+pub fn now() -> Result<Time> {
+    let time = match std::env::var("RENGA_NOW") {
+        Ok(text) if !text.is_empty() => DateTime::parse_from_rfc3339(&text)
+            .map_err(|error| {
+                Error::usage(
+                    format!("RENGA_NOW is not an RFC 3339 time: {error}"),
+                    "Write it like 2027-01-31T09:00:00Z, or unset it.",
+                )
+            })?
+            .to_utc(),
+        _ => Utc::now(),
+    };
+    Ok(time.trunc_subsecs(3))
+}
+
+pub fn days_before(time: Time, days: u32) -> Time {
+    time.checked_sub_signed(TimeDelta::days(days.into())).unwrap_or(Time::MIN_UTC)
+}
+
+/// Serialises a time with exactly three decimals, so that times also sort as text.
+pub fn serialize<S: serde::Serializer>(time: &Time, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&time.to_rfc3339_opts(SecondsFormat::Millis, true))
+}

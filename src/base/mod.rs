@@ -1,0 +1,8 @@
+//! What every layer needs and none owns: errors, limits, the clock, untrusted text.
+
+pub mod clock;
+pub mod error;
+pub mod failpoint;
+pub mod limits;
+pub mod parallel;
+pub mod text;

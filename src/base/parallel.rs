@@ -1,0 +1,40 @@
+//! Parallel maps that start no thread for a small job, since most commands finish in milliseconds.
+
+use std::num::NonZero;
+use std::thread;
+
+/// Maps `items` in order, on every core if there are enough of them to repay a thread.
+pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    const ITEMS_PER_THREAD: usize = 128;
+    let threads = match items.len() / ITEMS_PER_THREAD {
+        0 | 1 => 1,
+        wanted => wanted.min(thread::available_parallelism().map_or(1, NonZero::get)),
+    };
+    map_on(threads, items, work)
+}
+
+/// Maps `items` in order on `threads` threads, this one included.
+pub fn map_on<T: Sync, R: Send>(threads: usize, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let run = |part: &[T]| part.iter().map(&work).collect::<Vec<R>>();
+    let mut parts = items.chunks(items.len().div_ceil(threads.max(1)).max(1));
+    let first = parts.next().unwrap_or_default();
+    thread::scope(|scope| {
+        let others: Vec<_> = parts.map(|part| scope.spawn(move || run(part))).collect();
+        let mut results = run(first);
+        others.into_iter().for_each(|other| results.extend(finish(other)));
+        results
+    })
+}
+
+/// Runs `aside` on another thread while `here` runs on this one.
+pub fn join<A: Send, B>(aside: impl FnOnce() -> A + Send, here: impl FnOnce() -> B) -> (A, B) {
+    thread::scope(|scope| {
+        let aside = scope.spawn(aside);
+        let here = here();
+        (finish(aside), here)
+    })
+}
+
+fn finish<T>(thread: thread::ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}

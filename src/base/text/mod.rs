@@ -1,0 +1,49 @@
+//! Untrusted text: decoding it, drawing what it hides, and finding secrets in it.
+
+pub mod hidden;
+pub mod secrets;
+
+use std::borrow::Cow;
+
+/// Bytes as text, honouring a byte-order mark.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// The same, for text that will be stored: `None` if any byte would be lost.
+pub fn decode_exactly(bytes: &[u8]) -> Option<Cow<'_, str>> {
+    let (text, _, has_errors) = encoding_rs::UTF_8.decode(bytes);
+    (!has_errors).then_some(text)
+}
+
+/// Text that is safe inside one line of a terminal or a commit message.
+pub fn one_line(text: &str) -> String {
+    let words: Vec<&str> = text.split_ascii_whitespace().collect();
+    hidden::draw(&words.join(" ")).into_owned()
+}
+
+/// `text` as one word of a command that a person or an agent may run.
+pub fn shell_word(text: &str) -> String {
+    if !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "/._-:@+=".contains(c)) {
+        return text.to_owned();
+    }
+    gix::quote::single(text.into()).to_string()
+}
+
+/// "1 proposal", "2 proposals".
+pub fn count(amount: usize, noun: &str) -> String {
+    format!("{amount} {noun}{}", if amount == 1 { "" } else { "s" })
+}
+
+/// Turns byte offsets into line numbers.
+pub struct LineIndex(Vec<usize>);
+
+impl LineIndex {
+    pub fn new(text: &str) -> Self {
+        Self(memchr::memchr_iter(b'\n', text.as_bytes()).collect())
+    }
+
+    pub fn line_of(&self, offset: usize) -> usize {
+        self.0.partition_point(|&newline| newline < offset) + 1
+    }
+}

@@ -1,0 +1,258 @@
+//! Finds credentials in text.
+//!
+//! `leakguard` knows the shapes of the common ones. renga adds the services that agents use, values
+//! assigned to a secret's name, and the test that tells a real key from a documentation placeholder.
+
+use std::ops::Range;
+
+use leakguard::detectors::{self, Detector};
+use leakguard::{Kind, Match};
+
+#[derive(Clone, Debug)]
+pub struct Secret {
+    pub range: Range<usize>,
+    pub what: &'static str,
+}
+
+/// Each detector, what it finds, and text without which it cannot match: looking for that first
+/// is many times faster than running the detector.
+const DETECTORS: &[(&dyn Detector, &str, &[&str])] = &[
+    (&detectors::PrivateKey, "a private key", &["PRIVATE KEY"]),
+    (&detectors::AwsAccessKey, "an AWS access key", &["AKIA", "ASIA"]),
+    (&detectors::GitHubToken, "a GitHub token", &["github_pat_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_"]),
+    (&detectors::SlackToken, "a Slack token", &["xox"]),
+    (&detectors::StripeKey, "a Stripe key", &["k_live_", "k_test_"]),
+    (&detectors::GoogleApiKey, "a Google API key", &["AIza"]),
+    (&detectors::OpenAiKey, "a model API key", &["sk-"]),
+    (&detectors::Jwt, "a signed token (JWT)", &[".eyJ"]),
+    (&detectors::AzureConnectionString, "an Azure key", &["AccountKey="]),
+    (&detectors::TelegramToken, "a Telegram token", &[":AA"]),
+    (&detectors::UrlCredentials, "a password in a URL", &["@"]),
+];
+
+/// Prefixes that `leakguard` lacks, with the fewest characters that follow in a real token.
+const PREFIXES: &[(&str, usize, &str)] = &[
+    ("hf_", 30, "a Hugging Face token"),
+    ("gsk_", 40, "a Groq key"),
+    ("xai-", 40, "an xAI key"),
+    ("pplx-", 40, "a Perplexity key"),
+    ("r8_", 30, "a Replicate token"),
+    ("glpat-", 20, "a GitLab token"),
+    ("npm_", 36, "an npm token"),
+    ("pypi-", 50, "a PyPI token"),
+    ("SG.", 60, "a SendGrid key"),
+    ("xapp-", 30, "a Slack token"),
+    ("hooks.slack.com/services/", 40, "a Slack webhook"),
+    ("whsec_", 24, "a webhook secret"),
+    ("GOCSPX-", 24, "a Google client secret"),
+    ("ya29.", 40, "a Google access token"),
+    ("dop_v1_", 60, "a DigitalOcean token"),
+    ("shpat_", 32, "a Shopify token"),
+    ("lin_api_", 36, "a Linear key"),
+    ("AGE-SECRET-KEY-", 50, "an age key"),
+    ("Bearer ", 32, "a bearer token"),
+];
+
+const SECRET_NAMES: [&str; 9] =
+    ["secret", "token", "password", "passwd", "apikey", "accesskey", "privatekey", "secretkey", "authkey"];
+const PLACEHOLDER_WORDS: [&str; 12] = [
+    "example",
+    "your",
+    "xxxxx",
+    "placeholder",
+    "redacted",
+    "changeme",
+    "dummy",
+    "sample",
+    "replace",
+    "password",
+    "abcdefg",
+    "12345678",
+];
+
+/// The secrets of `text`, in order and not overlapping.
+pub fn find(text: &str) -> Vec<Secret> {
+    let mut found = Vec::new();
+    find_known_shapes(text, &mut found);
+    find_prefixed(text, &mut found);
+    find_assigned(text, &mut found);
+    found.sort_by_key(|secret| secret.range.start);
+    found.dedup_by(|later, earlier| {
+        let overlaps = later.range.start < earlier.range.end;
+        if overlaps {
+            earlier.range.end = earlier.range.end.max(later.range.end);
+        }
+        overlaps
+    });
+    found
+}
+
+/// `text` with each secret replaced by `[secret]`.
+pub fn redact(text: &str) -> String {
+    let mut redacted = String::new();
+    let mut copied = 0;
+    for secret in find(text) {
+        redacted.push_str(&text[copied..secret.range.start]);
+        redacted.push_str("[secret]");
+        copied = secret.range.end;
+    }
+    redacted + &text[copied..]
+}
+
+fn find_known_shapes(text: &str, found: &mut Vec<Secret>) {
+    for &(detector, what, needles) in DETECTORS {
+        if !needles.iter().any(|needle| text.contains(needle)) {
+            continue;
+        }
+        let mut matches = Vec::new();
+        detector.detect(text, &mut matches);
+        let real = matches.iter().filter(|candidate| is_real(candidate, text));
+        found.extend(real.map(|secret| Secret { range: secret.start..secret.end, what }));
+    }
+}
+
+fn is_real(candidate: &Match, text: &str) -> bool {
+    let value = candidate.text(text);
+    match candidate.kind {
+        Kind::PrivateKey => {
+            value.split(|c| !is_token_char(c)).any(|run| run.len() >= 40 && looks_random(run))
+        }
+        Kind::UrlCredentials => value.split_once(':').is_some_and(|(_, password)| {
+            password.len() >= 8
+                && !password.starts_with('$')
+                && !password.contains(['{', '<', '['])
+                && looks_random(password)
+        }),
+        // Sixteen capitals and digits after the prefix: too few to ask for a mix of both.
+        Kind::AwsAccessKey => !is_placeholder(value),
+        // A publishable key is public by design.
+        Kind::StripeKey if value.starts_with("pk_") => false,
+        _ => value.len() >= 20 && looks_random(value),
+    }
+}
+
+fn find_prefixed(text: &str, found: &mut Vec<Secret>) {
+    for &(prefix, shortest, what) in PREFIXES {
+        let mut scanned = 0;
+        for start in memchr::memmem::find_iter(text.as_bytes(), prefix) {
+            if start < scanned || text[..start].ends_with(|c: char| c.is_ascii_alphanumeric()) {
+                continue;
+            }
+            let value = token_at(&text[start + prefix.len()..]);
+            scanned = start + prefix.len() + value.len();
+            if value.len() >= shortest && looks_random(value) {
+                found.push(Secret { range: start..scanned, what });
+            }
+        }
+    }
+}
+
+/// `DB_PASSWORD=…`, `"apiKey": "…"` and the like.
+fn find_assigned(text: &str, found: &mut Vec<Secret>) {
+    const PADDING: [char; 5] = [' ', '\t', '"', '\'', '`'];
+    let mut scanned = 0;
+    for sign in memchr::memchr2_iter(b'=', b':', text.as_bytes()) {
+        if sign < scanned {
+            continue;
+        }
+        let rest = text[sign + 1..].trim_start_matches(PADDING);
+        let value = token_at(rest);
+        if value.len() < 16 || !ends_with_secret_name(text[..sign].trim_end_matches(PADDING)) {
+            continue;
+        }
+        let start = text.len() - rest.len();
+        scanned = start + value.len();
+        // A call is code, and `0x…` after "token" is a blockchain address.
+        if looks_random(value) && !value.starts_with("0x") && !text[scanned..].starts_with('(') {
+            found.push(Secret { range: start..scanned, what: "a password or key" });
+        }
+    }
+}
+
+fn ends_with_secret_name(text: &str) -> bool {
+    let mut tail: Vec<u8> = text.bytes().rev().take(16).filter(|byte| !b"_- ".contains(byte)).collect();
+    tail.reverse();
+    tail.make_ascii_lowercase();
+    SECRET_NAMES.iter().any(|name| tail.ends_with(name.as_bytes()))
+}
+
+fn is_token_char(character: char) -> bool {
+    character.is_ascii_alphanumeric() || "_-+/.".contains(character)
+}
+
+fn token_at(text: &str) -> &str {
+    &text[..text.find(|c| !is_token_char(c)).unwrap_or(text.len())]
+}
+
+fn is_placeholder(value: &str) -> bool {
+    let lower = value.to_ascii_lowercase();
+    PLACEHOLDER_WORDS.iter().any(|word| lower.contains(word)) || value.contains("...")
+}
+
+/// Generated keys switch between capitals, small letters and digits far more often than words
+/// do. A placeholder's word may turn up in a real key by chance, so it counts only where it makes
+/// up much of the value.
+fn looks_random(value: &str) -> bool {
+    let mut rest = value.to_ascii_lowercase();
+    for word in PLACEHOLDER_WORDS {
+        rest = rest.replace(word, "");
+    }
+    if (value.len() - rest.len()) * 6 > value.len() || value.contains("...") {
+        return false;
+    }
+    let switches = value.as_bytes().windows(2).filter(|pair| match (pair[0], pair[1]) {
+        (b'a'..=b'z', b'A'..=b'Z') => true,
+        (a, b) => {
+            a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric() && a.is_ascii_digit() != b.is_ascii_digit()
+        }
+    });
+    let switches = switches.count();
+    let distinct = value.bytes().fold(0u128, |seen, byte| seen | 1 << (byte & 127)).count_ones();
+    let has_digit = value.bytes().any(|byte| byte.is_ascii_digit());
+    let needed = if has_digit { (value.len() / 10).clamp(3, 6) } else { (value.len() / 6).clamp(4, 8) };
+    switches >= needed && distinct >= 8
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nearly_every_generated_key_is_found_and_redacted() {
+        let mut random = fastrand::Rng::with_seed(7);
+        let shapes = [
+            ("ghp_", 36),
+            ("sk-ant-api03-", 93),
+            ("sk-proj-", 48),
+            ("hf_", 34),
+            ("AIza", 35),
+            ("API_KEY=", 32),
+            ("\"password\": \"", 24),
+        ];
+        for (prefix, length) in shapes {
+            let missed = (0..1000).filter(|_| {
+                let key: String = (0..length).map(|_| random.alphanumeric()).collect();
+                redact(&format!("use {prefix}{key} here")).contains(&key)
+            });
+            let missed = missed.count();
+            assert!(missed <= 5, "{prefix}: {missed} of 1000 missed");
+        }
+    }
+
+    #[test]
+    fn placeholders_and_code_pass() {
+        for text in [
+            "OPENAI_API_KEY=sk-your-key-here",
+            "sk-ant-api03-xxxxxxxxxxxxxxxxxxxxxxxx",
+            "ghp_1234567890abcdefghijklmnopqrstuvwxyz",
+            "AKIAIOSFODNN7EXAMPLE",
+            "postgres://user:password@localhost/db",
+            "token = process.env.GITHUB_ACCESS_TOKEN",
+            "const token = getOAuth2AccessTokenV2(user)",
+            "a risk-based-approach-to-testing-everything",
+            "-----BEGIN RSA PRIVATE KEY-----\n...\n-----END RSA PRIVATE KEY-----",
+        ] {
+            assert_eq!(redact(text), text);
+        }
+    }
+}

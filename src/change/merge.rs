@@ -1,0 +1,94 @@
+//! Three-way merge of a change with what is live.
+
+use gix_merge::blob::Resolution;
+use gix_merge::blob::builtin_driver::text::{self, Labels};
+
+use super::{Change, FileChange};
+use crate::asset::{AssetRef, File, Live};
+
+/// A file that both sides changed in ways that cannot be combined.
+#[derive(Clone, Debug)]
+pub struct Conflict {
+    pub path: String,
+    pub cause: &'static str,
+    /// The best start for a person: text with conflict markers, or else the proposed side.
+    pub draft: Option<File>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Merged {
+    /// From live to the result, for the files that merged.
+    pub change: Change,
+    pub conflicts: Vec<Conflict>,
+}
+
+/// Carries `change` over to `live`, which must hold each file that the change touches.
+pub fn merge(asset: &AssetRef, change: &Change, live: &Live) -> Merged {
+    let mut files = Vec::new();
+    let mut conflicts = Vec::new();
+    for FileChange { path, before, after } in change.files() {
+        let current = live.files.get(path);
+        match merge_file(before.as_ref(), current, after.as_ref()) {
+            Ok(after) => files.push(FileChange { path: path.clone(), before: current.cloned(), after }),
+            Err((cause, draft)) => conflicts.push(Conflict { path: path.clone(), cause, draft }),
+        }
+    }
+    let whole = |path: &String, cause| Conflict { path: path.clone(), cause, draft: None };
+    if change.deletes(asset) {
+        let is_left = |path: &&String| change.files().binary_search_by(|file| file.path.cmp(path)).is_err();
+        let left = live.paths.iter().filter(is_left);
+        conflicts.extend(left.map(|path| whole(path, "was added since, and would be left behind")));
+    } else if live.paths.is_empty() && change.main_file(asset).is_none() && conflicts.is_empty() {
+        conflicts.push(whole(&asset.main_path(), "has been deleted since"));
+    }
+    Merged { change: files.into_iter().collect(), conflicts }
+}
+
+/// The merged file, or why there is none and what a person could start from.
+pub fn merge_file(
+    base: Option<&File>,
+    live: Option<&File>,
+    proposed: Option<&File>,
+) -> Result<Option<File>, (&'static str, Option<File>)> {
+    if let Some(side) = pick(&base, &live, &proposed) {
+        return Ok(side.cloned());
+    }
+    let (live, proposed) = match (live, proposed) {
+        (Some(live), Some(proposed)) => (live, proposed),
+        (None, _) => return Err(("has been deleted since", proposed.cloned())),
+        (_, None) => return Err(("has changed since, and would be deleted", None)),
+    };
+    let empty = File::new([], false);
+    let cause = if base.is_some() { "has changed in the same place" } else { "has been created since" };
+    let origin = base.unwrap_or(&empty);
+    let executable =
+        *pick(&origin.executable, &live.executable, &proposed.executable).unwrap_or(&live.executable);
+    if let Some(bytes) = pick(&origin.bytes, &live.bytes, &proposed.bytes) {
+        return Ok(Some(File::new(bytes.clone(), executable)));
+    }
+    if [origin, live, proposed].iter().any(|file| file.text().is_none()) {
+        return Err(("is binary and has changed since", Some(proposed.clone())));
+    }
+    let mut merged = Vec::new();
+    let labels = Labels {
+        ancestor: Some("base".into()),
+        current: Some("live".into()),
+        other: Some("proposed".into()),
+    };
+    let resolution = gix_merge::blob::builtin_driver::text(
+        &mut merged,
+        &mut Default::default(),
+        labels,
+        &live.bytes,
+        &origin.bytes,
+        &proposed.bytes,
+        text::Options::default(),
+    );
+    let merged = Some(File::new(merged, executable));
+    if resolution == Resolution::Complete { Ok(merged) } else { Err((cause, merged)) }
+}
+
+/// The side to take when at most one differs from the base, or both agree.
+fn pick<'a, T: PartialEq>(base: &T, live: &'a T, proposed: &'a T) -> Option<&'a T> {
+    if live == base || live == proposed { Some(proposed) } else { (proposed == base).then_some(live) }
+}

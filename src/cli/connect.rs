@@ -1,0 +1,74 @@
+use serde_json::json;
+
+use super::page::{DIM, Line, Page};
+use super::render::diff::{self, Grain};
+use super::{Context, Done};
+use crate::agents::connect::{self, Request};
+use crate::agents::{Agent, Scope};
+use crate::asset::File;
+use crate::base::error::Result;
+use crate::base::text::{count, secrets};
+use crate::change::FileChange;
+use crate::config::SettingsFile;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  renga connect claude")]
+pub struct Args {
+    agent: Agent,
+    /// Whose settings to change [default: project for a project's .claude or .agents, else user]
+    #[arg(long)]
+    scope: Option<Scope>,
+    /// Claude Code: do not refuse its direct edits to assets
+    #[arg(long)]
+    no_guard: bool,
+    /// Undo it
+    #[arg(long)]
+    remove: bool,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Done> {
+    let request =
+        Request { agent: args.agent, scope: args.scope, guard: !args.no_guard, remove: args.remove };
+    let plan = connect::plan(&context.stash()?, request)?;
+    let files: Vec<_> = plan.changes().map(|file| &file.path).collect();
+    let show_changes = |page: &mut Page| {
+        // The lines around a change may hold other servers' keys.
+        let side = |text: &Option<String>| {
+            text.as_ref().map(|text| File::new(secrets::redact(text).into_bytes(), false))
+        };
+        let change = |file: &SettingsFile| FileChange {
+            path: file.path.display().to_string(),
+            before: side(&file.before),
+            after: side(&file.after),
+        };
+        diff::change(page, &plan.changes().map(change).collect(), Grain::Lines);
+        page.gap();
+    };
+    if !files.is_empty() {
+        context.confirm(&format!("Change {}?", count(files.len(), "file")), show_changes)?;
+    }
+    if !context.dry_run {
+        plan.carry_out()?;
+    }
+    context.emit_change(
+        true,
+        &json!({ "agent": args.agent.name(), "changed": files, "notes": plan.notes }),
+        |page| {
+            if !context.must_ask() {
+                show_changes(page);
+            }
+            let verb = if args.remove {
+                context.verb("Disconnected", "disconnect")
+            } else {
+                context.verb("Connected", "connect")
+            };
+            page.say(match (files.is_empty(), args.remove) {
+                (true, false) => format!("{} is already connected.", args.agent.name()),
+                (true, true) => format!("{} is not connected.", args.agent.name()),
+                (false, _) => format!("{verb} {}, from its next session on.", args.agent.name()),
+            });
+            plan.notes.iter().for_each(|note| page.push(Line::of(DIM, note)));
+        },
+    )?;
+    Ok(Done::Wholly)
+}

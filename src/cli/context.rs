@@ -1,0 +1,172 @@
+//! The options that every command takes, and what commands do with them.
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::output::{self, Format};
+use super::page::{DIM, Line, Page};
+use crate::base::error::{Code, Error, Result};
+use crate::base::limits;
+use crate::base::text::one_line;
+use crate::review::{Run, Workspace};
+use crate::source::Stash;
+
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Context {
+    /// The stash [default: the nearest one, then the one in your settings]
+    #[arg(long, global = true, env = "RENGA_STASH", value_name = "DIR", value_parser = clap::builder::OsStringValueParser::new())]
+    stash: Option<std::ffi::OsString>,
+    /// How to print the result
+    #[arg(
+        long,
+        global = true,
+        env = "RENGA_FORMAT",
+        default_value = "text",
+        ignore_case = true,
+        hide_default_value = true
+    )]
+    format: Format,
+    /// Short for --format json
+    #[arg(long, global = true)]
+    json: bool,
+    /// How much to print
+    #[arg(long, global = true, default_value = "normal", hide_default_value = true)]
+    pub detail: Detail,
+    /// Report what would be done, and change nothing
+    #[arg(long, global = true)]
+    pub dry_run: bool,
+    /// Do not ask
+    #[arg(short, long, global = true)]
+    pub yes: bool,
+    /// akm's way to choose among its stashes.
+    #[arg(long, global = true, hide = true, alias = "queue")]
+    target: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Detail {
+    Brief,
+    Normal,
+    Full,
+}
+
+impl Context {
+    pub fn format(&self) -> Format {
+        if self.json { Format::Json } else { self.format }
+    }
+
+    pub fn named_stash(&self) -> Option<&Path> {
+        self.stash.as_deref().filter(|dir| !dir.is_empty()).map(Path::new)
+    }
+
+    pub fn run(&self) -> Run {
+        if self.dry_run { Run::Dry } else { Run::Real }
+    }
+
+    pub fn stash(&self) -> Result<Stash> {
+        let stash = Stash::find(self.named_stash())?;
+        let is_this_one = |name: &str| ["stash", "local"].contains(&name) || stash.root().ends_with(name);
+        match self.target.as_deref().filter(|name| !is_this_one(name)) {
+            Some(name) => Err(Error::usage(
+                format!("`{}` is not this stash", one_line(name)),
+                "Choose a stash with --stash DIR.",
+            )),
+            None => Ok(stash),
+        }
+    }
+
+    pub fn open(&self) -> Result<Workspace> {
+        Workspace::open(self.stash()?, self.run())
+    }
+
+    /// Prints a result: `data` for programs, or the page that `text` makes for people.
+    pub fn emit(&self, data: &impl Serialize, text: impl FnOnce(&mut Page)) -> Result<()> {
+        if self.format().is_data() {
+            return output::write_data(self.format(), data);
+        }
+        let mut page = Page::default();
+        text(&mut page);
+        page.print()
+    }
+
+    /// Prints the result of a command that changes something, and says so if it was a dry run.
+    pub fn emit_change(&self, ok: bool, data: &impl Serialize, text: impl FnOnce(&mut Page)) -> Result<()> {
+        #[derive(Serialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Envelope<T> {
+            ok: bool,
+            #[serde(flatten)]
+            data: T,
+            dry_run: bool,
+            schema_version: u32,
+        }
+        self.emit(
+            &Envelope { ok, data, dry_run: self.dry_run, schema_version: output::SCHEMA_VERSION },
+            |page| {
+                text(page);
+                if self.dry_run {
+                    page.push(Line::of(DIM, "This was a dry run: nothing was changed."));
+                }
+            },
+        )
+    }
+
+    /// "Accepted", or in a dry run "Would accept".
+    pub fn verb(&self, done: &str, to_do: &str) -> String {
+        if self.dry_run { format!("Would {to_do}") } else { done.to_owned() }
+    }
+
+    pub fn must_ask(&self) -> bool {
+        !self.yes && !self.dry_run
+    }
+
+    /// Shows `preview` and asks, unless `--yes` or `--dry-run` has made that needless.
+    pub fn confirm(&self, question: &str, preview: impl FnOnce(&mut Page)) -> Result<()> {
+        if !self.must_ask() {
+            return Ok(());
+        }
+        let mut page = Page::default();
+        if !self.format().is_data() || can_prompt() {
+            preview(&mut page);
+            page.print_notice();
+        }
+        if !can_prompt() {
+            let message = format!("{question} There is no terminal to ask on.");
+            return Err(Error::new(
+                Code::NonInteractiveRequiresYes,
+                message,
+                "Add --yes to go ahead, or --dry-run to see what would happen.",
+            ));
+        }
+        if ask(question) { Ok(()) } else { Err(cancelled()) }
+    }
+}
+
+pub fn can_prompt() -> bool {
+    std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+}
+
+/// Yes or no, and no unless told. A whole line is read, so that Ctrl-C leaves the terminal as it was.
+pub fn ask(question: &str) -> bool {
+    let answer = dialoguer::Input::<String>::new()
+        .with_prompt(format!("{} [y/N]", one_line(question)))
+        .allow_empty(true)
+        .report(false)
+        .interact();
+    answer.is_ok_and(|answer| ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
+}
+
+pub fn cancelled() -> Error {
+    Error::new(Code::Cancelled, "cancelled", "Nothing was changed.")
+}
+
+/// A file's bytes, or standard input's for `-`.
+pub fn read_input(path: &Path, limit: usize) -> Result<Vec<u8>> {
+    if path == Path::new("-") {
+        return limits::read_stream(std::io::stdin().lock(), &PathBuf::from("standard input"), 0, limit);
+    }
+    Ok(limits::read_file(path, limit)?.0)
+}

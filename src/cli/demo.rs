@@ -1,0 +1,79 @@
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::output::with_fields;
+use super::page::{DIM, Line, PLAIN, Page};
+use super::{Context, Done, render, review};
+use crate::base::error::Result;
+use crate::base::text::shell_word;
+use crate::queue::{Applies, Filter};
+use crate::review::listing::{Listing, Sort};
+use crate::review::{Run, Workspace, demo};
+use crate::source::Stash;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A new or empty folder [default: a temporary one]
+    dir: Option<PathBuf>,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Done> {
+    if context.dry_run {
+        args.dir.as_deref().map(demo::require_empty).transpose()?;
+        let place = args.dir.as_ref().map_or("a temporary folder".into(), |dir| dir.to_string_lossy());
+        context.emit_change(true, &json!({ "stashDir": args.dir }), |page| {
+            page.say(format!("Would make the demo in {place}."))
+        })?;
+        return Ok(Done::Wholly);
+    }
+    let stash = demo::create(args.dir.as_deref())?;
+    if review::has_terminal() && !context.format().is_data() {
+        review::session(&stash, &Filter::pending())?.print()?;
+    }
+    let workspace = Workspace::open(stash.clone(), Run::Real)?;
+    let listing = workspace.list(&Filter::pending(), Sort::Confidence, None)?;
+    context.emit_change(true, &with_fields(&listing, json!({ "stashDir": stash.root() })), |page| {
+        page.say(format!(
+            "The demo stash is {}. Delete that folder when you are done.",
+            stash.root().display()
+        ));
+        page.gap();
+        if !listing.proposals.is_empty() {
+            render::proposal::table(page, &listing.proposals, workspace.now, true);
+        }
+        next_commands(page, &stash, &listing);
+    })?;
+    Ok(Done::Wholly)
+}
+
+fn next_commands(page: &mut Page, stash: &Stash, listing: &Listing) {
+    let id = |test: &dyn Fn(&crate::review::Listed) -> bool| {
+        listing.proposals.iter().find(|listed| test(listed)).map(|listed| listed.proposal.short_id())
+    };
+    let invention = id(&|listed| listed.proposal.confidence > Some(0.95));
+    let good =
+        id(&|listed| listed.proposal.confidence <= Some(0.95) && listed.applies == Some(Applies::Clean));
+    let conflict = id(&|listed| listed.applies == Some(Applies::Conflict));
+    let commands = [
+        (Some(format!("cd {}", shell_word(&stash.root().to_string_lossy()))), ""),
+        (Some("renga review".to_owned()), "one key per proposal"),
+        (good.as_ref().map(|id| format!("renga proposal diff {id}")), "a good update"),
+        (good.as_ref().map(|id| format!("renga proposal accept {id}")), "makes one commit"),
+        (good.map(|id| format!("renga proposal revert {id}")), "and takes it back"),
+        (
+            invention.map(|id| format!("renga proposal reject {id} --reason 'Made up'")),
+            "confident, and false",
+        ),
+        (conflict.map(|id| format!("renga proposal edit {id}")), "resolves the conflict"),
+        (Some("renga log skills/deploy".to_owned()), "why each line is there"),
+    ];
+    page.heading("Try next");
+    let row = |(command, why): (Option<String>, &str)| {
+        Some(vec![
+            Line::of(PLAIN, command?),
+            Line::of(DIM, if why.is_empty() { String::new() } else { format!("# {why}") }),
+        ])
+    };
+    page.table("  ", commands.into_iter().filter_map(row).collect());
+}

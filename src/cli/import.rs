@@ -1,0 +1,130 @@
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::context::read_input;
+use super::output::with_fields;
+use super::page::{BOLD, DIM, GOOD, Line, PLAIN, Page};
+use super::proposal::Overrule;
+use super::{Context, Done, render};
+use crate::asset::{AssetRef, AssetType};
+use crate::base::error::{Code, Error, Result};
+use crate::base::limits;
+use crate::base::text::count;
+use crate::review::Content;
+use crate::review::direct::{self, Found, Incoming, Options, Written};
+use crate::validate::Level;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  renga import ~/Downloads/skills")]
+pub struct Args {
+    /// A file, a skill's folder, a tree of skills, or - for standard input
+    path: PathBuf,
+    /// The asset's name [default: the file's or the folder's]
+    #[arg(long)]
+    name: Option<String>,
+    /// The type that a file becomes [default: knowledge, or skill for a SKILL.md]
+    #[arg(long = "type", value_name = "TYPE")]
+    kind: Option<String>,
+    #[command(flatten)]
+    flags: WriteFlags,
+}
+
+#[derive(clap::Args)]
+pub struct WriteFlags {
+    /// Replace an asset that exists
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    overrule: Overrule,
+}
+
+impl WriteFlags {
+    pub fn options(self) -> Result<Options> {
+        Ok(Options { force: self.force, allow: self.overrule.rules()?, reason: self.overrule.reason })
+    }
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Done> {
+    let (kind, options) = (args.kind.map(|kind| kind.parse()).transpose()?, args.flags.options()?);
+    let workspace = context.open()?;
+    let source = args.path.to_string_lossy();
+    let found = match (&*source, &args.name) {
+        ("-", None) => {
+            return Err(Error::new(
+                Code::MissingRequiredArgument,
+                "standard input has no name",
+                "Add --name NAME.",
+            ));
+        }
+        ("-", Some(name)) => {
+            let content = Content::main_file(read_input(&args.path, limits::FILE_BYTES)?);
+            Found::One(Incoming {
+                source: "-".to_owned(),
+                content: Ok((AssetRef::new(kind.unwrap_or(AssetType::Knowledge), name)?, content)),
+            })
+        }
+        (url, _) if url.starts_with("http://") || url.starts_with("https://") => {
+            return Err(Error::usage(
+                "renga does not download",
+                "Pipe it in: curl -fsSL URL | renga import - --name NAME",
+            ));
+        }
+        (_, name) => direct::find_imports(&args.path, name.as_deref(), kind)?,
+    };
+    let results = match found {
+        Found::One(incoming) => {
+            let written = workspace.write_directly(vec![incoming], "import", &options)?.remove(0).1?;
+            return emit_written(context, &written, json!({ "source": source, "shape": "import" }));
+        }
+        Found::Tree(incoming) => workspace.write_directly(incoming, "import", &options)?,
+    };
+    let imported =
+        results.iter().filter(|(_, result)| result.as_ref().is_ok_and(|written| !written.unchanged)).count();
+    let skipped = results.iter().filter(|(_, result)| result.is_err()).count();
+    let json = |(source, result): &(String, Result<Written>)| match result {
+        Ok(written) => with_fields(written, json!({ "ok": true, "source": source })),
+        Err(error) => with_fields(json!({ "source": source }), error.to_json()),
+    };
+    let data = json!({ "imported": imported, "skipped": skipped, "results": results.iter().map(json).collect::<Vec<_>>() });
+    context.emit_change(skipped == 0, &data, |page| {
+        results
+            .iter()
+            .filter_map(|(_, result)| result.as_ref().ok())
+            .for_each(|written| describe(page, context, written, Level::Caution));
+        for (source, error) in
+            results.iter().filter_map(|(source, result)| Some((source, result.as_ref().err()?)))
+        {
+            render::refusal(page, Line::of(BOLD, source), error);
+        }
+        page.say(format!(
+            "{} {}; skipped {skipped}.",
+            context.verb("Imported", "import"),
+            count(imported, "skill")
+        ));
+    })?;
+    Ok(Done::wholly_if(skipped == 0))
+}
+
+pub fn emit_written(context: &Context, written: &Written, more: Value) -> Result<Done> {
+    context.emit_change(true, &with_fields(written, more), |page| {
+        describe(page, context, written, Level::Warning)
+    })?;
+    Ok(Done::Wholly)
+}
+
+fn describe(page: &mut Page, context: &Context, written: &Written, least: Level) {
+    let verb = if written.unchanged {
+        Line::of(DIM, "Unchanged: ")
+    } else {
+        Line::of(GOOD, context.verb("Saved", "save") + " ")
+    };
+    let id = written
+        .id
+        .filter(|_| written.commit.is_some())
+        .map(|id| format!(" as proposal {}", crate::queue::short_id(id)));
+    page.push(verb.and(BOLD, &written.asset).and(DIM, id.unwrap_or_default()));
+    for finding in written.findings.iter().filter(|finding| finding.level <= least) {
+        page.push(Line::of(PLAIN, "  ").then(render::finding(finding)));
+    }
+}

@@ -1,0 +1,54 @@
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::output::with_fields;
+use super::page::{DIM, GOOD, Line, PLAIN, Page, WARY};
+use super::{Context, Done};
+use crate::base::error::Result;
+use crate::base::text::count;
+use crate::review::init::{self, Plan};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  renga init ~/.claude")]
+pub struct Args {
+    /// The folder, new or not [default: --stash, or the current folder]
+    dir: Option<PathBuf>,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Done> {
+    let plan = init::plan(args.dir.as_deref().or(context.named_stash()).unwrap_or(".".as_ref()))?;
+    if let Some(repository) = plan.repository.as_ref().filter(|_| !plan.files.is_empty()) {
+        let question = format!(
+            "Commit {} to the repository at {}?",
+            count(plan.files.len(), "file"),
+            repository.display()
+        );
+        context.confirm(&question, |page| {
+            plan.files.iter().take(20).for_each(|file| page.say(format!("  {file}")));
+            page.0.extend(
+                (plan.files.len() > 20)
+                    .then(|| Line::of(DIM, format!("  and {} more", plan.files.len() - 20))),
+            );
+            left_out(page, &plan);
+        })?;
+    }
+    let commit = if context.dry_run { None } else { plan.carry_out()? };
+    context.emit_change(true, &with_fields(&plan, json!({ "commit": commit })), |page| {
+        let stash = format!("{} with {}", plan.stash_dir.display(), count(plan.assets, "asset"));
+        if plan.files.is_empty() {
+            page.say(format!("There is already a stash at {stash}."));
+        } else {
+            page.push(Line::of(GOOD, context.verb("Made", "make")).and(PLAIN, format!(" a stash at {stash}.")));
+        }
+        left_out(page, &plan);
+        page.push(Line::of(DIM, "Next: `renga connect claude` lets an agent propose, and `renga review` goes through what it sends."));
+    })?;
+    Ok(Done::Wholly)
+}
+
+fn left_out(page: &mut Page, plan: &Plan) {
+    for file in &plan.left_out {
+        page.push(Line::of(WARY, "Left out ").and(PLAIN, format!("{}: {}", file.path, file.reason)));
+    }
+}

@@ -1,0 +1,22 @@
+use super::{Context, Done};
+use crate::base::error::{Error, Result};
+use crate::mcp::Server;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The name on this agent's proposals [default: the client's name]
+    #[arg(long, value_name = "NAME")]
+    generator: Option<String>,
+    /// The profile of renga.toml to submit under
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Done> {
+    if context.dry_run {
+        return Err(Error::usage("a server has no dry run", "Leave out --dry-run."));
+    }
+    Server { stash: context.named_stash().map(Into::into), generator: args.generator, profile: args.profile }
+        .serve()?;
+    Ok(Done::Wholly)
+}

@@ -1,0 +1,176 @@
+//! The command line. Each command has a file: its arguments, its help, and one function.
+
+mod connect;
+mod context;
+mod demo;
+mod doctor;
+mod editor;
+mod hook;
+mod import;
+mod init;
+mod log;
+mod mcp;
+mod migrate;
+mod output;
+mod page;
+mod proposal;
+mod remember;
+mod render;
+mod review;
+mod search;
+mod show;
+mod status;
+mod sync;
+
+use std::process::ExitCode;
+
+use clap::error::ErrorKind;
+use clap::{Parser, Subcommand};
+
+use context::Context;
+use output::Format;
+
+use crate::base::error::{Code, Error, Result};
+
+/// A git-native proposal queue for AI-agent skills.
+///
+/// An agent's change waits as a proposal until a person accepts it. Accepting makes one git commit,
+/// which can be reverted. Try it with `renga demo`.
+#[derive(Parser)]
+#[command(name = "renga", version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    context: Context,
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+enum Command {
+    /// Make a folder a stash, and commit the assets that are in it
+    Init(init::Args),
+    /// Try renga on a scratch stash with a morning's queue
+    Demo(demo::Args),
+    /// Go through the queue, one key per proposal
+    Review(review::Args),
+    /// Submit, list, inspect and decide proposals
+    Proposal(proposal::Args),
+    /// Show what waits, and what changed outside the queue
+    Status,
+    /// Search the names, descriptions and bodies of assets
+    Search(search::Args),
+    /// Print a live asset
+    Show(show::Args),
+    /// Show which proposal made each change to an asset
+    Log(log::Args),
+    /// Save a memory of your own, with no wait in the queue
+    Remember(remember::Args),
+    /// Add a file, a skill or a tree of skills, with no wait in the queue
+    Import(import::Args),
+    /// Exchange the queue with the team, through a git remote
+    Sync(sync::Args),
+    /// Set up a coding agent to search the stash and propose changes
+    Connect(connect::Args),
+    /// Serve the MCP tools on standard input and output
+    Mcp(mcp::Args),
+    /// Answer a Claude Code hook; `connect` installs it
+    Hook,
+    /// Move in from another tool
+    Migrate(migrate::Args),
+    /// Check the queue and its agreement with git, and rebuild the caches
+    Doctor,
+}
+
+/// How a command that ran to its end went.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Done {
+    Wholly,
+    /// A check failed, or part of a bulk was left undone. The output has said which.
+    Partly,
+}
+
+impl Done {
+    fn wholly_if(is_whole: bool) -> Self {
+        if is_whole { Self::Wholly } else { Self::Partly }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let arguments: Vec<_> = std::env::args_os().collect();
+    // A usage error exits 2, which would block the agent's tool. The hook has none to make.
+    if arguments.get(1).is_some_and(|word| word == "hook")
+        && !arguments.iter().any(|word| word == "--help" || word == "-h")
+    {
+        let stash = arguments.iter().skip_while(|word| *word != "--stash").nth(1).cloned();
+        hook::run(stash.or_else(|| std::env::var_os("RENGA_STASH")).as_ref().map(std::path::Path::new));
+        return ExitCode::SUCCESS;
+    }
+    let (format, result) = match Cli::try_parse_from(&arguments) {
+        Ok(Cli { command, context }) => {
+            let run = std::panic::AssertUnwindSafe(|| run(command, &context));
+            (
+                context.format(),
+                std::panic::catch_unwind(run).unwrap_or_else(|_| Err(Error::bug("renga crashed"))),
+            )
+        }
+        Err(error)
+            if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand =>
+        {
+            error.exit()
+        }
+        Err(error) => (Format::guess(&arguments), Err(usage_error(&error))),
+    };
+    match result {
+        Ok(Done::Wholly) => ExitCode::SUCCESS,
+        Ok(Done::Partly) => ExitCode::FAILURE,
+        Err(error) => {
+            output::report(format, &error);
+            error.code.exit_status().into()
+        }
+    }
+}
+
+fn run(command: Command, context: &Context) -> Result<Done> {
+    match command {
+        Command::Init(args) => init::run(args, context),
+        Command::Demo(args) => demo::run(args, context),
+        Command::Review(args) => review::run(args, context),
+        Command::Proposal(args) => proposal::run(args, context),
+        Command::Status => status::run(context),
+        Command::Search(args) => search::run(args, context),
+        Command::Show(args) => show::run(args, context),
+        Command::Log(args) => log::run(args, context),
+        Command::Remember(args) => remember::run(args, context),
+        Command::Import(args) => import::run(args, context),
+        Command::Sync(args) => sync::run(args, context),
+        Command::Connect(args) => connect::run(args, context),
+        Command::Mcp(args) => mcp::run(args, context),
+        Command::Hook => Ok(hook::run(context.named_stash())),
+        Command::Migrate(args) => migrate::run(args, context),
+        Command::Doctor => doctor::run(context),
+    }
+}
+
+/// clap's message, as renga's error: the cause, then its tip and the usage as the hint.
+fn usage_error(error: &clap::Error) -> Error {
+    let code = match error.kind() {
+        ErrorKind::UnknownArgument => Code::UnknownFlag,
+        ErrorKind::MissingRequiredArgument | ErrorKind::MissingSubcommand => Code::MissingRequiredArgument,
+        _ => Code::InvalidFlagValue,
+    };
+    let text = error.render().to_string();
+    let mut paragraphs = text.trim_start_matches("error: ").split("\n\n").map(crate::base::text::one_line);
+    let message = paragraphs.next().unwrap_or_default();
+    let tips: Vec<String> =
+        paragraphs.filter_map(|paragraph| Some(paragraph.strip_prefix("tip: ")?.to_owned() + ". ")).collect();
+    Error::new(code, message, format!("{}Add --help to see how the command is used.", tips.concat()))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_arguments_are_consistent() {
+        <super::Cli as clap::CommandFactory>::command().debug_assert();
+    }
+}

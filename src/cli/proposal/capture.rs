@@ -1,0 +1,43 @@
+use serde_json::json;
+
+use super::{Overrule, submit};
+use crate::base::error::Result;
+use crate::cli::output::with_fields;
+use crate::cli::page::{BOLD, Line};
+use crate::cli::{Context, Done, render};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// One asset, which may be untracked [default: every committed asset that has edits]
+    #[arg(value_name = "REF")]
+    asset: Option<String>,
+    #[command(flatten)]
+    overrule: Overrule,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Done> {
+    let workspace = context.open()?;
+    let asset = args.asset.map(|asset| workspace.stash.parse_ref(&asset)).transpose()?;
+    let mut results =
+        workspace.capture(asset.as_ref(), &args.overrule.rules()?, args.overrule.reason.as_deref())?;
+    if asset.is_some() {
+        return submit::emit(context, &results.remove(0).1?);
+    }
+    let captured = results.iter().filter(|(_, result)| result.is_ok()).count();
+    let entries = results.iter().map(|(asset, result)| match result {
+        Ok(submitted) => with_fields(json!({ "ok": true }), json!(submitted)),
+        Err(error) => with_fields(json!({ "ref": asset }), error.to_json()),
+    });
+    context.emit_change(captured == results.len(), &json!({ "captured": captured, "results": entries.collect::<Vec<_>>() }), |page| {
+        if results.is_empty() {
+            page.say("No committed asset has uncommitted edits. An untracked one is taken only when it is named.");
+        }
+        for (asset, result) in &results {
+            match result {
+                Ok(submitted) => render::proposal::submitted(page, context, submitted),
+                Err(error) => render::refusal(page, Line::of(BOLD, asset), error),
+            }
+        }
+    })?;
+    Ok(Done::wholly_if(captured == results.len()))
+}

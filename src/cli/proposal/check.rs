@@ -1,0 +1,100 @@
+use serde_json::json;
+
+use crate::base::error::Result;
+use crate::base::text::{count, one_line};
+use crate::cli::output::{Format, with_fields};
+use crate::cli::page::{BAD, DIM, GOOD, Line, PLAIN, Page};
+use crate::cli::{Context, Done, sync};
+use crate::review::check::{Checked, Problem};
+use crate::review::{Run, Workspace};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  renga proposal check --max-pending 30\n  renga proposal check --require-review --since origin/main --format github"
+)]
+pub struct Args {
+    /// Fail if more than this many wait [default: check.maxPending]
+    #[arg(long, value_name = "N", conflicts_with = "require_review")]
+    max_pending: Option<usize>,
+    /// Fail if one has waited longer [default: check.maxAgeDays]
+    #[arg(long, value_name = "DAYS", conflicts_with = "require_review")]
+    max_age: Option<u32>,
+    /// Instead, fail on any change to an asset that nobody accepted
+    #[arg(long, requires = "since")]
+    require_review: bool,
+    /// Where the changes start, such as origin/main
+    #[arg(long, value_name = "REV", requires = "require_review")]
+    since: Option<String>,
+    /// With --require-review, also judge what is staged, for a pre-commit hook
+    #[arg(long, requires = "require_review")]
+    staged: bool,
+    /// Fetch the team's queue from here [default: origin, unless the stash is only local]
+    #[arg(long, value_name = "NAME")]
+    remote: Option<String>,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Done> {
+    // A check keeps nothing: not what it fetches, and not what has expired.
+    let workspace = Workspace::open_without_expiry(context.stash()?, Run::Dry)?;
+    let (remote, set_aside) = workspace.look_at_team_queue(args.remote.as_deref())?.unzip();
+    let set_aside = set_aside.unwrap_or_default();
+    workspace.expire()?;
+    let checked = match &args.since {
+        Some(revision) => workspace.check_review(revision, args.staged)?,
+        None => workspace.check_backlog(args.max_pending, args.max_age)?,
+    };
+    let scope = remote
+        .as_ref()
+        .map_or_else(|| "the local queue".to_owned(), |remote| format!("the queue of {remote}"));
+    let summary = match (checked.ok, &args.since) {
+        (true, Some(revision)) => {
+            format!("Every change to an asset since {revision} is accounted for in {scope}.")
+        }
+        (true, None) => format!("No problems: {} waiting in {scope}.", count(checked.pending, "proposal")),
+        (false, _) => format!("{} in {scope}.", count(checked.problems.len(), "problem")),
+    };
+    context.emit(&with_fields(&checked, json!({ "remote": remote, "setAside": set_aside })), |page| {
+        match context.format() {
+            Format::Github => checked.problems.iter().for_each(|problem| page.say(annotation(problem))),
+            Format::Markdown => return markdown(page, &checked, &summary),
+            _ => checked.problems.iter().for_each(|problem| {
+                page.push(Line::of(BAD, format!("{}: ", problem.kind)).and(PLAIN, &problem.message));
+                page.push(Line::of(DIM, format!("  {}", problem.hint)));
+            }),
+        }
+        page.push(Line::of(if checked.ok { GOOD } else { BAD }, &summary));
+    })?;
+    if !context.format().is_data() {
+        let mut notices = Page::default();
+        sync::set_aside(&mut notices, &set_aside);
+        notices.print_notice();
+    }
+    Ok(Done::wholly_if(checked.ok))
+}
+
+/// A GitHub Actions workflow command. Escaping keeps untrusted text from starting another.
+fn annotation(problem: &Problem) -> String {
+    let data = |text: &str| one_line(text).replace('%', "%25");
+    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+    let file = problem.file.as_deref().map(|file| format!("file={},", property(file))).unwrap_or_default();
+    format!("::error {file}title=renga {}::{}. {}", problem.kind, data(&problem.message), data(&problem.hint))
+}
+
+fn markdown(page: &mut Page, checked: &Checked, summary: &str) {
+    let plain = |text: &str| -> String {
+        let escape = |c: char| "\\`*_[]<>|&#~@!".contains(c).then_some('\\').into_iter().chain([c]);
+        one_line(text).chars().flat_map(escape).collect()
+    };
+    page.say(format!("### renga: {}", if checked.ok { "passed" } else { "failed" }));
+    page.gap();
+    page.say(plain(summary));
+    if !checked.ok {
+        page.gap();
+        page.say("| Problem | What | Next step |");
+        page.say("|---|---|---|");
+        // Hints are renga's own words, with nothing but an id filled in.
+        checked.problems.iter().for_each(|problem| {
+            page.say(format!("| {} | {} | {} |", problem.kind, plain(&problem.message), problem.hint))
+        });
+    }
+}

@@ -1,0 +1,20 @@
+use serde_json::json;
+
+use crate::base::error::Result;
+use crate::cli::page::{Line, PLAIN};
+use crate::cli::render::proposal::name;
+use crate::cli::{Context, Done};
+use crate::review::Workspace;
+
+pub fn run(context: &Context) -> Result<Done> {
+    let expired = Workspace::open_without_expiry(context.stash()?, context.run())?.expire()?;
+    context.emit_change(true, &json!({ "expired": expired.len(), "proposals": expired }), |page| {
+        if expired.is_empty() {
+            page.say("Nothing has waited too long.");
+        }
+        expired.iter().for_each(|listed| {
+            page.push(Line::of(PLAIN, context.verb("Expired", "expire") + " ").then(name(&listed.proposal)))
+        });
+    })?;
+    Ok(Done::Wholly)
+}

@@ -1,0 +1,155 @@
+//! `renga proposal …`, and the arguments that its commands share.
+
+mod accept;
+mod archive;
+mod bulk;
+mod capture;
+mod check;
+mod diff;
+mod drain;
+mod edit;
+mod expire;
+mod list;
+mod purge;
+mod reject;
+mod reopen;
+mod revert;
+mod show;
+mod stats;
+mod submit;
+
+use super::{Context, Done};
+use crate::base::clock;
+use crate::base::error::Result;
+use crate::queue::Filter;
+use crate::review::Workspace;
+use crate::review::listing::check_confidence;
+use crate::validate::Rule;
+
+pub const SYNC_REMINDER: &str =
+    "Run `renga sync` to tell the team and CI, and `git push` to send the commits.";
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "An ID is a proposal's id, any unique start of it, or a ref with one fitting proposal."
+)]
+pub struct Args {
+    /// [default: list]
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(clap::Subcommand)]
+#[command(defer = true)]
+enum Command {
+    /// Queue a new, changed or deleted asset
+    Submit(submit::Args),
+    /// List proposals, highest confidence first
+    List(list::Args),
+    /// Show a proposal's content, reason, evidence, findings and history
+    Show(show::Args),
+    /// Compare what is live with what accept would write
+    Diff(diff::Args),
+    /// Make a proposal live, as one commit
+    Accept(accept::Args),
+    /// Turn a proposal down, with a reason
+    Reject(reject::Args),
+    /// Undo one accepted proposal, and keep later changes
+    Revert(revert::Args),
+    /// Change a proposal, or resolve its conflict
+    Edit(edit::Args),
+    /// Bring back a proposal that expired, or was rejected or reverted
+    Reopen(reopen::Args),
+    /// Archive the proposals that have waited too long; any command does this
+    Expire,
+    /// Erase a proposal's content for good
+    Purge(purge::Args),
+    /// Turn uncommitted edits into proposals, and restore the committed files
+    Capture(capture::Args),
+    /// Apply the auto-accept policy to what is pending
+    Drain(drain::Args),
+    /// Show how each generator's proposals have fared
+    Stats(stats::Args),
+    /// Fail if the backlog is unhealthy, or if a change was not reviewed
+    Check(check::Args),
+    /// Write the whole queue as JSON Lines
+    Export(archive::ExportArgs),
+    /// Read an export back in
+    Restore(archive::RestoreArgs),
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Done> {
+    match args.command.unwrap_or_else(|| Command::List(list::Args::default())) {
+        Command::Submit(args) => submit::run(args, context),
+        Command::List(args) => list::run(args, context),
+        Command::Show(args) => show::run(args, context),
+        Command::Diff(args) => diff::run(args, context),
+        Command::Accept(args) => accept::run(args, context),
+        Command::Reject(args) => reject::run(args, context),
+        Command::Revert(args) => revert::run(args, context),
+        Command::Edit(args) => edit::run(args, context),
+        Command::Reopen(args) => reopen::run(args, context),
+        Command::Expire => expire::run(context),
+        Command::Purge(args) => purge::run(args, context),
+        Command::Capture(args) => capture::run(args, context),
+        Command::Drain(args) => drain::run(args, context),
+        Command::Stats(args) => stats::run(args, context),
+        Command::Check(args) => check::run(args, context),
+        Command::Export(args) => archive::export(args, context),
+        Command::Restore(args) => archive::restore(args, context),
+    }
+}
+
+#[derive(Default, PartialEq, clap::Args)]
+#[command(next_help_heading = "Filters")]
+pub struct Filters {
+    /// Only those from this generator
+    #[arg(long, value_name = "NAME")]
+    generator: Option<String>,
+    /// Only those on this asset
+    #[arg(long = "ref", value_name = "REF")]
+    asset: Option<String>,
+    /// Only those on this type of asset
+    #[arg(long = "type", value_name = "TYPE")]
+    kind: Option<String>,
+    /// Only those with at least this confidence
+    #[arg(long, value_name = "0..1", allow_negative_numbers = true)]
+    min_confidence: Option<f64>,
+    /// Only those at least this old
+    #[arg(long, value_name = "DAYS")]
+    older_than: Option<u32>,
+    /// Only those that add and remove at most this many lines
+    #[arg(long, value_name = "N")]
+    max_diff_lines: Option<u32>,
+}
+
+impl Filters {
+    /// The pending proposals that these take.
+    pub fn pending(&self, workspace: &Workspace) -> Result<Filter> {
+        Ok(Filter {
+            generator: self.generator.clone(),
+            asset: self.asset.as_deref().map(|asset| workspace.stash.parse_ref(asset)).transpose()?,
+            kind: self.kind.as_deref().map(str::parse).transpose()?,
+            min_confidence: self.min_confidence.map(check_confidence).transpose()?,
+            created_before: self.older_than.map(|days| clock::days_before(workspace.now, days)),
+            max_lines: self.max_diff_lines,
+            ..Filter::pending()
+        })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Overrule {
+    /// Overrule the errors of this rule; needs --reason
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    allow: Vec<String>,
+    /// Why; it goes on the record
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub reason: Option<String>,
+}
+
+impl Overrule {
+    pub fn rules(&self) -> Result<Vec<Rule>> {
+        self.allow.iter().map(|name| name.parse()).collect()
+    }
+}

@@ -1,0 +1,45 @@
+use serde_json::json;
+
+use crate::base::error::Result;
+use crate::cli::context::can_prompt;
+use crate::cli::output::with_fields;
+use crate::cli::page::{GOOD, Line, WARY};
+use crate::cli::render::proposal::name;
+use crate::cli::{Context, Done};
+use crate::queue::short_id;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Its files, backup, reason and evidence are erased. The record that it existed stays."
+)]
+pub struct Args {
+    id: String,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Done> {
+    let workspace = context.open()?;
+    let proposal = workspace.find(&args.id, &[])?;
+    // A script that names the proposal has said enough; a person gets a chance to catch a slip.
+    if can_prompt() {
+        context.confirm(
+            &format!("Erase the content of {} on {} for good?", proposal.short_id(), proposal.asset),
+            |_| {},
+        )?;
+    }
+    let purged = workspace.purge(&proposal)?;
+    let is_shared = workspace.is_shared()?;
+    context.emit_change(true, &with_fields(json!({ "id": proposal.id, "ref": proposal.asset }), json!(purged)), |page| {
+        page.push(Line::of(GOOD, context.verb("Purged", "purge") + " ").then(name(&proposal)));
+        let mut warn = |text: String| page.push(Line::of(WARY, text));
+        for id in purged.still_held_by.iter().map(|id| short_id(*id)) {
+            warn(format!("Proposal {id} holds some of the same content; `renga proposal purge {id}` erases that."));
+        }
+        for commit in &purged.commits {
+            warn(format!("It was accepted, so commit {commit:.8} still has it. Only rewriting git's history removes that."));
+        }
+        if is_shared {
+            warn("Run `renga sync` to take it out of the team's queue.".to_owned());
+        }
+    })?;
+    Ok(Done::Wholly)
+}

@@ -1,0 +1,40 @@
+use serde_json::json;
+
+use super::{Filters, bulk};
+use crate::base::error::Result;
+use crate::cli::output::with_fields;
+use crate::cli::{Context, Done, render};
+use crate::queue::Status;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  renga proposal reject 3f2a --reason 'There is no such flag.'")]
+pub struct Args {
+    /// One proposal; or give --generator for many
+    #[arg(conflicts_with_all = ["Filters", "limit"])]
+    id: Option<String>,
+    /// Why. The generator is told, so that it does not propose this again
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    reason: String,
+    /// In bulk, the most to reject
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    #[command(flatten)]
+    filters: Filters,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Done> {
+    let workspace = context.open()?;
+    let Some(id) = args.id else {
+        let proposals = bulk::choose(&workspace, &args.filters, args.limit, "Reject", context)?;
+        return bulk::report(
+            &workspace.reject_many(&proposals, &args.reason)?,
+            Status::Rejected,
+            "reject",
+            context,
+        );
+    };
+    let decided = workspace.reject(&workspace.find(&id, &[Status::Pending])?, &args.reason)?;
+    let data = with_fields(&decided, json!({ "reason": args.reason }));
+    context.emit_change(true, &data, |page| page.push(render::proposal::decided(context, &decided)))?;
+    Ok(Done::Wholly)
+}

@@ -1,0 +1,40 @@
+use serde_json::json;
+
+use super::accept::remind_to_sync;
+use crate::base::error::{Code, Error, Result};
+use crate::cli::output::with_fields;
+use crate::cli::{Context, Done, render};
+use crate::queue::Status;
+
+#[derive(clap::Args)]
+#[command(override_usage = "renga proposal revert [OPTIONS] <ID>")]
+pub struct Args {
+    /// Exactly one accepted proposal
+    #[arg(value_name = "ID")]
+    ids: Vec<String>,
+    /// Why; it goes on the record
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
+    /// Taken only to explain that there is no bulk revert.
+    #[arg(long, hide = true)]
+    generator: Option<String>,
+    #[arg(long, hide = true)]
+    all: bool,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Done> {
+    let ([id], None, false) = (args.ids.as_slice(), &args.generator, args.all) else {
+        let is_missing = args.ids.is_empty() && args.generator.is_none() && !args.all;
+        return Err(Error::new(
+            if is_missing { Code::MissingRequiredArgument } else { Code::InvalidFlagValue },
+            "revert takes exactly one id. There is no bulk revert, on purpose: each undo is looked at by itself",
+            "Find the id with `renga proposal list --status accepted`.",
+        ));
+    };
+    let workspace = context.open()?;
+    let decided = workspace.revert(&workspace.find(id, &[Status::Accepted])?, args.reason.as_deref())?;
+    let record = super::show::record(&workspace, &workspace.detail(&decided.proposal.proposal)?);
+    let data = with_fields(&decided, json!({ "proposal": record, "shape": "proposal-revert" }));
+    context.emit_change(true, &data, |page| page.push(render::proposal::decided(context, &decided)))?;
+    remind_to_sync(&workspace, context, true).map(|()| Done::Wholly)
+}

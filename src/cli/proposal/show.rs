@@ -1,0 +1,158 @@
+use serde_json::{Value, json};
+
+use crate::asset::File;
+use crate::base::error::Result;
+use crate::change::FileChange;
+use crate::cli::context::Detail as Level;
+use crate::cli::output::{SCHEMA_VERSION, with_fields};
+use crate::cli::page::{DIM, Line, PLAIN, Page};
+use crate::cli::render::{self, proposal};
+use crate::cli::{Context, Done};
+use crate::queue::{Action, Event, Proposal, Status};
+use crate::review::Workspace;
+use crate::review::inspect::Detail;
+use crate::validate::Level::Error;
+
+#[derive(clap::Args)]
+pub struct Args {
+    id: String,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Done> {
+    let workspace = context.open()?;
+    let detail = workspace.detail(&workspace.find(&args.id, &[Status::Pending])?)?;
+    let alike = workspace.near_duplicates(&detail.listed.proposal)?;
+    let findings = detail.assessment.as_ref().map_or(&[][..], |assessment| assessment.findings());
+    let data = json!({
+        "schemaVersion": SCHEMA_VERSION,
+        "proposal": record(&workspace, &detail),
+        "validation": { "ok": findings.iter().all(|finding| finding.level != Error), "findings": findings },
+        "nearDuplicates": alike.iter().map(|proposal| proposal.id).collect::<Vec<_>>(),
+    });
+    context.emit(&data, |page| {
+        summary(page, &workspace, &detail, &alike);
+        if !findings.is_empty() {
+            page.heading("Findings");
+            findings
+                .iter()
+                .for_each(|finding| page.push(Line::of(PLAIN, "  ").then(render::finding(finding))));
+        }
+        page.heading("History");
+        page.table("  ", detail.history.iter().map(history_row).collect());
+        if let Some(change) = &detail.proposed {
+            page.heading("Files");
+            render::diff::stat(page, change);
+            for file in change.files().iter().filter(|_| context.detail != Level::Brief) {
+                if let Some(text) = file.after.as_ref().and_then(File::text) {
+                    page.heading(&file.path);
+                    page.quote("│ ", text.trim_start_matches('\u{FEFF}'));
+                }
+            }
+        }
+    })?;
+    Ok(Done::Wholly)
+}
+
+/// The whole record. Its field names are akm's where akm has the same thing.
+pub fn record(workspace: &Workspace, detail: &Detail) -> Value {
+    let (asset, root) = (&detail.listed.proposal.asset, workspace.stash.root());
+    let file = |file: &FileChange| {
+        let operation = match (&file.before, &file.after) {
+            (None, _) => "create",
+            (_, None) => "delete",
+            _ => "update",
+        };
+        let after = file.after.as_ref();
+        json!({
+            "path": file.path,
+            "op": operation,
+            "after": after.and_then(File::text),
+            "size": after.map(|file| file.bytes.len()),
+            "sha256": after.map(File::digest),
+            "executable": after.is_some_and(|file| file.executable),
+        })
+    };
+    let main = detail.proposed.as_ref().and_then(|change| change.main_file(asset));
+    let mut fields = json!({
+        "evidence": detail.evidence,
+        "payload": { "content": main.and_then(|file| file.after.as_ref()?.text()) },
+        "changes": detail.proposed.iter().flat_map(|change| change.files()).map(file).collect::<Vec<_>>(),
+        "beforeHash": main.and_then(|file| Some(file.before.as_ref()?.digest())),
+        "proposedTarget": { "source": "stash", "root": root },
+        "history": detail.history,
+    });
+    if let Some(landed) = detail.accepted.as_ref().and_then(|change| change.main_file(asset)) {
+        let hash = landed.after.as_ref().map(File::digest);
+        fields["backupContent"] = json!(landed.before.as_ref().and_then(File::text));
+        fields["acceptedTarget"] =
+            json!({ "source": "stash", "root": root, "path": root.join(&landed.path), "contentHash": hash });
+    }
+    with_fields(&detail.listed, fields)
+}
+
+fn summary(page: &mut Page, workspace: &Workspace, detail: &Detail, alike: &[Proposal]) {
+    let shown = &detail.listed.proposal;
+    let mut field = |label: &str, line: Line| page.push(Line::of(DIM, format!("{label:<12}")).then(line));
+    field("Proposal", Line::of(PLAIN, shown.id));
+    field("Asset", Line::of(crate::cli::page::BOLD, &shown.asset));
+    let state = proposal::state(&detail.listed);
+    field(
+        "Status",
+        if shown.status == Status::Pending { Line::of(PLAIN, "pending, ").then(state) } else { state },
+    );
+    if let Some(assessment) = detail.assessment.as_ref().filter(|assessment| !assessment.conflicts.is_empty())
+    {
+        field(
+            "Conflict",
+            Line::of(
+                PLAIN,
+                format!(
+                    "{}; `renga proposal edit {}` resolves it",
+                    assessment.describe_conflicts(),
+                    shown.short_id()
+                ),
+            ),
+        );
+    }
+    if let Some(expiry) =
+        workspace.expiry_of(shown.updated_at).filter(|_| shown.status == Status::Pending && !shown.contested)
+    {
+        field("Expires", Line::of(PLAIN, render::moment(expiry)));
+    }
+    field("Generator", Line::of(PLAIN, &shown.generator));
+    field("Confidence", Line::of(PLAIN, render::confidence(shown.confidence)));
+    let texts = shown
+        .reason
+        .iter()
+        .map(|reason| ("Reason", reason))
+        .chain(detail.evidence.iter().map(|item| ("Evidence", item)));
+    for (label, text) in texts {
+        text.lines()
+            .enumerate()
+            .for_each(|(index, line)| field(if index == 0 { label } else { "" }, Line::of(PLAIN, line)));
+    }
+    alike.iter().for_each(|other| field("Much like", proposal::name(other)));
+}
+
+fn history_row(event: &Event) -> Vec<Line> {
+    let kind = serde_json::to_value(&event.action).unwrap_or_default()["kind"]
+        .as_str()
+        .unwrap_or_default()
+        .to_owned();
+    let mut notes = Vec::new();
+    if let Action::Submitted(submission) = &event.action {
+        notes.extend(submission.supersedes.map(|id| format!("an edit of {id}")));
+    }
+    if let Some(landing) = event.action.landing() {
+        notes.extend(landing.automatic.then(|| "automatically".to_owned()));
+        notes.extend(landing.commit.as_ref().map(|commit| format!("commit {commit:.8}")));
+        notes.extend(landing.allowed.iter().map(|rule| format!("overruled {rule}")));
+    }
+    notes.extend(event.action.note());
+    vec![
+        Line::of(DIM, render::moment(event.at)),
+        Line::of(PLAIN, kind),
+        Line::of(DIM, event.by.as_deref().unwrap_or_default()),
+        Line::of(PLAIN, notes.join(", ")),
+    ]
+}

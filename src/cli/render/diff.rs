@@ -1,0 +1,164 @@
+//! A change for a person to read, by lines or by words.
+
+use std::time::Instant;
+
+use anstyle::Style;
+
+use crate::asset::File;
+use crate::change::diff::{self, Hunk, LineDiff, Side};
+use crate::change::{Change, FileChange, unified};
+use crate::cli::page::{self, ACCENT, BAD, BOLD, DIM, GOOD, Line, PLAIN, Page, WARY};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Grain {
+    /// Removed lines, then added ones, with the words that differ picked out.
+    Lines,
+    /// One running text with `[-removed-]` and `{+added+}` words.
+    Words,
+}
+
+pub fn change(page: &mut Page, change: &Change, grain: Grain) {
+    let deadline = diff::deadline();
+    for file in change.files() {
+        page.gap();
+        page.push(title(file));
+        let Some(lines) = LineDiff::of(file, deadline) else {
+            page.say(unified::describe_binary(file));
+            continue;
+        };
+        for hunk in lines.hunks() {
+            page.push(Line::of(ACCENT, hunk.header()));
+            self::hunk(page, &hunk, grain, deadline);
+        }
+    }
+}
+
+pub fn stat(page: &mut Page, change: &Change) {
+    let row = |file: &FileChange| {
+        let is_text = [&file.before, &file.after].into_iter().flatten().all(|side| side.text().is_some());
+        let size = if is_text {
+            super::proposal::size(diff::measure(std::slice::from_ref(file)).0)
+        } else {
+            Line::of(PLAIN, unified::describe_binary(file))
+        };
+        vec![title(file), size]
+    };
+    page.table("  ", change.files().iter().map(row).collect());
+}
+
+/// The path, and whatever changes that the lines cannot show.
+fn title(file: &FileChange) -> Line {
+    let crlf = |side: &File| side.text().is_some_and(|text| text.contains("\r\n"));
+    let has_mark = |side: &File| side.bytes.starts_with("\u{FEFF}".as_bytes());
+    let mut notes = Vec::new();
+    match (&file.before, &file.after) {
+        (None, Some(new)) => notes.push(if new.executable { "new, executable" } else { "new" }),
+        (_, None) => notes.push("deleted"),
+        (Some(old), Some(new)) => {
+            let changes = [
+                (old.executable, new.executable, "now executable", "no longer executable"),
+                (crlf(old), crlf(new), "now has CRLF line endings", "now has LF line endings"),
+                (has_mark(old), has_mark(new), "gains a byte-order mark", "loses its byte-order mark"),
+            ];
+            notes.extend(
+                changes
+                    .iter()
+                    .filter(|(was, is, ..)| was != is)
+                    .map(|(_, is, on, off)| if *is { on } else { off }),
+            );
+        }
+    }
+    let line = Line::of(BOLD, &file.path);
+    if notes.is_empty() { line } else { line.and(WARY, format!(" ({})", notes.join(", "))) }
+}
+
+fn hunk(page: &mut Page, hunk: &Hunk, grain: Grain, deadline: Instant) {
+    for block in hunk.lines.chunk_by(|a, b| (a.0 == Side::Equal) == (b.0 == Side::Equal)) {
+        let text = |side: Side| {
+            block
+                .iter()
+                .filter(|line| line.0 == side)
+                .map(|line| line.1)
+                .collect::<String>()
+                .replace("\r\n", "\n")
+        };
+        let (old, new) = (text(Side::Delete), text(Side::Insert));
+        let runs =
+            if old.is_empty() || new.is_empty() { Vec::new() } else { diff::words(&old, &new, deadline) };
+        let kept: usize =
+            runs.iter().filter(|(side, _)| *side == Side::Equal).map(|(_, text)| text.trim().len()).sum();
+        // Picking out words helps only where a good part of the text stays.
+        if kept * 3 < old.len().min(new.len()) || runs.len() < 2 {
+            for side in [Side::Equal, Side::Delete, Side::Insert] {
+                push_runs(page, Line::of(color(side), diff::sign(side)), [(color(side), text(side))]);
+            }
+        } else if grain == Grain::Words {
+            let marked = runs.iter().map(|(side, text)| (emphasis(*side), bracket(*side, text)));
+            push_runs(page, Line::of(WARY, "~"), marked);
+        } else {
+            for side in [Side::Delete, Side::Insert] {
+                let own = runs.iter().filter(|(run, _)| [side, Side::Equal].contains(run));
+                let styled = own.map(|(run, text)| {
+                    (if *run == side { emphasis(side) } else { color(side) }, text.clone())
+                });
+                push_runs(page, Line::of(color(side), diff::sign(side)), styled);
+            }
+        }
+        if block.iter().any(|(side, line)| *side != Side::Equal && !line.ends_with('\n'))
+            && old.ends_with('\n') != new.ends_with('\n')
+            && !old.is_empty()
+            && !new.is_empty()
+        {
+            page.push(Line::of(
+                DIM,
+                if new.ends_with('\n') {
+                    "\\ now ends with a newline"
+                } else {
+                    "\\ no longer ends with a newline"
+                },
+            ));
+        }
+    }
+}
+
+/// Styled runs of text, which may hold line feeds, as lines that each start with `sign`.
+fn push_runs(page: &mut Page, sign: Line, runs: impl IntoIterator<Item = (Style, String)>) {
+    let mut open: Option<Line> = None;
+    for (style, text) in runs {
+        for piece in text.split_inclusive('\n') {
+            let line = open.take().unwrap_or_else(|| sign.clone()).and(style, piece.trim_end_matches('\n'));
+            if piece.ends_with('\n') { page.push(line) } else { open = Some(line) }
+        }
+    }
+    page.0.extend(open);
+}
+
+/// The brackets carry the meaning where colour cannot.
+fn bracket(side: Side, text: &str) -> String {
+    let (open, close) = match side {
+        Side::Equal => return text.to_owned(),
+        Side::Delete => ("[-", "-]"),
+        Side::Insert => ("{+", "+}"),
+    };
+    let piece = |piece: &str| {
+        format!("{open}{}{close}{}", piece.replace('\n', "↵"), if piece.ends_with('\n') { "\n" } else { "" })
+    };
+    text.split_inclusive('\n').map(piece).collect()
+}
+
+fn color(side: Side) -> Style {
+    match side {
+        Side::Equal => PLAIN,
+        Side::Delete => BAD,
+        Side::Insert => GOOD,
+    }
+}
+
+fn emphasis(side: Side) -> Style {
+    if side == Side::Equal { PLAIN } else { color(side).invert() }
+}
+
+/// With colour, the picked-out words of two lines read best. Without it, only brackets show them.
+pub fn word_level() -> Grain {
+    if page::is_colored() { Grain::Lines } else { Grain::Words }
+}

@@ -1,0 +1,153 @@
+//! Proposals in lists, and decisions about them.
+
+use serde_json::{Value, json};
+
+use super::{age, confidence};
+use crate::base::clock::Time;
+use crate::base::text::one_line;
+use crate::change::diff::Size;
+use crate::cli::context::Context;
+use crate::cli::output::with_fields;
+use crate::cli::page::{ACCENT, BAD, BOLD, DIM, GOOD, Line, PLAIN, Page, WARY};
+use crate::queue::{Applies, Proposal, Status};
+use crate::review::Listed;
+use crate::review::accept::{Decided, Outcome};
+use crate::review::submit::Submitted;
+
+/// `3f2a9c1e skills/deploy`.
+pub fn name(proposal: &Proposal) -> Line {
+    Line::of(ACCENT, proposal.short_id()).and(PLAIN, " ").and(BOLD, &proposal.asset)
+}
+
+pub fn size(size: Size) -> Line {
+    Line::of(GOOD, format!("+{}", size.added)).and(BAD, format!(" -{}", size.removed))
+}
+
+/// Whether it applies while it is pending, and else its status.
+pub fn state(listed: &Listed) -> Line {
+    match listed.applies {
+        _ if listed.proposal.contested => Line::of(BAD, "contested"),
+        Some(applies @ (Applies::Clean | Applies::Merges)) => Line::of(GOOD, applies),
+        Some(applies @ (Applies::Conflict | Applies::Invalid)) => Line::of(BAD, applies),
+        Some(applies @ Applies::AlreadyApplied) => Line::of(WARY, applies),
+        None if listed.proposal.is_automatic() => Line::of(PLAIN, "accepted (auto)"),
+        None => Line::of(PLAIN, listed.proposal.status),
+    }
+}
+
+pub fn table(page: &mut Page, proposals: &[Listed], now: Time, with_reasons: bool) {
+    let all_pending = proposals.iter().all(|listed| listed.applies.is_some());
+    let titles = [
+        "ID",
+        "REF",
+        "CONF",
+        "AGE",
+        "SIZE",
+        if all_pending { "APPLIES" } else { "STATE" },
+        "GENERATOR",
+        if with_reasons { "REASON" } else { "" },
+    ];
+    let row = |listed: &Listed| {
+        let proposal = &listed.proposal;
+        let reason = proposal
+            .note
+            .as_ref()
+            .filter(|_| proposal.status != Status::Pending)
+            .or(proposal.reason.as_ref())
+            .filter(|_| with_reasons);
+        vec![
+            Line::of(ACCENT, proposal.short_id()),
+            Line::of(BOLD, &proposal.asset),
+            Line::of(PLAIN, confidence(proposal.confidence)),
+            Line::of(PLAIN, age(proposal.created_at, now)),
+            size(proposal.size),
+            state(listed),
+            Line::of(PLAIN, &proposal.generator),
+            Line::of(DIM, reason.map(|reason| one_line(reason)).unwrap_or_default()),
+        ]
+    };
+    page.table(
+        "",
+        [titles.map(|title| Line::of(DIM, title)).to_vec()]
+            .into_iter()
+            .chain(proposals.iter().map(row))
+            .collect(),
+    );
+}
+
+pub fn decided(context: &Context, decided: &Decided) -> Line {
+    let proposal = &decided.proposal.proposal;
+    let verb = match proposal.status {
+        Status::Accepted => context.verb("Accepted", "accept"),
+        Status::Reverted => context.verb("Reverted", "revert"),
+        Status::Rejected => context.verb("Rejected", "reject"),
+        _ => context.verb("Closed", "close"),
+    };
+    let line = Line::of(GOOD, verb + " ").then(name(proposal));
+    match &decided.commit {
+        Some(commit) => line.and(DIM, format!(" in commit {commit:.8}")),
+        None if proposal.status == Status::Superseded => line.and(DIM, ": it is already applied"),
+        None => line,
+    }
+}
+
+pub fn submitted(page: &mut Page, context: &Context, submitted: &Submitted) {
+    let proposal = &submitted.proposal.proposal;
+    let verb = match proposal.status {
+        _ if submitted.duplicate => "Already submitted as".to_owned(),
+        Status::Accepted => context.verb("Accepted automatically:", "accept automatically"),
+        _ => context.verb("Queued", "queue"),
+    };
+    page.push(
+        Line::of(GOOD, verb + " ")
+            .then(name(proposal))
+            .and(PLAIN, " (")
+            .then(size(proposal.size))
+            .and(PLAIN, ", ")
+            .then(state(&submitted.proposal))
+            .and(PLAIN, ")"),
+    );
+    if let Some(note) = &proposal.note {
+        let lead = if proposal.status == Status::Pending {
+            "Left for a person".to_owned()
+        } else {
+            format!("It was {}", proposal.status)
+        };
+        page.say(format!("  {lead}: {}", one_line(note)));
+    }
+    if submitted.duplicate
+        && !proposal.purged
+        && matches!(proposal.status, Status::Expired | Status::Rejected | Status::Reverted)
+    {
+        page.push(Line::of(
+            DIM,
+            format!("  Nothing new waits. A person can run `renga proposal reopen {}`.", proposal.short_id()),
+        ));
+    }
+    submitted
+        .findings
+        .iter()
+        .for_each(|finding| page.push(Line::of(PLAIN, "  ").then(super::finding(finding))));
+}
+
+pub fn outcomes(page: &mut Page, context: &Context, outcomes: &[Outcome]) {
+    for Outcome { proposal, result } in outcomes {
+        match result {
+            Ok(done) => page.push(decided(context, done)),
+            Err(error) => super::refusal(page, name(proposal), error),
+        }
+    }
+}
+
+pub fn outcome_json(context: &Context, Outcome { proposal, result }: &Outcome) -> Value {
+    match result {
+        Ok(decided) => with_fields(
+            decided,
+            json!({ "ok": true, "status": decided.proposal.proposal.status, "dryRun": context.dry_run }),
+        ),
+        Err(error) => with_fields(
+            json!({ "id": proposal.id, "ref": proposal.asset, "source": proposal.generator }),
+            error.to_json(),
+        ),
+    }
+}

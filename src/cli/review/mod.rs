@@ -1,0 +1,46 @@
+//! `renga review`: one proposal at a time, one key each.
+
+mod screen;
+mod session;
+mod terminal;
+
+use std::io::IsTerminal;
+
+use super::page::Page;
+use super::proposal::Filters;
+use super::{Context, Done};
+use crate::base::error::{Error, Result};
+use crate::queue::Filter;
+use crate::source::Stash;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Keys: a accept, r reject, e edit then accept, s skip, u undo, q quit.\nScroll with the arrows, j and k, space and b, g and G. w changes how words are marked."
+)]
+pub struct Args {
+    #[command(flatten)]
+    filters: Filters,
+}
+
+pub fn has_terminal() -> bool {
+    std::io::stdin().is_terminal() && std::io::stdout().is_terminal()
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Done> {
+    let hint =
+        "Use `renga proposal list`, `diff`, `accept` and `reject`, which also take --dry-run and --yes.";
+    if context.dry_run {
+        return Err(Error::usage("a review has no dry run", hint));
+    }
+    if !has_terminal() {
+        return Err(Error::usage("`renga review` needs a terminal", hint));
+    }
+    let workspace = context.open()?;
+    session(&workspace.stash, &args.filters.pending(&workspace)?)?.print()?;
+    Ok(Done::Wholly)
+}
+
+/// Runs a review, and returns what to print once the screen is gone.
+pub fn session(stash: &Stash, filter: &Filter) -> Result<Page> {
+    session::Session::new(stash, filter)?.run()
+}

@@ -1,0 +1,274 @@
+//! The loop of a review: show, take a key, act, and keep what is needed to undo it.
+
+use crossterm::event::KeyCode;
+
+use super::screen::{self, Card};
+use super::terminal::{Input, Terminal};
+use crate::base::error::{Code, Error, Result};
+use crate::base::text::{count, one_line};
+use crate::cli::editor;
+use crate::cli::page::{BAD, BOLD, DIM, GOOD, Line, PLAIN, Page, WARY};
+use crate::cli::render::diff::{self, Grain};
+use crate::cli::render::proposal::name;
+use crate::queue::{Applies, Filter, Proposal, Status};
+use crate::review::accept::Consent;
+use crate::review::triage::Round;
+use crate::review::{Run, Workspace};
+use crate::source::Stash;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Choice {
+    Accept,
+    Reject,
+    Edit,
+    Skip,
+    Undo,
+    Quit,
+}
+
+pub struct Session<'a> {
+    stash: &'a Stash,
+    round: Round,
+    /// What was done, latest last.
+    done: Vec<(Choice, Proposal)>,
+    closed: usize,
+    message: Vec<Line>,
+    grain: Grain,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(stash: &'a Stash, filter: &Filter) -> Result<Self> {
+        let round = Round::new(&Workspace::open(stash.clone(), Run::Real)?, filter)?;
+        Ok(Self { stash, round, done: Vec::new(), closed: 0, message: Vec::new(), grain: diff::word_level() })
+    }
+
+    /// Opened for each step, so that each sees the present time, policy and branch.
+    fn workspace(&self) -> Result<Workspace> {
+        Workspace::open(self.stash.clone(), Run::Real)
+    }
+
+    pub fn run(mut self) -> Result<Page> {
+        let mut card = self.next_card()?;
+        let terminal = card.is_some().then(Terminal::enter).transpose()?;
+        while let Some(terminal) = &terminal {
+            let choice = self.choose(terminal, card.as_ref())?;
+            self.message.clear();
+            let shown = card.as_ref().map(|card| card.detail.listed.proposal.clone());
+            let outcome = match (choice, &card) {
+                (Choice::Quit, _) => break,
+                (Choice::Undo, _) => {
+                    shown.into_iter().for_each(|shown| self.round.put_back(shown));
+                    self.undo()
+                }
+                (_, Some(card)) => self.act(terminal, choice, card),
+                (_, None) => continue,
+            };
+            if let Err(error) = outcome {
+                self.message = vec![Line::of(BAD, one_line(&error.message)), Line::of(DIM, &error.hint)];
+                terminal.discard_input();
+            }
+            card = self.next_card()?;
+        }
+        drop(terminal);
+        self.summary()
+    }
+
+    /// The next proposal to show. Any that is already applied is closed on the way.
+    fn next_card(&mut self) -> Result<Option<Card>> {
+        let workspace = self.workspace()?;
+        while let Some(proposal) = self.round.next(&workspace)? {
+            let detail = workspace.detail(&proposal)?;
+            let is_applied = detail.listed.applies == Some(Applies::AlreadyApplied);
+            if is_applied
+                && workspace
+                    .close_applied(std::slice::from_ref(&proposal))
+                    .is_ok_and(|closed| !closed.is_empty())
+            {
+                self.closed += 1;
+                self.message
+                    .push(Line::of(DIM, "Closed ").then(name(&proposal)).and(DIM, ": it is already applied"));
+                continue;
+            }
+            let (alike, others_on_asset) = self.round.related(&workspace, &proposal);
+            let position = (self.done.len() + 1, self.done.len() + 1 + self.round.remaining());
+            return Ok(Some(Card {
+                detail,
+                record: workspace.record_of(&proposal)?,
+                alike,
+                others_on_asset,
+                position,
+                now: workspace.now,
+            }));
+        }
+        Ok(None)
+    }
+
+    /// Shows a card, or the end of the round, and scrolls it until a key decides something.
+    fn choose(&mut self, terminal: &Terminal, card: Option<&Card>) -> Result<Choice> {
+        let (mut top, mut layout) = (0, None);
+        loop {
+            let size = terminal.size();
+            let (title, body) = layout.get_or_insert_with(|| match card {
+                Some(card) => (card.title(size.0), card.body(size.0, self.grain)),
+                None => (
+                    Line::of(BOLD, "That was the last one."),
+                    vec![Line::default(), Line::of(PLAIN, self.tally())],
+                ),
+            });
+            let footer = card
+                .map_or_else(|| Line::of(PLAIN, "u undo  q quit"), |_| screen::keys(!self.done.is_empty()));
+            let (rows, room) = screen::frame(title.clone(), body, &mut top, &self.message, footer, size);
+            terminal.draw(&rows)?;
+            let key = match terminal.input()? {
+                Input::Interrupt => return Ok(Choice::Quit),
+                Input::Paste(_) => continue,
+                Input::Resize => KeyCode::Null,
+                Input::Key(key) => key,
+            };
+            match key {
+                KeyCode::Char('a') => return Ok(Choice::Accept),
+                KeyCode::Char('r') => return Ok(Choice::Reject),
+                KeyCode::Char('e') => return Ok(Choice::Edit),
+                KeyCode::Char('s') => return Ok(Choice::Skip),
+                KeyCode::Char('u') if !self.done.is_empty() => return Ok(Choice::Undo),
+                KeyCode::Char('q') => return Ok(Choice::Quit),
+                KeyCode::Enter | KeyCode::Esc if card.is_none() => return Ok(Choice::Quit),
+                KeyCode::Down | KeyCode::Enter | KeyCode::Char('j') => top += 1,
+                KeyCode::Up | KeyCode::Char('k') => top = top.saturating_sub(1),
+                KeyCode::PageDown | KeyCode::Char(' ' | 'f') => top += room,
+                KeyCode::PageUp | KeyCode::Char('b') => top = top.saturating_sub(room),
+                KeyCode::Home | KeyCode::Char('g') => top = 0,
+                KeyCode::End | KeyCode::Char('G') => top = body.len(),
+                KeyCode::Char('w') => {
+                    (layout, self.grain) =
+                        (None, if self.grain == Grain::Lines { Grain::Words } else { Grain::Lines })
+                }
+                KeyCode::Null => layout = None,
+                _ => {}
+            }
+        }
+    }
+
+    /// A proposal that is left undecided comes up again, as it is by then.
+    fn act(&mut self, terminal: &Terminal, choice: Choice, card: &Card) -> Result<()> {
+        let mut proposal = card.detail.listed.proposal.clone();
+        let digest =
+            card.detail.assessment.as_ref().map(|assessment| assessment.change().digest().to_string());
+        let decided = match choice {
+            Choice::Accept => self.accept(&proposal, digest).map(Some),
+            Choice::Reject => self.reject(terminal, card),
+            Choice::Edit => self.edit(terminal, &mut proposal),
+            _ => Ok(Some(Line::of(DIM, "Skipped "))),
+        };
+        match decided {
+            Ok(Some(verb)) => {
+                self.message.push(verb.then(name(&proposal)));
+                self.done.push((choice, proposal));
+                Ok(())
+            }
+            undecided => {
+                self.round.put_back(proposal);
+                undecided.map(drop)
+            }
+        }
+    }
+
+    fn accept(&self, proposal: &Proposal, expect: Option<String>) -> Result<Line> {
+        let accepted = self
+            .workspace()?
+            .accept(proposal, &Consent { expect, ..Consent::default() })
+            .map_err(|error| match error.code {
+                Code::ResultChanged => {
+                    Error { hint: "Nothing was accepted. This is the new diff.".to_owned(), ..error }
+                }
+                Code::Conflict => {
+                    Error { hint: "Press e to resolve it, or r to reject it.".to_owned(), ..error }
+                }
+                _ => error,
+            })?;
+        Ok(Line::of(
+            GOOD,
+            if accepted.proposal.proposal.status == Status::Accepted { "Accepted " } else { "Closed " },
+        ))
+    }
+
+    fn reject(&self, terminal: &Terminal, card: &Card) -> Result<Option<Line>> {
+        let mut reason = String::new();
+        let body = card.body(terminal.size().0, self.grain);
+        loop {
+            let size = terminal.size();
+            let prompt = [Line::of(WARY, "Why? ").and(PLAIN, &reason).and(PLAIN, "█")];
+            let footer = Line::of(DIM, "Enter rejects it, Esc goes back  ");
+            terminal.draw(&screen::frame(card.title(size.0), &body, &mut 0, &prompt, footer, size).0)?;
+            match terminal.input()? {
+                Input::Interrupt | Input::Key(KeyCode::Esc) => return Ok(None),
+                Input::Key(KeyCode::Enter) => break,
+                Input::Key(KeyCode::Backspace) => drop(reason.pop()),
+                Input::Key(KeyCode::Char(character)) => reason.push(character),
+                Input::Paste(text) => reason += &one_line(&text),
+                Input::Key(_) | Input::Resize => {}
+            }
+        }
+        let reason = if reason.trim().is_empty() { "no reason given" } else { reason.trim() };
+        self.workspace()?.reject(&card.detail.listed.proposal, reason)?;
+        Ok(Some(Line::of(BAD, "Rejected ")))
+    }
+
+    /// What the person saved is what lands. If the asset has changed meanwhile, the edit is shown.
+    fn edit(&self, terminal: &Terminal, proposal: &mut Proposal) -> Result<Option<Line>> {
+        let editing = self.workspace()?.begin_edit(proposal)?;
+        let finish = |editing: &crate::review::edit::Editing| {
+            Ok((self.workspace()?.finish_edit(editing, &[], None)?, editing.change().digest()))
+        };
+        let Some((submitted, digest)) = terminal.lend(|| editor::edit(editing, finish))?? else {
+            return Err(Error::new(Code::Cancelled, "nothing was edited", "Press a to accept it as it is."));
+        };
+        *proposal = submitted.proposal.proposal;
+        self.accept(proposal, Some(digest.to_string()))?;
+        Ok(Some(Line::of(GOOD, "Edited and accepted ")))
+    }
+
+    fn undo(&mut self) -> Result<()> {
+        let Some((choice, proposal)) = self.done.last().cloned() else {
+            return Ok(());
+        };
+        if choice != Choice::Skip {
+            self.workspace()?.undo(&proposal)?;
+        }
+        self.done.pop();
+        self.message.push(Line::of(WARY, "Undone: ").then(name(&proposal)).and(PLAIN, " is pending again"));
+        self.round.put_back(proposal);
+        Ok(())
+    }
+
+    fn tally(&self) -> String {
+        let times = |choice| self.done.iter().filter(|(done, _)| *done == choice).count();
+        let counts = [
+            (times(Choice::Accept), "accepted"),
+            (times(Choice::Edit), "edited and accepted"),
+            (times(Choice::Reject), "rejected"),
+            (times(Choice::Skip), "skipped"),
+            (self.closed, "closed as already applied"),
+        ];
+        let parts: Vec<String> = counts
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, what)| format!("{count} {what}"))
+            .collect();
+        if parts.is_empty() { String::new() } else { format!("{}.", parts.join(", ")) }
+    }
+
+    fn summary(&self) -> Result<Page> {
+        let workspace = self.workspace()?;
+        let waiting = match workspace.pending_count()? {
+            0 => "Nothing is waiting.".to_owned(),
+            waiting => format!("{} still waiting.", count(waiting, "proposal")),
+        };
+        let mut page = Page::default();
+        page.say(format!("{} {waiting}", self.tally()).trim_start());
+        if self.done.iter().any(|(choice, _)| *choice != Choice::Skip) && workspace.is_shared()? {
+            page.push(Line::of(DIM, crate::cli::proposal::SYNC_REMINDER));
+        }
+        Ok(page)
+    }
+}

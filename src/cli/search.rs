@@ -1,0 +1,54 @@
+use serde::Serialize;
+
+use super::page::{BOLD, Line, PLAIN, WARY};
+use super::{Context, Done};
+use crate::base::error::Result;
+use crate::base::text::one_line;
+use crate::queue::short_id;
+use crate::search::{Hit, Query, USUAL_LIMIT};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  renga search flaky test --type skill")]
+pub struct Args {
+    /// Words in any language; with none, every asset is listed
+    query: Vec<String>,
+    /// Only this type of asset
+    #[arg(long = "type", value_name = "TYPE")]
+    kind: Option<String>,
+    /// The most hits to show [default: 20 for a query]
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    /// Also search the pending proposals, which nobody has reviewed
+    #[arg(long)]
+    include_proposed: bool,
+}
+
+#[derive(Serialize)]
+struct Found {
+    hits: Vec<Hit>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tip: Option<&'static str>,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Done> {
+    let text = args.query.join(" ");
+    let kind = args.kind.filter(|kind| kind != "any").map(|kind| kind.parse()).transpose()?;
+    let query =
+        Query { text: &text, kind, limit: args.limit.or((!text.trim().is_empty()).then_some(USUAL_LIMIT)) };
+    let hits = context.open()?.search(&query, args.include_proposed)?;
+    let found = Found {
+        tip: hits.is_empty().then_some("Nothing matches. `renga search` with no words lists every asset."),
+        hits,
+    };
+    context.emit(&found, |page| {
+        let row = |hit: &Hit| {
+            let mark = hit
+                .id
+                .map_or_else(Line::default, |id| Line::of(WARY, format!("[proposed {}] ", short_id(id))));
+            vec![Line::of(BOLD, &hit.asset), mark.and(PLAIN, one_line(&hit.description))]
+        };
+        page.table("", found.hits.iter().map(row).collect());
+        found.tip.into_iter().for_each(|tip| page.say(tip));
+    })?;
+    Ok(Done::Wholly)
+}

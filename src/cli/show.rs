@@ -1,0 +1,50 @@
+use serde_json::json;
+
+use super::output::{with_fields, write_stdout};
+use super::page::{BOLD, DIM, Line};
+use super::{Context, Done};
+use crate::asset::front_matter::Document;
+use crate::base::error::Result;
+use crate::base::limits;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  renga show skills/deploy --raw > draft.md")]
+pub struct Args {
+    /// The asset, such as skills/deploy
+    #[arg(value_name = "REF")]
+    asset: String,
+    /// Another file of a skill
+    #[arg(long, value_name = "PATH")]
+    file: Option<String>,
+    /// Print the file's exact bytes, and nothing else
+    #[arg(long)]
+    raw: bool,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Done> {
+    let workspace = context.open()?;
+    let shown = workspace.show(&workspace.stash.parse_ref(&args.asset)?, args.file.as_deref())?;
+    if args.raw {
+        return write_stdout(&shown.file.bytes).map(|()| Done::Wholly);
+    }
+    let related = workspace.mentioned_in(&shown);
+    let hits: Vec<_> = related.iter().map(|asset| json!({ "ref": asset, "type": asset.kind() })).collect();
+    let more = json!({
+        "body": Document::parse(&shown.content).body,
+        "origin": "stash",
+        "action": "Read and follow the instructions below",
+        "related": { "total": hits.len(), "hits": hits },
+    });
+    context.emit(&with_fields(&shown, more), |page| {
+        page.push(Line::of(BOLD, &shown.asset).and(DIM, format!("  revision {}", shown.revision)));
+        if shown.files.len() > 1 {
+            shown.files.iter().for_each(|file| page.push(Line::of(DIM, format!("  {file}"))));
+        }
+        page.gap();
+        if shown.is_binary {
+            page.say(format!("Binary, {}. --raw prints its bytes.", limits::size(shown.file.bytes.len())));
+        }
+        page.quote("", &shown.content);
+    })?;
+    Ok(Done::Wholly)
+}

@@ -1,0 +1,93 @@
+use super::page::{BOLD, DIM, Line, PLAIN, Page};
+use super::render::{age, proposal::name};
+use super::{Context, Done};
+use crate::base::error::Result;
+use crate::base::text::{count, shell_word};
+use crate::cli::context::Detail;
+use crate::review::Listed;
+use crate::review::status::{HISTORY_DAYS, WEEK};
+use crate::review::unreviewed::OutsideChange;
+
+pub fn run(context: &Context) -> Result<Done> {
+    let workspace = context.open()?;
+    let status = workspace.status()?;
+    context.emit(&status, |page| {
+        let branch = status
+            .branch
+            .as_deref()
+            .map_or_else(|| "a detached HEAD".to_owned(), |branch| format!("branch {branch}"));
+        page.push(Line::of(DIM, format!("Stash {}, on {branch}", status.stash_dir.display())));
+        match status.oldest_pending_at {
+            Some(oldest) => page.push(
+                Line::of(BOLD, format!("{} waiting", count(status.pending, "proposal")))
+                    .and(PLAIN, format!(" (oldest: {}). Run `renga review`.", age(oldest, workspace.now))),
+            ),
+            None => page.say("Nothing is waiting."),
+        }
+        let most = if context.detail == Detail::Full { usize::MAX } else { 10 };
+        let mut section = |title: &str, lines: Vec<Line>, hint: &str| section(page, title, lines, hint, most);
+        let proposals = |all: &[Listed]| all.iter().map(|listed| name(&listed.proposal)).collect();
+        let files = |all: &[OutsideChange]| {
+            all.iter()
+                .map(|change| Line::of(BOLD, &change.asset).and(DIM, format!("  {}", change.path)))
+                .collect()
+        };
+        let expiring = |listed: &Listed| {
+            let left =
+                workspace.expiry_of(listed.proposal.updated_at).map(|expiry| age(workspace.now, expiry));
+            name(&listed.proposal).and(DIM, format!("  in {}", left.unwrap_or_default()))
+        };
+        let paused = |generator: &String| {
+            Line::of(BOLD, generator)
+                .and(DIM, format!("  renga proposal drain --resume {}", shell_word(generator)))
+        };
+        section(
+            "Contested",
+            proposals(&status.contested),
+            "People decided these differently. Accept, reject or revert each to settle it.",
+        );
+        section("Expiring soon", status.expiring_soon.iter().map(expiring).collect(), "");
+        section(
+            &format!("Accepted automatically in the last {WEEK} days"),
+            proposals(&status.auto_accepted),
+            "Undo one with `renga proposal revert ID`.",
+        );
+        section(
+            "Paused, since an automatic accept was reverted",
+            status.paused_generators.iter().map(paused).collect(),
+            "",
+        );
+        section(
+            "Changed outside the queue, not committed",
+            files(&status.uncommitted),
+            "Commit them, or queue them with `renga proposal capture [REF]`.",
+        );
+        section(
+            &format!("Committed outside the queue in the last {HISTORY_DAYS} days"),
+            files(&status.unreviewed),
+            "See who changed them with `renga log REF`. If a teammate accepted them, run `renga sync`.",
+        );
+        section(
+            "Accepted, but not on this branch",
+            proposals(&status.not_on_branch),
+            "Pull or merge the branch that has them, or run `renga proposal reopen ID`.",
+        );
+        section(
+            "Accepted here, and not yet pushed",
+            proposals(&status.unpushed),
+            "`renga sync` shares only the decisions. Push the commits with `git push`.",
+        );
+    })?;
+    Ok(Done::Wholly)
+}
+
+fn section(page: &mut Page, title: &str, lines: Vec<Line>, hint: &str, most: usize) {
+    if lines.is_empty() {
+        return;
+    }
+    page.heading(format!("{title} ({})", lines.len()));
+    let more = lines.len().saturating_sub(most);
+    lines.into_iter().take(most).for_each(|line| page.push(Line::of(PLAIN, "  ").then(line)));
+    page.0.extend((more > 0).then(|| Line::of(DIM, format!("  and {more} more; --detail full lists them"))));
+    page.0.extend((!hint.is_empty()).then(|| Line::of(DIM, format!("  {hint}"))));
+}

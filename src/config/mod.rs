@@ -1,0 +1,28 @@
+//! The two settings files: the stash's committed policy, and a person's own settings.
+
+mod file;
+mod personal;
+mod policy;
+
+use serde::de::DeserializeOwned;
+
+pub use file::{SettingsFile, toml_table};
+pub use personal::{Model, Personal, home_dir, xdg_dir};
+pub use policy::{Check, Improve, POLICY_FILE, POLICY_TEMPLATE, Policy, Profile, Trusted, matches_any};
+
+use crate::base::error::{Code, Error, Result, suggest_field};
+use crate::base::text::{self, LineIndex};
+
+fn parse<T: DeserializeOwned>(bytes: &[u8], name: &str) -> Result<T> {
+    let text = text::decode(bytes);
+    toml::from_str(&text).map_err(|error| {
+        let line = error.span().map_or(1, |span| LineIndex::new(&text).line_of(span.start));
+        let (message, hint) = suggest_field(error.message()).unwrap_or_else(|| {
+            (
+                error.message().trim().to_owned(),
+                "Correct that line; config.example.toml shows every key.".to_owned(),
+            )
+        });
+        Error::new(Code::InvalidConfigFile, format!("{name}:{line}: {message}"), hint)
+    })
+}

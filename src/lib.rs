@@ -1,0 +1,26 @@
+//! A git-native proposal queue for AI-agent skills. Start at [`review::Workspace`].
+//!
+//! Each module below uses only those in the groups above it. `docs/architecture.md` has the map.
+
+pub mod base;
+
+// Pure: no I/O.
+pub mod asset;
+pub mod change;
+pub mod validate;
+
+// One store or outside thing each.
+pub mod config;
+pub mod queue;
+pub mod search;
+pub mod source;
+
+// What users do.
+pub mod agents;
+pub mod akm;
+pub mod review;
+pub mod sync;
+
+// Parse, call, render.
+pub mod cli;
+pub mod mcp;

@@ -1,0 +1,189 @@
+//! The four tools: their arguments, and the library call that each makes.
+
+use rmcp::model::{Tool, ToolAnnotations};
+use rmcp::schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Server;
+use crate::base::error::{Code, Error, Result};
+use crate::queue::{Channel, Filter};
+use crate::review::batch::json_error;
+use crate::review::listing::Sort;
+use crate::review::{Content, Draft, NewFile, Run, Workspace};
+use crate::search::{self, Query};
+use crate::source::Stash;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(crate = "rmcp::schemars")]
+struct Search {
+    /// Words to look for in names, descriptions and bodies. Blank lists everything.
+    #[serde(default)]
+    query: String,
+    /// Only this type: skill, command, agent, knowledge, memory, lesson, workflow or script.
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    /// The most hits to return. Default 20.
+    limit: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(crate = "rmcp::schemars")]
+struct Read {
+    /// The asset, such as skills/deploy.
+    #[serde(rename = "ref")]
+    asset: String,
+    /// Another file of a skill, such as references/api.md. Default: the main file.
+    file: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(crate = "rmcp::schemars")]
+struct Propose {
+    /// The asset to change or create, such as skills/deploy or lessons/flaky-tests.
+    #[serde(rename = "ref")]
+    asset: String,
+    /// The whole new file. A skill starts with `name` and `description` between two `---` lines.
+    content: Option<String>,
+    /// Instead of content: replacements in the file that you read.
+    edits: Option<Vec<Edit>>,
+    /// Another file of a skill to change or add. Default: the main file.
+    file: Option<String>,
+    /// The revision that `read` gave, so that later changes by others are kept. Omit for a new file.
+    revision: Option<String>,
+    /// Why this should change, in a sentence, for the reviewer.
+    reason: Option<String>,
+    /// What you saw that supports it: a command and its result, or the user's correction.
+    #[serde(default)]
+    evidence: Vec<String>,
+    /// From 0 to 1: how likely a person is to accept it as it is.
+    confidence: Option<f64>,
+    /// A profile of renga.toml, if the user has told you to use one.
+    profile: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(crate = "rmcp::schemars", inline)]
+struct Edit {
+    /// Text that occurs exactly once in the file.
+    old_text: String,
+    new_text: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(crate = "rmcp::schemars")]
+struct MyProposals {
+    /// Only those on this asset.
+    #[serde(rename = "ref")]
+    asset: Option<String>,
+    /// The most to return, newest first. Default 20.
+    limit: Option<usize>,
+}
+
+pub fn all() -> Vec<Tool> {
+    fn tool<T: JsonSchema + 'static>(
+        name: &'static str,
+        description: &'static str,
+        reads_only: bool,
+    ) -> Tool {
+        let annotations = ToolAnnotations::new()
+            .read_only(reads_only)
+            .destructive(false)
+            .idempotent(true)
+            .open_world(false);
+        Tool::new(name, description, serde_json::Map::new())
+            .with_input_schema::<T>()
+            .with_annotations(annotations)
+    }
+    vec![
+        tool::<Search>("search", "Search the reviewed skills, commands, lessons and memories.", true),
+        tool::<Read>("read", "Read a skill or another asset, with the revision to propose against.", true),
+        tool::<Propose>(
+            "propose",
+            "Propose a new asset or a change to one. It waits until a person accepts it.",
+            false,
+        ),
+        tool::<MyProposals>(
+            "my_proposals",
+            "Your proposals and what became of them, with the reasons for any rejection.",
+            true,
+        ),
+    ]
+}
+
+/// `None` if there is no such tool.
+pub fn call(server: &Server, generator: &str, name: &str, arguments: Value) -> Option<Result<Value>> {
+    fn run<A: DeserializeOwned, R: Serialize>(
+        server: &Server,
+        arguments: Value,
+        tool: impl FnOnce(&Workspace, A) -> Result<R>,
+    ) -> Result<Value> {
+        let arguments = serde_json::from_value(arguments).map_err(json_error)?;
+        let workspace = Workspace::open(Stash::find(server.stash.as_deref())?, Run::Real)?;
+        serde_json::to_value(tool(&workspace, arguments)?).map_err(Error::bug)
+    }
+    Some(match name {
+        "search" => run(server, arguments, |workspace, Search { query, kind, limit }| {
+            let query = Query {
+                text: &query,
+                kind: kind.map(|kind| kind.parse()).transpose()?,
+                limit: limit.or(Some(search::USUAL_LIMIT)),
+            };
+            Ok(serde_json::json!({ "hits": workspace.search(&query, false)? }))
+        }),
+        "read" => run(server, arguments, |workspace, Read { asset, file }| {
+            workspace.show(&workspace.stash.parse_ref(&asset)?, file.as_deref())
+        }),
+        "propose" => run(server, arguments, |workspace, arguments| {
+            workspace.submit(&draft(server, workspace, generator, arguments)?).map_err(for_an_agent)
+        }),
+        "my_proposals" => run(server, arguments, |workspace, MyProposals { asset, limit }| {
+            let asset = asset.map(|asset| workspace.stash.parse_ref(&asset)).transpose()?;
+            let filter = Filter { asset, generator: Some(generator.to_owned()), ..Filter::default() };
+            workspace.list(&filter, Sort::Newest, limit.or(Some(search::USUAL_LIMIT)))
+        }),
+        _ => return None,
+    })
+}
+
+fn draft(server: &Server, workspace: &Workspace, generator: &str, arguments: Propose) -> Result<Draft> {
+    let content = match (arguments.content, arguments.edits) {
+        (Some(text), None) => {
+            Content::File(arguments.file, NewFile { bytes: text.into_bytes(), executable: None })
+        }
+        (None, Some(edits)) => Content::Edits(
+            arguments.file,
+            edits.into_iter().map(|edit| (edit.old_text, edit.new_text)).collect(),
+        ),
+        _ => {
+            return Err(Error::new(
+                Code::MissingRequiredArgument,
+                "exactly one of `content` and `edits` is needed",
+                "Give one of them.",
+            ));
+        }
+    };
+    Ok(Draft {
+        base: arguments.revision,
+        confidence: arguments.confidence,
+        reason: arguments.reason,
+        evidence: arguments.evidence,
+        profile: server.profile.clone().or(arguments.profile),
+        ..Draft::new(workspace.stash.parse_ref(&arguments.asset)?, content, generator, Channel::Mcp)
+    })
+}
+
+/// An agent is not told how a person overrules a finding.
+fn for_an_agent(error: Error) -> Error {
+    if error.details.contains_key("findings") {
+        Error { hint: "Mend what the findings name, and propose again.".to_owned(), ..error }
+    } else {
+        error
+    }
+}

@@ -1,0 +1,243 @@
+//! The durable queue: events, the content that they name, and the proposals derived from them.
+
+mod blobs;
+pub mod event;
+mod history;
+mod maintenance;
+mod proposal;
+mod query;
+mod state;
+mod verdict;
+
+use std::fs;
+use std::io::ErrorKind;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub use event::{Action, Channel, Event, Landing, StoredChange, StoredFile, Submission};
+pub use proposal::{Applies, Proposal, Status, short_id};
+pub use query::{Filter, Tally};
+pub use state::History;
+pub use verdict::Verdict;
+
+use crate::base::error::{Code, Error, IoContext, Result};
+use crate::base::{failpoint, limits};
+
+pub const FORMAT: u32 = 1;
+const FILE_NAME: &str = "queue.db";
+const SCHEMA: &str = include_str!("schema.sql");
+
+/// The log stays on disk between commands, which saves each of them two syncs. Every command
+/// reads it at start, so it is folded into the database once it reaches this size.
+const LOG_BYTES: u64 = 512 * 1024;
+
+pub struct Queue {
+    db: Connection,
+    path: PathBuf,
+    /// Writes are seen by this process and then thrown away, which keeps a dry run truthful.
+    rehearsal: bool,
+}
+
+impl Queue {
+    pub fn exists(dir: &Path) -> bool {
+        dir.join(FILE_NAME).exists()
+    }
+
+    /// Opens the queue in `dir`, making it if there has never been one.
+    pub fn open(dir: &Path) -> Result<Self> {
+        let path = dir.join(FILE_NAME);
+        // The log is looked at first: another process may be making the queue this instant.
+        let has_log = log_path(&path).exists();
+        match fs::metadata(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound && !has_log => create(dir, &path)?,
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                return Err(damaged("only its log is left", &path));
+            }
+            // SQLite would take an empty file for a new database, and delete its log.
+            Ok(metadata) if metadata.len() < 512 => return Err(damaged("the file is cut short", &path)),
+            Err(error) => return Err(error).cannot("open", &path),
+            Ok(_) => {}
+        }
+        Self::connect(path.clone()).map_err(|error| match error.code {
+            Code::QueueDamaged => error.at(path.display()),
+            _ => error,
+        })
+    }
+
+    fn connect(path: PathBuf) -> Result<Self> {
+        let db = Connection::open_with_flags(
+            &path,
+            OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
+        )?;
+        db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        db.busy_timeout(limits::LOCK_WAIT)?;
+        match db.query_row("PRAGMA user_version", [], |row| row.get::<_, i64>(0))? {
+            version if version > FORMAT.into() => return Err(newer_format(path.display(), version)),
+            1.. => {}
+            _ => return Err(Error::new(Code::QueueDamaged, "this is not a renga queue", DAMAGE_HINT)),
+        }
+        db.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA wal_autocheckpoint = 0")?;
+        Ok(Self { db, path, rehearsal: false })
+    }
+
+    /// An empty queue that is never stored, for a dry run where there is none yet.
+    pub fn in_memory() -> Result<Self> {
+        let db = Connection::open_in_memory()?;
+        db.execute_batch(SCHEMA)?;
+        Ok(Self { db, path: PathBuf::new(), rehearsal: true })
+    }
+
+    pub fn rehearse(&mut self) {
+        self.rehearsal = true;
+    }
+
+    pub fn is_rehearsal(&self) -> bool {
+        self.rehearsal
+    }
+
+    /// Runs `work` as one transaction, which is on disk when this returns. Calls may nest.
+    pub fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        if self.rehearsal && self.db.is_autocommit() {
+            self.run("BEGIN IMMEDIATE")?;
+        }
+        if !self.db.is_autocommit() {
+            self.run("SAVEPOINT part")?;
+            let result = work();
+            if result.is_err() && !self.db.is_autocommit() {
+                self.run("ROLLBACK TO part")?;
+            }
+            let released = self.run("RELEASE part");
+            return result.and_then(|value| released.map(|()| value));
+        }
+        failpoint::pass("queue: begin")?;
+        self.run("BEGIN IMMEDIATE")?;
+        let result = work().and_then(|value| {
+            failpoint::pass("queue: commit")?;
+            self.run("COMMIT").map(|()| value)
+        });
+        if !self.db.is_autocommit() {
+            self.run("ROLLBACK")?;
+        }
+        // What is committed is safe in the log, so a fold that fails loses nothing.
+        if result.is_ok() && failpoint::pass("queue: fold the log").is_ok() {
+            let _ = self.fold_log_if_long();
+        }
+        result
+    }
+
+    /// Runs `work` against one unchanging state of the queue.
+    pub fn read<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.run("SAVEPOINT snapshot")?;
+        let result = work();
+        self.run("RELEASE snapshot").and(result)
+    }
+
+    fn run(&self, sql: &str) -> Result<()> {
+        self.db.prepare_cached(sql)?.execute([])?;
+        Ok(())
+    }
+
+    fn fold_log_if_long(&self) -> Result<()> {
+        if fs::metadata(log_path(&self.path)).is_ok_and(|log| log.len() > LOG_BYTES) {
+            self.db.busy_timeout(Duration::from_millis(20))?;
+            let folded = self.fold_log();
+            self.db.busy_timeout(limits::LOCK_WAIT)?;
+            folded?;
+        }
+        Ok(())
+    }
+
+    /// Moves the log into the database and empties it. False if a reader is in the way.
+    fn fold_log(&self) -> Result<bool> {
+        Ok(!self.db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0))?)
+    }
+
+    pub fn note<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        let mut select = self.db.prepare_cached("SELECT value FROM notes WHERE name = ?")?;
+        let value: Option<String> = select.query_row([name], |row| row.get(0)).optional()?;
+        let parse = |value: String| serde_json::from_str(&value).map_err(|error| damaged(error, &self.path));
+        value.map(parse).transpose()
+    }
+
+    pub fn set_note(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        let value = serde_json::to_string(value).map_err(Error::bug)?;
+        self.db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", [name, &value])?;
+        Ok(())
+    }
+
+    pub fn clear_note(&self, name: &str) -> Result<()> {
+        self.db.execute("DELETE FROM notes WHERE name = ?", [name])?;
+        Ok(())
+    }
+}
+
+/// Makes a folder, and those above it, that only this user can enter.
+pub fn create_private_dir(dir: &Path) -> Result<()> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(dir).cannot("create", dir)
+}
+
+/// The database appears whole or not at all, so a file without the schema is always damage.
+fn create(dir: &Path, path: &Path) -> Result<()> {
+    create_private_dir(dir)?;
+    let folder = fs::File::open(dir).cannot("open", dir)?;
+    folder.lock().cannot("lock", dir)?;
+    if path.exists() {
+        return Ok(());
+    }
+    let draft = path.with_extension("new");
+    let mut options = fs::OpenOptions::new();
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let file = options.write(true).create(true).truncate(true).open(&draft).cannot("create", &draft)?;
+    Connection::open(&draft)?.execute_batch(&format!(
+        "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;
+         BEGIN; {SCHEMA} PRAGMA user_version = {FORMAT}; COMMIT; PRAGMA journal_mode = WAL"
+    ))?;
+    failpoint::pass("queue: create")?;
+    file.sync_all().and_then(|()| fs::rename(&draft, path)).cannot("create", path)?;
+    dir.ancestors()
+        .take(3)
+        .try_for_each(|dir| fs::File::open(dir).and_then(|dir| dir.sync_all()).cannot("sync", dir))
+}
+
+fn log_path(database: &Path) -> PathBuf {
+    database.with_extension("db-wal")
+}
+
+const DAMAGE_HINT: &str = "Nothing was changed. Run `renga doctor` to see what can be saved.";
+
+fn damaged(cause: impl std::fmt::Display, path: &Path) -> Error {
+    Error::new(Code::QueueDamaged, format!("{}: the queue is damaged: {cause}", path.display()), DAMAGE_HINT)
+}
+
+pub fn newer_format(what: impl std::fmt::Display, version: impl std::fmt::Display) -> Error {
+    Error::new(
+        Code::NewerFormat,
+        format!("{what} is in format {version}, from a newer renga; this one reads format {FORMAT}"),
+        "Upgrade renga. Nothing was changed.",
+    )
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        use ErrorCode::*;
+        match error.sqlite_error_code() {
+            Some(DatabaseBusy | DatabaseLocked | FileLockingProtocolFailed) => {
+                Self::new(Code::Locked, "another process is keeping the queue busy", "Run the command again.")
+            }
+            Some(DiskFull | SystemIoFailure | CannotOpen | ReadOnly | PermissionDenied | OutOfMemory) => {
+                Self::new(
+                    Code::IoFailed,
+                    format!("cannot use the queue: {error}"),
+                    "Check the free space and the permissions of the git folder, then run the command again.",
+                )
+            }
+            _ => Self::new(Code::QueueDamaged, format!("the queue is damaged: {error}"), DAMAGE_HINT),
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! A proposal as listed: the summary that the queue derives from its events.
+
+use std::fmt;
+
+use rusqlite::Row;
+use serde::de::{DeserializeOwned, IntoDeserializer};
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use super::event::Channel;
+use crate::asset::AssetRef;
+use crate::base::clock::Time;
+use crate::change::diff::Size;
+
+/// Where agreeing decisions meet, the later one here names the result.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    #[default]
+    Pending,
+    Expired,
+    Rejected,
+    Superseded,
+    Accepted,
+    Reverted,
+}
+
+/// Whether a pending proposal can land on what is live now.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Applies {
+    Clean,
+    Merges,
+    Conflict,
+    AlreadyApplied,
+    Invalid,
+}
+
+/// These are shown and stored under the names that they have in JSON.
+macro_rules! display_as_serialized {
+    ($($name:ty),*) => {$(
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.serialize(f)
+            }
+        }
+    )*};
+}
+display_as_serialized!(Status, Applies, Channel);
+
+#[derive(Clone, Debug)]
+pub struct Proposal {
+    pub id: Uuid,
+    pub asset: AssetRef,
+    pub generator: String,
+    pub channel: Channel,
+    pub confidence: Option<f64>,
+    pub reason: Option<String>,
+    pub run: Option<String>,
+    pub size: Size,
+    pub created_at: Time,
+    pub status: Status,
+    /// When it got its status. While pending, this is when its expiry clock started.
+    pub updated_at: Time,
+    /// Why it has its status, or why auto-accept left it waiting.
+    pub note: Option<String>,
+    pub commit: Option<String>,
+    /// When a rule, not a person, accepted it.
+    pub auto_accepted_at: Option<Time>,
+    pub contested: bool,
+    pub purged: bool,
+    pub erased: bool,
+    pub was_edited: bool,
+    /// It is pending, and would make a new asset.
+    pub creates: bool,
+    pub pauses_generator: bool,
+}
+
+pub(super) const COLUMNS: &str = "id, ref, generator, channel, confidence, reason, added, removed, created_at, \
+    status, updated_at, note, commit_id, auto_at, flags, run";
+pub(super) const COLUMN_COUNT: usize = 16;
+
+pub(super) const CONTESTED: i64 = 1;
+pub(super) const PURGED: i64 = 2;
+pub(super) const PAUSES_GENERATOR: i64 = 4;
+pub(super) const ERASED: i64 = 8;
+pub(super) const WAS_EDITED: i64 = 16;
+/// Set only while the proposal is pending.
+pub(super) const CREATES: i64 = 32;
+
+impl Proposal {
+    pub fn short_id(&self) -> String {
+        short_id(self.id)
+    }
+
+    /// It is live because a rule accepted it.
+    pub fn is_automatic(&self) -> bool {
+        self.status == Status::Accepted && self.auto_accepted_at.is_some()
+    }
+
+    /// A damaged value reads as a blank, so that one bad record never breaks a listing.
+    pub(super) fn from_row(row: &Row) -> Self {
+        let time = |column| row.get(column).ok().and_then(Time::from_timestamp_millis);
+        let flags: i64 = row.get(14).unwrap_or_default();
+        Self {
+            id: text(row, 0).and_then(|id| id.parse().ok()).unwrap_or_default(),
+            asset: text(row, 1)
+                .and_then(|asset| AssetRef::from_canonical(asset).ok())
+                .unwrap_or_else(AssetRef::unreadable),
+            generator: row.get(2).unwrap_or_default(),
+            channel: named(row, 3).unwrap_or_default(),
+            confidence: row.get(4).unwrap_or_default(),
+            reason: row.get(5).unwrap_or_default(),
+            size: Size { added: row.get(6).unwrap_or_default(), removed: row.get(7).unwrap_or_default() },
+            created_at: time(8).unwrap_or_default(),
+            status: named(row, 9).unwrap_or_default(),
+            updated_at: time(10).unwrap_or_default(),
+            note: row.get(11).unwrap_or_default(),
+            commit: row.get(12).unwrap_or_default(),
+            auto_accepted_at: row
+                .get::<_, Option<i64>>(13)
+                .ok()
+                .flatten()
+                .and_then(Time::from_timestamp_millis),
+            contested: flags & CONTESTED != 0,
+            run: row.get(15).unwrap_or_default(),
+            was_edited: flags & WAS_EDITED != 0,
+            creates: flags & CREATES != 0,
+            erased: flags & ERASED != 0,
+            purged: flags & PURGED != 0,
+            pauses_generator: flags & PAUSES_GENERATOR != 0,
+        }
+    }
+}
+
+pub fn short_id(id: Uuid) -> String {
+    format!("{:08x}", id.as_fields().0)
+}
+
+pub(super) fn text<'a>(row: &'a Row, column: usize) -> Option<&'a str> {
+    row.get_ref(column).ok()?.as_str().ok()
+}
+
+pub(super) fn named<T: DeserializeOwned>(row: &Row, column: usize) -> Option<T> {
+    let name: serde::de::value::StrDeserializer<serde::de::value::Error> =
+        text(row, column)?.into_deserializer();
+    T::deserialize(name).ok()
+}

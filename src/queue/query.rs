@@ -1,0 +1,135 @@
+//! Finding proposals.
+
+use rusqlite::{Params, Row, ToSql, params_from_iter};
+use uuid::Uuid;
+
+use super::proposal::{self, COLUMN_COUNT, COLUMNS, CONTESTED, CREATES, PAUSES_GENERATOR, PURGED};
+use super::{Proposal, Queue, Status, Verdict};
+use crate::asset::{AssetRef, AssetType};
+use crate::base::clock::Time;
+use crate::base::error::{Error, Result};
+
+/// Which proposals to list. What is `None` does not narrow the list.
+#[derive(Clone, Debug, Default)]
+pub struct Filter {
+    pub status: Option<Status>,
+    pub asset: Option<AssetRef>,
+    pub kind: Option<AssetType>,
+    pub generator: Option<String>,
+    pub min_confidence: Option<f64>,
+    pub max_lines: Option<u32>,
+    pub created_before: Option<Time>,
+    pub updated_before: Option<Time>,
+    pub updated_since: Option<Time>,
+    pub auto_accepted_since: Option<Time>,
+    pub contested: bool,
+    pub purged: bool,
+    pub creates: bool,
+    pub pauses_generator: bool,
+}
+
+impl Filter {
+    pub fn with_status(status: Status) -> Self {
+        Self { status: Some(status), ..Self::default() }
+    }
+
+    pub fn pending() -> Self {
+        Self::with_status(Status::Pending)
+    }
+
+    pub fn on(asset: &AssetRef) -> Self {
+        Self { asset: Some(asset.clone()), ..Self::default() }
+    }
+
+    fn to_sql(&self) -> (String, Vec<Box<dyn ToSql>>) {
+        fn value(value: Option<impl ToSql + 'static>) -> Option<Box<dyn ToSql>> {
+            value.map(|value| Box::new(value) as _)
+        }
+        let time = |time: Option<Time>| value(time.map(|time| time.timestamp_millis()));
+        // A ref has far fewer proposals than a status has: `+` keeps SQLite off the worse index.
+        let status = if self.asset.is_some() { "+status = ?" } else { "status = ?" };
+        let conditions = [
+            (status, value(self.status.map(|status| status.to_string()))),
+            ("ref = ?", value(self.asset.clone().map(String::from))),
+            ("+ref GLOB ?", value(self.kind.map(|kind| format!("{}/*", kind.folder())))),
+            ("generator = ?", value(self.generator.clone())),
+            ("confidence >= ?", value(self.min_confidence)),
+            ("added + removed <= ?", value(self.max_lines)),
+            ("created_at <= ?", time(self.created_before)),
+            ("updated_at < ?", time(self.updated_before)),
+            ("updated_at >= ?", time(self.updated_since)),
+            ("auto_at >= ?", time(self.auto_accepted_since)),
+            ("flags != 0 AND flags & ?", value(self.contested.then_some(CONTESTED))),
+            ("flags != 0 AND flags & ?", value(self.purged.then_some(PURGED))),
+            ("flags != 0 AND flags & ?", value(self.creates.then_some(CREATES))),
+            ("flags != 0 AND flags & ?", value(self.pauses_generator.then_some(PAUSES_GENERATOR))),
+        ];
+        let (clauses, values): (Vec<_>, _) =
+            conditions.into_iter().filter_map(|(sql, value)| Some((sql, value?))).unzip();
+        (if clauses.is_empty() { "1".to_owned() } else { clauses.join(" AND ") }, values)
+    }
+}
+
+/// How many proposals a filter takes, and the earliest time at which one of them got its status.
+#[derive(Clone, Copy, Debug)]
+pub struct Tally {
+    pub count: usize,
+    pub earliest: Option<Time>,
+}
+
+impl Queue {
+    /// Oldest first.
+    pub fn proposals(&self, filter: &Filter) -> Result<Vec<Proposal>> {
+        Ok(self.proposals_with_verdicts(filter)?.into_iter().map(|(proposal, _)| proposal).collect())
+    }
+
+    /// Oldest first, each with what was last known of whether it applies.
+    pub fn proposals_with_verdicts(&self, filter: &Filter) -> Result<Vec<(Proposal, Verdict)>> {
+        let (condition, values) = filter.to_sql();
+        let sql =
+            format!("SELECT {COLUMNS}, watched, applies, stamp, seen, seq FROM proposals WHERE {condition}");
+        let read = |row: &Row| Ok((Proposal::from_row(row), Verdict::from_row(row, COLUMN_COUNT)));
+        let mut select = self.db.prepare_cached(&sql)?;
+        let mut rows: Vec<_> = select.query_map(params_from_iter(values), read)?.collect::<Result<_, _>>()?;
+        rows.sort_by_key(|(proposal, verdict)| (proposal.created_at, verdict.seq));
+        Ok(rows)
+    }
+
+    pub fn tally(&self, filter: &Filter) -> Result<Tally> {
+        let (condition, values) = filter.to_sql();
+        let sql = format!("SELECT count(*), min(updated_at) FROM proposals WHERE {condition}");
+        let read = |row: &Row| {
+            Ok(Tally { count: row.get(0)?, earliest: row.get(1).ok().and_then(Time::from_timestamp_millis) })
+        };
+        Ok(self.db.prepare_cached(&sql)?.query_row(params_from_iter(values), read)?)
+    }
+
+    pub fn find(&self, id: Uuid) -> Result<Option<Proposal>> {
+        Ok(self.select("id = ?", [id.to_string()])?.pop())
+    }
+
+    /// A proposal that the caller knows to be there.
+    pub fn proposal(&self, id: Uuid) -> Result<Proposal> {
+        self.find(id)?.ok_or_else(|| Error::bug(format!("proposal {id} has no row")))
+    }
+
+    pub fn with_id_prefix(&self, prefix: &str) -> Result<Vec<Proposal>> {
+        self.select("id >= ?1 AND id < ?1 || 'z'", [prefix])
+    }
+
+    /// Those on `asset` that may be the same change, newest first. Keys can collide: compare them.
+    pub fn look_alikes(&self, asset: &AssetRef, edit_key: i64, content_key: i64) -> Result<Vec<Proposal>> {
+        self.select(
+            "seq IN (SELECT seq FROM proposals WHERE ref = ?1 AND edit_key = ?2
+               UNION SELECT seq FROM proposals WHERE ref = ?1 AND content_key = ?3) ORDER BY seq DESC",
+            (asset.as_str(), edit_key, content_key),
+        )
+    }
+
+    fn select(&self, condition: &str, values: impl Params) -> Result<Vec<Proposal>> {
+        let mut select =
+            self.db.prepare_cached(&format!("SELECT {COLUMNS} FROM proposals WHERE {condition}"))?;
+        let rows = select.query_map(values, |row| Ok(proposal::Proposal::from_row(row)))?;
+        Ok(rows.collect::<Result<_, _>>()?)
+    }
+}

@@ -1,0 +1,58 @@
+//! Remembers whether each proposal applied, so that a listing need not merge them all again.
+
+use rusqlite::Row;
+use uuid::Uuid;
+
+use super::proposal::named;
+use super::{Applies, Queue};
+use crate::base::error::Result;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Verdict {
+    /// The paths that the verdict depends on, one to a line.
+    watched: String,
+    pub applies: Option<Applies>,
+    /// A hash of those paths' metadata, if it was old enough to trust.
+    pub stamp: Option<i64>,
+    /// A hash of their content, for when only the metadata has changed.
+    pub seen: Option<i64>,
+    pub(super) seq: i64,
+}
+
+impl Verdict {
+    pub fn watching(paths: &[String]) -> Self {
+        Self { watched: paths.join("\n"), ..Self::default() }
+    }
+
+    pub fn watched(&self) -> impl Iterator<Item = &str> + Clone {
+        self.watched.lines()
+    }
+
+    pub(super) fn from_row(row: &Row, first: usize) -> Self {
+        Self {
+            watched: row.get(first).unwrap_or_default(),
+            applies: named(row, first + 1),
+            stamp: row.get(first + 2).unwrap_or_default(),
+            seen: row.get(first + 3).unwrap_or_default(),
+            seq: row.get(first + 4).unwrap_or_default(),
+        }
+    }
+}
+
+impl Queue {
+    pub fn remember_verdict(&self, id: Uuid, verdict: &Verdict) -> Result<()> {
+        let mut update =
+            self.db.prepare_cached("UPDATE proposals SET applies = ?, stamp = ?, seen = ? WHERE id = ?")?;
+        update.execute((
+            verdict.applies.map(|applies| applies.to_string()),
+            verdict.stamp,
+            verdict.seen,
+            id.to_string(),
+        ))?;
+        Ok(())
+    }
+
+    pub fn forget_verdicts(&self) -> Result<()> {
+        self.run("UPDATE proposals SET applies = NULL WHERE applies IS NOT NULL")
+    }
+}

@@ -1,0 +1,230 @@
+//! Accepting proposals: one by id, or many in one commit.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+use uuid::Uuid;
+
+use super::assess::Assessment;
+use super::draft::{check_note, require_reason};
+use super::{Listed, Workspace};
+use crate::asset::AssetRef;
+use crate::base::error::{Code, Error, Result};
+use crate::queue::{Action, Applies, Event, Landing, Proposal, Status};
+use crate::source::View;
+use crate::source::write::{StashLock, Write, Writer, write_asset_to_source};
+use crate::validate::{Level, Rule};
+
+/// What a person says when accepting one proposal.
+#[derive(Clone, Debug, Default)]
+pub struct Consent {
+    /// The digest of the diff that they saw.
+    pub expect: Option<String>,
+    pub allow: Vec<Rule>,
+    pub reason: Option<String>,
+}
+
+impl Consent {
+    pub fn require_fit_for_bulk(&self) -> Result<()> {
+        if self.allow.is_empty() {
+            return Ok(());
+        }
+        Err(Error::usage(
+            "a finding cannot be overruled in bulk",
+            "Look at that proposal, and accept it by its id.",
+        ))
+    }
+}
+
+/// A proposal that has just been decided.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Decided {
+    pub id: Uuid,
+    #[serde(rename = "ref")]
+    pub asset: AssetRef,
+    pub source: String,
+    pub asset_path: PathBuf,
+    /// `None` if nothing was committed.
+    pub commit: Option<String>,
+    pub proposal: Listed,
+}
+
+/// What became of one proposal among many.
+#[derive(Debug)]
+pub struct Outcome {
+    pub proposal: Proposal,
+    pub result: Result<Decided>,
+}
+
+/// Decides whether a proposal that can land may, and gives what to record if so.
+pub(super) type Gate<'a> = dyn FnMut(&Writer, &Proposal, &Assessment) -> Result<Landing> + 'a;
+
+enum Step {
+    Write(Write),
+    /// The change is live already, so only the record is left to make.
+    Record(Event),
+}
+
+impl Workspace {
+    pub fn accept(&self, proposal: &Proposal, consent: &Consent) -> Result<Decided> {
+        require_reason(&consent.allow, consent.reason.as_deref())?;
+        consent.reason.as_deref().map(|reason| check_note("reason", reason)).transpose()?;
+        let mut gate = |_: &Writer, proposal: &Proposal, assessment: &Assessment| {
+            if consent
+                .expect
+                .as_ref()
+                .is_some_and(|digest| !digest.eq_ignore_ascii_case(&assessment.change().digest().to_string()))
+            {
+                return Err(Error::new(
+                    Code::ResultChanged,
+                    format!("{} has changed since that diff was shown", proposal.asset),
+                    format!("Look again with `renga proposal diff {}`.", proposal.short_id()),
+                ));
+            }
+            let errors: Vec<Rule> =
+                assessment.report.at_level(Level::Error).map(|finding| finding.rule).collect();
+            let allowed =
+                consent.allow.iter().filter(|rule| errors.contains(rule)).map(|rule| rule.name().to_owned());
+            Ok(Landing { allowed: allowed.collect(), reason: consent.reason.clone(), ..Landing::default() })
+        };
+        self.land(&self.lock()?, std::slice::from_ref(proposal), &consent.allow, &mut gate)?.remove(0).result
+    }
+
+    /// Accepts those of `proposals` that can land, in order, and says why for each of the rest.
+    pub fn accept_many(
+        &self,
+        proposals: &[Proposal],
+        include_cautions: bool,
+        reason: Option<&str>,
+    ) -> Result<Vec<Outcome>> {
+        reason.map(|reason| check_note("reason", reason)).transpose()?;
+        let mut gate = |_: &Writer, proposal: &Proposal, assessment: &Assessment| {
+            require_no_need_to_look(proposal, assessment, include_cautions)
+                .map(|()| Landing { reason: reason.map(str::to_owned), ..Landing::default() })
+        };
+        self.land(&self.lock()?, proposals, &[], &mut gate)
+    }
+
+    pub(super) fn land(
+        &self,
+        lock: &StashLock,
+        proposals: &[Proposal],
+        allow: &[Rule],
+        gate: &mut Gate,
+    ) -> Result<Vec<Outcome>> {
+        let current: Vec<Result<Proposal>> =
+            proposals.iter().map(|proposal| self.still_pending(proposal, "accepted")).collect();
+        let mut errors: Vec<Option<Error>> =
+            current.iter().map(|proposal| proposal.as_ref().err().cloned()).collect();
+        if errors.iter().any(Option::is_none) {
+            let writer = Writer::begin(lock, self.repo()?, self.now)?;
+            let mut view = View::new(&self.stash);
+            let (mut writes, mut records) = (Vec::new(), Vec::new());
+            for (proposal, error) in current.iter().zip(&mut errors) {
+                match proposal
+                    .as_ref()
+                    .map_err(Error::clone)
+                    .and_then(|proposal| self.plan(&writer, &mut view, proposal, allow, gate))
+                {
+                    Ok(Step::Write(write)) => writes.push(write),
+                    Ok(Step::Record(event)) => records.push(event),
+                    Err(refusal) => *error = Some(refusal),
+                }
+            }
+            if writes.is_empty() {
+                self.queue
+                    .write(|| records.iter().try_for_each(|event| self.queue.append(event).map(drop)))?;
+            } else {
+                write_asset_to_source(writer, &self.queue, writes, records)?;
+            }
+        }
+        let outcome = |(proposal, error): (&Proposal, Option<Error>)| Outcome {
+            proposal: proposal.clone(),
+            result: error.map_or_else(|| self.decided(proposal.id), Err),
+        };
+        Ok(proposals.iter().zip(errors).map(outcome).collect())
+    }
+
+    fn plan(
+        &self,
+        writer: &Writer,
+        view: &mut View,
+        proposal: &Proposal,
+        allow: &[Rule],
+        gate: &mut Gate,
+    ) -> Result<Step> {
+        let history = self.queue.history(proposal.id)?;
+        let assessment = self.assess(view, proposal)?;
+        if assessment.findings().iter().any(|finding| finding.rule == Rule::Damaged) {
+            self.proposed_change(proposal, &history)?;
+        }
+        if matches!(assessment.applies, Applies::Conflict | Applies::AlreadyApplied) {
+            writer.checkout().require_committed(&proposal.asset, assessment.change())?;
+        }
+        if assessment.applies == Applies::Conflict {
+            return Err(Error::new(
+                Code::Conflict,
+                format!(
+                    "proposal {} conflicts with what is live: {}",
+                    proposal.short_id(),
+                    assessment.describe_conflicts()
+                ),
+                format!("Resolve it with `renga proposal edit {}`, or reject it.", proposal.short_id()),
+            ));
+        }
+        let validated = assessment.report.clone().approve(allow)?;
+        let landing = gate(writer, proposal, &assessment)?;
+        if assessment.applies == Applies::AlreadyApplied {
+            // Settling a contest in favour of an accept keeps that accept's backup.
+            let action = history.standing_accepts().first().map_or(Action::AlreadyApplied, |&earlier| {
+                Action::Accepted(Landing {
+                    commit: earlier.commit.clone(),
+                    files: earlier.files.clone(),
+                    ..landing
+                })
+            });
+            return Ok(Step::Record(self.event(proposal.id, &history, action)));
+        }
+        let write = writer.prepare(
+            validated,
+            proposal.into(),
+            vec![self.event(proposal.id, &history, Action::Accepted(landing))],
+        )?;
+        view.plan(&proposal.asset, assessment.change());
+        Ok(Step::Write(write))
+    }
+
+    pub(super) fn decided(&self, id: Uuid) -> Result<Decided> {
+        let proposal = self.queue.proposal(id)?;
+        Ok(Decided {
+            id,
+            asset: proposal.asset.clone(),
+            source: proposal.generator.clone(),
+            asset_path: self.stash.root().join(proposal.asset.main_path()),
+            commit: proposal
+                .commit
+                .clone()
+                .filter(|_| matches!(proposal.status, Status::Accepted | Status::Reverted)),
+            proposal: proposal.into(),
+        })
+    }
+}
+
+/// Refuses what a person must see by itself before it lands.
+pub(super) fn require_no_need_to_look(
+    proposal: &Proposal,
+    assessment: &Assessment,
+    include_cautions: bool,
+) -> Result<()> {
+    let id = proposal.short_id();
+    let hint = format!("Look at it with `renga proposal show {id}`, and accept it by its id.");
+    if proposal.contested {
+        return Err(Error::new(Code::NeedsReview, "people decided it differently", hint));
+    }
+    let mut cautions = assessment.report.at_level(Level::Caution);
+    match cautions.find(|caution| !include_cautions || caution.rule == Rule::UnknownBase) {
+        Some(caution) => Err(Error::new(Code::NeedsReview, format!("it has a caution: {caution}"), hint)),
+        None => Ok(()),
+    }
+}

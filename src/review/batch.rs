@@ -1,0 +1,182 @@
+//! Submitting many proposals from JSON Lines. A bad line is named, and the others go in.
+
+use std::collections::BTreeMap;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::draft::path_in;
+use super::submit::Submitted;
+use super::{Content, Draft, NewFile, Workspace};
+use crate::asset::AssetRef;
+use crate::base::error::{Code, Error, Result, suggest_field};
+use crate::base::{limits, text};
+use crate::queue::Channel;
+use crate::source::View;
+
+/// Others wait while a transaction is open, so a long batch is stored in parts.
+const LINES_PER_TRANSACTION: usize = 1000;
+
+/// What a line takes when it does not say.
+#[derive(Clone, Debug)]
+pub struct Defaults {
+    pub generator: String,
+    pub confidence: Option<f64>,
+    pub reason: Option<String>,
+    pub profile: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Line {
+    #[serde(rename = "ref")]
+    asset: String,
+    content: Option<String>,
+    files: Option<Value>,
+    patch: Option<String>,
+    #[serde(default)]
+    delete: bool,
+    base: Option<String>,
+    generator: Option<String>,
+    confidence: Option<f64>,
+    reason: Option<String>,
+    #[serde(default)]
+    evidence: Vec<String>,
+    profile: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct LineFile {
+    path: Option<String>,
+    content: Option<String>,
+    base64: Option<String>,
+    executable: Option<bool>,
+}
+
+impl Workspace {
+    /// The result of each line that is not blank, with its number.
+    pub fn submit_batch(&self, bytes: &[u8], defaults: &Defaults) -> Result<Vec<(usize, Result<Submitted>)>> {
+        let text = text::decode(bytes);
+        let lines = || (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
+        if lines().nth(limits::BATCH_LINES).is_some() {
+            return Err(limits::exceeded("the batch", format!("{} lines", limits::BATCH_LINES)));
+        }
+        let is_intact = text::decode_exactly(bytes).is_some();
+        let view = View::new(&self.stash);
+        let submit = |line: &str| {
+            if !is_intact && line.contains(char::REPLACEMENT_CHARACTER) {
+                return Err(bad_line("it is not UTF-8", "Save the batch as UTF-8."));
+            }
+            let draft = self.draft_of(parse_json(line.trim_start_matches('\u{FEFF}'))?, defaults)?;
+            Ok((self.queue_draft(&view, &draft)?, draft.profile.is_some()))
+        };
+        let mut results = Vec::new();
+        for part in lines().collect::<Vec<_>>().chunks(LINES_PER_TRANSACTION) {
+            self.queue.write(|| {
+                for (number, line) in part {
+                    match submit(line) {
+                        Err(error) if matches!(error.code, Code::IoFailed | Code::QueueDamaged) => {
+                            return Err(error);
+                        }
+                        result => results.push((*number, result)),
+                    }
+                }
+                Ok(())
+            })?;
+        }
+        let profiled = results
+            .iter_mut()
+            .filter_map(|(_, result)| result.as_mut().ok())
+            .filter(|(_, has_profile)| *has_profile);
+        self.apply_profiles(profiled.map(|(submitted, _)| submitted))?;
+        Ok(results
+            .into_iter()
+            .map(|(number, result)| (number, result.map(|(submitted, _)| submitted)))
+            .collect())
+    }
+
+    fn draft_of(&self, line: Line, defaults: &Defaults) -> Result<Draft> {
+        let asset = self.stash.parse_ref(&line.asset)?;
+        let content = match (line.content, line.files, line.patch, line.delete) {
+            (Some(text), None, None, false) => Content::main_file(text),
+            (None, Some(files), None, false) => Content::Whole(files_of(&asset, files)?),
+            (None, None, Some(patch), false) => Content::Patch(patch),
+            (None, None, None, true) => Content::Delete,
+            (None, None, None, false) => {
+                return Err(bad_line(
+                    "the field `content` is missing",
+                    "Give `content`, `files`, `patch` or `delete`.",
+                ));
+            }
+            _ => {
+                return Err(bad_line(
+                    "it has more than one of `content`, `files`, `patch` and `delete`",
+                    "Keep one.",
+                ));
+            }
+        };
+        Ok(Draft {
+            base: line.base,
+            confidence: line.confidence.or(defaults.confidence),
+            reason: line.reason.or_else(|| defaults.reason.clone()),
+            evidence: line.evidence,
+            profile: line.profile.or_else(|| defaults.profile.clone()),
+            ..Draft::new(asset, content, line.generator.as_ref().unwrap_or(&defaults.generator), Channel::Cli)
+        })
+    }
+}
+
+/// `files` maps each path to its text or to an object, or lists objects that have a `path`.
+fn files_of(asset: &AssetRef, files: Value) -> Result<BTreeMap<String, NewFile>> {
+    const HINT: &str =
+        r#"Write `files` as {"SKILL.md": "…", "run.sh": {"content": "…", "executable": true}}."#;
+    let entries: Vec<(Option<String>, Value)> = match files {
+        Value::Object(map) => map.into_iter().map(|(path, file)| (Some(path), file)).collect(),
+        Value::Array(list) => list.into_iter().map(|file| (None, file)).collect(),
+        _ => return Err(bad_line("`files` is neither an object nor a list", HINT)),
+    };
+    let mut new_files = BTreeMap::new();
+    for (path, file) in entries {
+        let file = match file {
+            Value::String(text) => LineFile { content: Some(text), ..LineFile::default() },
+            other => serde_json::from_value(other).map_err(json_error)?,
+        };
+        let path = path.or(file.path).ok_or_else(|| bad_line("a file has no `path`", HINT))?;
+        let bytes = match (file.content, file.base64) {
+            (Some(text), None) => text.into_bytes(),
+            (None, Some(code)) => BASE64_STANDARD
+                .decode(code)
+                .map_err(|error| bad_line(format!("bad `base64`: {error}"), HINT))?,
+            _ => return Err(bad_line("each file needs either `content` or `base64`", HINT)),
+        };
+        if new_files.insert(path_in(asset, &path), NewFile { bytes, executable: file.executable }).is_some() {
+            return Err(bad_line(format!("{} is given twice", text::one_line(&path)), "Keep one."));
+        }
+    }
+    Ok(new_files)
+}
+
+pub(crate) fn parse_json<T: DeserializeOwned>(line: &str) -> Result<T> {
+    serde_json::from_str(line).map_err(json_error)
+}
+
+pub(crate) fn json_error(error: serde_json::Error) -> Error {
+    let message = error.to_string();
+    let cause: String =
+        message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).chars().take(400).collect();
+    match suggest_field(&cause) {
+        Some((message, hint)) => bad_line(text::one_line(&message), hint),
+        None if error.is_data() => bad_line(text::one_line(&cause), "Correct that field."),
+        None => bad_line(
+            format!("not JSON: {cause} at column {}", error.column()),
+            "Write each object whole, on one line.",
+        ),
+    }
+}
+
+fn bad_line(message: impl std::fmt::Display, hint: impl std::fmt::Display) -> Error {
+    Error::new(Code::InvalidProposal, message, hint)
+}

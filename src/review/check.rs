@@ -1,0 +1,139 @@
+//! The gates for CI: the backlog on a schedule, and unreviewed changes on a pull request.
+
+use serde::Serialize;
+use uuid::Uuid;
+
+use super::Workspace;
+use super::listing::Sort;
+use super::unreviewed::OutsideChange;
+use crate::base::clock;
+use crate::base::error::Result;
+use crate::base::text::{count, one_line};
+use crate::queue::{Applies, Filter, Proposal};
+use crate::source::View;
+use crate::source::git::Checkout;
+use crate::validate::Level;
+
+#[derive(Debug, Serialize)]
+pub struct Checked {
+    pub ok: bool,
+    pub pending: usize,
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Problem {
+    pub kind: &'static str,
+    pub message: String,
+    pub hint: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<Uuid>,
+    #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
+    pub asset: Option<String>,
+    /// From the repository's root.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+}
+
+impl Workspace {
+    /// Limits that are `None` come from the policy.
+    pub fn check_backlog(&self, max_pending: Option<usize>, max_age_days: Option<u32>) -> Result<Checked> {
+        let max_pending = max_pending.unwrap_or(self.policy.check.max_pending);
+        let max_age_days = max_age_days.unwrap_or(self.policy.check.max_age_days);
+        let listing = self.list(&Filter::pending(), Sort::Age, None)?;
+        let mut problems = Vec::new();
+        if listing.total_count > max_pending {
+            let message =
+                format!("{} waiting; the limit is {max_pending}", count(listing.total_count, "proposal"));
+            let hint = "Work through them with `renga review`.".to_owned();
+            problems.push(Problem { kind: "too-many", message, hint, id: None, asset: None, file: None });
+        }
+        let view = View::new(&self.stash);
+        for listed in &listing.proposals {
+            let proposal = &listed.proposal;
+            if proposal.updated_at < clock::days_before(self.now, max_age_days) {
+                let days = count((self.now - proposal.updated_at).num_days() as usize, "day");
+                problems.push(self.problem(
+                    "too-old",
+                    proposal,
+                    format!("has waited {days}; the limit is {max_age_days}"),
+                    "show",
+                ));
+            }
+            if proposal.contested {
+                problems.push(self.problem(
+                    "contested",
+                    proposal,
+                    "was decided differently by two people".to_owned(),
+                    "show",
+                ));
+            }
+            if matches!(listed.applies, Some(Applies::Conflict | Applies::Invalid)) {
+                let assessment = self.assess(&view, proposal)?;
+                problems.push(
+                    match assessment
+                        .report
+                        .at_level(Level::Error)
+                        .next()
+                        .filter(|_| assessment.conflicts.is_empty())
+                    {
+                        Some(error) => {
+                            self.problem("invalid", proposal, format!("is invalid: {error}"), "show")
+                        }
+                        None => self.problem(
+                            "conflict",
+                            proposal,
+                            format!("conflicts: {}", assessment.describe_conflicts()),
+                            "edit",
+                        ),
+                    },
+                );
+            }
+        }
+        Ok(Checked { ok: problems.is_empty(), pending: listing.total_count, problems })
+    }
+
+    fn problem(&self, kind: &'static str, proposal: &Proposal, what: String, command: &str) -> Problem {
+        let id = proposal.short_id();
+        Problem {
+            kind,
+            message: format!("proposal {id} on {} {what}", proposal.asset),
+            hint: format!("Run `renga proposal {command} {id}`."),
+            id: Some(proposal.id),
+            asset: Some(proposal.asset.to_string()),
+            file: Some(self.stash.in_repository(&proposal.asset.main_path())),
+        }
+    }
+
+    /// Fails on each change to an asset since `revision` that no decision accounts for. The policy
+    /// is the one at `revision`, so a pull request cannot loosen the rule that judges it.
+    /// With `staged`, so does any staged change to an asset: an accept leaves none.
+    pub fn check_review(&self, revision: &str, staged: bool) -> Result<Checked> {
+        let repo = self.repo()?;
+        let checkout = Checkout::read(repo)?;
+        let target = repo.resolve(revision)?;
+        // What has happened on the target since this branch left it is not this branch's doing.
+        let fork = checkout
+            .head
+            .and_then(|head| repo.git.merge_base(head, target).ok().flatten())
+            .map_or(target, gix::Id::detach);
+        let mut unreviewed = self.unreviewed(&checkout, fork, Some(&self.policy_at(Some(target))?))?;
+        if staged {
+            let paths = repo.staged_paths()?;
+            let files = self.uncommitted(&checkout)?.into_iter().filter(|(_, path)| paths.contains(path));
+            unreviewed.extend(files.map(|(asset, path)| OutsideChange { asset: asset.into(), path }));
+        }
+        let problem = |change: OutsideChange| Problem {
+            kind: "unreviewed",
+            message: format!("{} changed, and no accepted proposal accounts for it", one_line(&change.path)),
+            hint:
+                "If it was accepted, run `renga sync` where that happened. If not, submit it as a proposal."
+                    .to_owned(),
+            id: None,
+            asset: Some(change.asset),
+            file: Some(change.path),
+        };
+        let problems: Vec<Problem> = unreviewed.into_iter().map(problem).collect();
+        Ok(Checked { ok: problems.is_empty(), pending: self.pending_count()?, problems })
+    }
+}

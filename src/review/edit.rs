@@ -1,0 +1,110 @@
+//! Editing a proposal, which is also the way out of a conflict. The edit is a new proposal.
+
+use super::draft::{self, require_reason};
+use super::submit::Submitted;
+use super::{Content, Workspace};
+use crate::asset::Files;
+use crate::base::error::{Code, Error, Result};
+use crate::change::{Change, merge};
+use crate::queue::{Action, Channel, Proposal, Submission};
+use crate::source::{View, Want};
+use crate::validate::Rule;
+
+/// A proposal merged with what is live, for a person to work on.
+#[derive(Clone, Debug)]
+pub struct Editing {
+    pub proposal: Proposal,
+    /// The asset as it was when editing began. It is the edit's base, so a change that lands
+    /// meanwhile is merged, not lost.
+    live: Files,
+    /// The whole asset as accept would leave it, with markers where it conflicts.
+    pub files: Files,
+    /// The text files to put before the person: those that conflict, or else those that change.
+    pub to_open: Vec<String>,
+    pub has_conflicts: bool,
+}
+
+impl Editing {
+    /// From what was live to the files as they now stand.
+    pub fn change(&self) -> Change {
+        Change::between(&self.live, &draft::follow_endings(&self.live, self.files.clone()))
+    }
+
+    /// Puts a person's file or folder in place of the merged one.
+    pub fn replace(&mut self, content: &Content) -> Result<()> {
+        let asset = &self.proposal.asset;
+        let main = self.files.keys().chain(self.live.keys()).find(|path| asset.is_main_path(path));
+        self.files =
+            draft::apply(asset, content, &main.cloned().unwrap_or_else(|| asset.main_path()), &self.files)?;
+        Ok(())
+    }
+}
+
+impl Workspace {
+    pub fn begin_edit(&self, proposal: &Proposal) -> Result<Editing> {
+        let proposal = self.still_pending(proposal, "edited")?;
+        let asset = &proposal.asset;
+        let change = self.proposed_change(&proposal, &self.queue.history(proposal.id)?)?;
+        let live = self.live(&View::new(&self.stash), asset, Want::Everything)?;
+        let merged = merge::merge(asset, &change, &live);
+        let mut result = live.clone();
+        merged.change.apply_to(&mut result);
+        // Where one side deleted a file, what the other side has is kept for the person to judge.
+        result.files.extend(
+            merged
+                .conflicts
+                .iter()
+                .filter_map(|conflict| Some((conflict.path.clone(), conflict.draft.clone()?))),
+        );
+        let is_text = |path: &&str| result.files.get(*path).is_some_and(|file| file.text().is_some());
+        let mut to_open: Vec<&str> =
+            merged.conflicts.iter().map(|conflict| conflict.path.as_str()).filter(is_text).collect();
+        if to_open.is_empty() {
+            to_open.extend(change.paths().filter(is_text));
+        }
+        let to_open = to_open.into_iter().map(str::to_owned).collect();
+        Ok(Editing {
+            proposal,
+            live: live.files,
+            files: result.files,
+            to_open,
+            has_conflicts: !merged.conflicts.is_empty(),
+        })
+    }
+
+    /// Queues the edited files in place of the proposal that they came from.
+    pub fn finish_edit(&self, editing: &Editing, allow: &[Rule], reason: Option<&str>) -> Result<Submitted> {
+        require_reason(allow, reason)?;
+        let _lock = self.lock()?;
+        let original = self.still_pending(&editing.proposal, "edited")?;
+        let change = editing.change();
+        if change.is_empty() {
+            let hint = format!(
+                "If it is not wanted, run `renga proposal reject {} --reason TEXT`.",
+                original.short_id()
+            );
+            return Err(Error::new(
+                Code::InvalidProposal,
+                format!("the edit leaves {} as it is live", original.asset),
+                hint,
+            ));
+        }
+        let history = self.queue.history(original.id)?;
+        let submission = Submission {
+            confidence: original.confidence,
+            reason: reason.map(str::to_owned).or(original.reason),
+            evidence: history
+                .submitted()
+                .map(|(_, submission)| submission.evidence.clone())
+                .unwrap_or_default(),
+            supersedes: Some(original.id),
+            ..Submission::new(original.asset, &change, &original.generator, Channel::Edit)
+        };
+        draft::check_fields(&submission)?;
+        self.queue.write(|| {
+            let submitted = self.queue_change(&View::new(&self.stash), submission, &change, allow)?;
+            self.record(original.id, Action::Superseded { successor: submitted.id })?;
+            Ok(submitted)
+        })
+    }
+}

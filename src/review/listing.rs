@@ -1,0 +1,172 @@
+//! Listing proposals, each with whether it still applies.
+
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
+
+use super::Workspace;
+use crate::base::clock::{self, Time};
+use crate::base::error::{Error, Result};
+use crate::base::parallel;
+use crate::queue::{Applies, Filter, Proposal, Status, Verdict};
+use crate::source::View;
+use crate::source::stamp::Stamper;
+
+/// A proposal as every interface shows it.
+#[derive(Clone, Debug)]
+pub struct Listed {
+    pub proposal: Proposal,
+    /// Only while it is pending.
+    pub applies: Option<Applies>,
+}
+
+/// Without judging whether it applies.
+impl From<Proposal> for Listed {
+    fn from(proposal: Proposal) -> Self {
+        Self { proposal, applies: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Sort {
+    /// Highest first
+    #[default]
+    Confidence,
+    /// Oldest first
+    Age,
+    /// Newest first
+    Newest,
+    /// Smallest first
+    Size,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Listing {
+    /// Before the limit.
+    pub total_count: usize,
+    pub proposals: Vec<Listed>,
+}
+
+pub fn check_confidence(confidence: f64) -> Result<f64> {
+    if (0.0..=1.0).contains(&confidence) {
+        return Ok(confidence);
+    }
+    Err(Error::usage(format!("{confidence} is not a confidence"), "Give a number from 0 to 1, such as 0.8."))
+}
+
+impl Workspace {
+    pub fn list(&self, filter: &Filter, sort: Sort, limit: Option<usize>) -> Result<Listing> {
+        let mut rows = self.queue.proposals_with_verdicts(filter)?;
+        let total_count = rows.len();
+        match sort {
+            Sort::Age => {}
+            Sort::Newest => rows.reverse(),
+            Sort::Confidence => rows.sort_by_cached_key(|(proposal, _)| {
+                std::cmp::Reverse(proposal.confidence.map(|c| c.abs().to_bits()))
+            }),
+            Sort::Size => rows.sort_by_cached_key(|(proposal, _)| proposal.size.lines()),
+        }
+        rows.truncate(limit.unwrap_or(usize::MAX));
+        Ok(Listing { total_count, proposals: self.judge(rows)? })
+    }
+
+    /// Oldest first, without judging whether they apply.
+    pub fn matching(&self, filter: &Filter) -> Result<Vec<Proposal>> {
+        self.queue.proposals(filter)
+    }
+
+    /// One proposal as it is now.
+    pub(crate) fn listed(&self, id: uuid::Uuid) -> Result<Listed> {
+        let proposal = self.queue.proposal(id)?;
+        let assessment = self.assess_if_pending(&View::new(&self.stash), &proposal)?;
+        Ok(Listed { applies: assessment.map(|assessment| assessment.applies), proposal })
+    }
+
+    /// A remembered verdict stands while the files that it depends on are unchanged. They are looked
+    /// at before any merge, so an edit in between is noticed the next time.
+    fn judge(&self, rows: Vec<(Proposal, Verdict)>) -> Result<Vec<Listed>> {
+        let stamper = Stamper::new(self.stash.root())?;
+        let observed = parallel::map(&rows, |(proposal, verdict)| {
+            let stamp = (proposal.status == Status::Pending).then(|| stamper.stamp(verdict.watched()))?;
+            let is_fresh = verdict.applies.is_some() && stamp.is_some() && stamp == verdict.stamp;
+            (!is_fresh).then(|| (stamp, stamper.content(verdict.watched())))
+        });
+        let view = View::new(&self.stash);
+        let mut listed = Vec::with_capacity(rows.len());
+        let mut changed = Vec::new();
+        for ((proposal, mut verdict), observed) in rows.into_iter().zip(observed) {
+            if let Some((stamp, seen)) = observed {
+                let known = (verdict.applies, verdict.stamp, verdict.seen);
+                if verdict.applies.is_none() || seen.is_none() || seen != verdict.seen {
+                    verdict.applies = Some(self.assess(&view, &proposal)?.applies);
+                }
+                (verdict.stamp, verdict.seen) = (stamp, seen);
+                changed.extend(
+                    (known != (verdict.applies, stamp, seen)).then(|| (proposal.id, verdict.clone())),
+                );
+            }
+            listed.push(Listed {
+                applies: verdict.applies.filter(|_| proposal.status == Status::Pending),
+                proposal,
+            });
+        }
+        if !changed.is_empty() && !self.is_dry_run() {
+            // Only a cache: a listing does not fail for want of room to keep it.
+            let _ = self.queue.write(|| {
+                changed.iter().try_for_each(|(id, verdict)| self.queue.remember_verdict(*id, verdict))
+            });
+        }
+        Ok(listed)
+    }
+}
+
+#[derive(Serialize)]
+struct Moment(#[serde(serialize_with = "clock::serialize")] Time);
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Review<'a> {
+    outcome: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<&'a str>,
+    decided_at: Moment,
+    automatic: bool,
+}
+
+impl Serialize for Listed {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let proposal = &self.proposal;
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("id", &proposal.id)?;
+        map.serialize_entry("ref", proposal.asset.as_str())?;
+        map.serialize_entry("status", &proposal.status)?;
+        map.serialize_entry("source", &proposal.generator)?;
+        map.serialize_entry("confidence", &proposal.confidence)?;
+        map.serialize_entry("reason", &proposal.reason)?;
+        map.serialize_entry("createdAt", &Moment(proposal.created_at))?;
+        map.serialize_entry("updatedAt", &Moment(proposal.updated_at))?;
+        map.serialize_entry("size", &proposal.size)?;
+        if let Some(applies) = self.applies {
+            map.serialize_entry("applies", &applies)?;
+        }
+        let held = proposal.note.as_ref().filter(|_| proposal.status == Status::Pending);
+        for (key, text) in
+            [("sourceRun", proposal.run.as_ref()), ("commit", proposal.commit.as_ref()), ("heldReason", held)]
+        {
+            text.map(|text| map.serialize_entry(key, text)).transpose()?;
+        }
+        for (key, is_set) in [("contested", proposal.contested), ("purged", proposal.purged)] {
+            is_set.then(|| map.serialize_entry(key, &true)).transpose()?;
+        }
+        if proposal.status != Status::Pending {
+            let review = Review {
+                outcome: proposal.status,
+                reason: proposal.note.as_deref(),
+                decided_at: Moment(proposal.updated_at),
+                automatic: proposal.is_automatic(),
+            };
+            map.serialize_entry("review", &review)?;
+        }
+        map.end()
+    }
+}

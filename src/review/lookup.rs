@@ -1,0 +1,72 @@
+//! Finding the proposal that a user means, and saying why it cannot be used.
+
+use super::Workspace;
+use crate::base::error::{Code, Error, Result};
+use crate::base::text::one_line;
+use crate::queue::{Filter, Proposal, Status};
+
+impl Workspace {
+    /// By id, by any unique start of an id, or by a ref that exactly one proposal fits.
+    ///
+    /// Of those on a ref, the ones with a `fitting` status are considered, if there are any.
+    pub fn find(&self, name: &str, fitting: &[Status]) -> Result<Proposal> {
+        let is_id = !name.is_empty() && name.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+        let mut candidates = if is_id {
+            self.queue.with_id_prefix(&name.to_ascii_lowercase())?
+        } else if name.contains(['/', ':']) {
+            self.queue.proposals(&Filter::on(&self.stash.parse_ref(name)?))?
+        } else {
+            Vec::new()
+        };
+        if !is_id && candidates.iter().any(|proposal| fitting.contains(&proposal.status)) {
+            candidates.retain(|proposal| fitting.contains(&proposal.status));
+        }
+        let name = one_line(name);
+        match candidates.len() {
+            1 => Ok(candidates.remove(0)),
+            0 => Err(Error::new(
+                Code::ProposalNotFound,
+                format!("no proposal matches `{name}`"),
+                "List them with `renga proposal list --status all`.",
+            )),
+            count => {
+                let describe = |p: &Proposal| {
+                    format!("\n  {}  {}  {}  {}", p.short_id(), p.status, p.asset, one_line(&p.generator))
+                };
+                let listed: String = candidates.iter().rev().take(10).map(describe).collect();
+                let ids: Vec<_> = candidates.iter().map(|proposal| proposal.id).collect();
+                Err(Error::usage(format!("{count} proposals match `{name}`:{listed}"), "Name one by its id.")
+                    .with("candidates", ids))
+            }
+        }
+    }
+
+    /// `proposal` as it is now, if it is still pending. Call this with the lock held.
+    pub(super) fn still_pending(&self, proposal: &Proposal, verb: &str) -> Result<Proposal> {
+        let proposal = self.queue.proposal(proposal.id)?;
+        if proposal.status == Status::Pending { Ok(proposal) } else { Err(wrong_status(&proposal, verb)) }
+    }
+}
+
+/// `verb` is what cannot be done: "accepted".
+pub(super) fn wrong_status(proposal: &Proposal, verb: &str) -> Error {
+    let id = proposal.short_id();
+    let hint = match proposal.status {
+        _ if proposal.purged => "Its content was purged. Submit it again if it is wanted.".to_owned(),
+        Status::Pending => {
+            format!("Decide it with `renga proposal accept {id}` or `renga proposal reject {id}`.")
+        }
+        Status::Accepted => format!("To undo it, run `renga proposal revert {id}`."),
+        Status::Superseded => format!("See what took its place with `renga proposal show {id}`."),
+        Status::Expired | Status::Rejected | Status::Reverted => {
+            format!("Bring it back with `renga proposal reopen {id}`.")
+        }
+    };
+    let status = proposal.status.to_string();
+    let message = if status == verb {
+        format!("proposal {id} is already {status}")
+    } else {
+        format!("proposal {id} is {status}, so it cannot be {verb}")
+    };
+    Error::usage(message, hint).with("status", proposal.status)
+}

@@ -1,0 +1,181 @@
+//! Taking in events that were made elsewhere: by a teammate, or in an export. They are untrusted.
+
+use std::collections::HashSet;
+
+use uuid::Uuid;
+
+use super::Workspace;
+use super::draft::{check_fields, check_note};
+use crate::asset::{Digest, path};
+use crate::base::error::{Code, Error, Result};
+use crate::base::limits;
+use crate::base::text::{self, secrets};
+use crate::change::diff;
+use crate::queue::{Action, Event, History, StoredChange};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    /// The user's own export, which comes back exactly as it left.
+    Export,
+    Team,
+}
+
+#[derive(Default)]
+pub struct Received {
+    pub added: usize,
+    pub refused: Vec<(Uuid, Error)>,
+}
+
+fn refuse(cause: impl std::fmt::Display) -> Error {
+    Error::new(Code::InvalidProposal, cause, "It was set aside; nothing else depends on it.")
+}
+
+impl Workspace {
+    /// Adds those of one proposal's `events` that are new and sound. `content` finds what they name.
+    /// Call this with the lock held.
+    pub(crate) fn receive(
+        &self,
+        id: Uuid,
+        events: Vec<Event>,
+        origin: Origin,
+        content: &dyn Fn(Digest) -> Result<Option<Vec<u8>>>,
+    ) -> Result<Received> {
+        let mut known = self.queue.history(id)?;
+        let had_content = known.submitted().is_some() && !known.has(&Action::Erased);
+        let ids: HashSet<Uuid> = known.events().iter().map(|event| event.id).collect();
+        let all = History::new(
+            known
+                .events()
+                .iter()
+                .cloned()
+                .chain(events.into_iter().filter(|event| !ids.contains(&event.id)))
+                .collect(),
+        );
+        let is_purged = all.has(&Action::Purged);
+        let mut received = Received::default();
+        for mut event in all.events().iter().filter(|event| !ids.contains(&event.id)).cloned() {
+            let added = self.queue.write(|| {
+                check_place(&event, id, &known, origin)?;
+                if is_purged {
+                    event.action.erase_text();
+                } else {
+                    self.store_content(&mut event, &all, origin, content)?;
+                }
+                self.queue.append(&event)
+            });
+            match added {
+                Ok(added) => {
+                    received.added += usize::from(added);
+                    known = self.queue.history(id)?;
+                }
+                Err(error) if matches!(error.code, Code::IoFailed | Code::Locked | Code::QueueDamaged) => {
+                    return Err(error);
+                }
+                Err(error) => received.refused.push((event.id, error)),
+            }
+        }
+        if received.added > 0 && origin == Origin::Team && !known.has(&Action::Fetched) {
+            self.record(id, Action::Fetched)?;
+        }
+        if known.has(&Action::Purged) && !had_content && !known.has(&Action::Erased) {
+            self.record(id, Action::Erased)?;
+        }
+        Ok(received)
+    }
+
+    fn store_content(
+        &self,
+        event: &mut Event,
+        all: &History,
+        origin: Origin,
+        content: &dyn Fn(Digest) -> Result<Option<Vec<u8>>>,
+    ) -> Result<()> {
+        let mut total = 0;
+        for digest in event.action.digests() {
+            if self.queue.get(digest)?.is_some() {
+                continue;
+            }
+            let bytes = match content(digest)?.filter(|bytes| Digest::of(bytes) == digest) {
+                Some(bytes) => bytes,
+                // What was damaged when it was exported comes back as a record that can be closed.
+                None if origin == Origin::Export => continue,
+                None => {
+                    return Err(refuse(format!(
+                        "the content {:.12} is missing or damaged",
+                        digest.to_string()
+                    )));
+                }
+            };
+            total += bytes.len();
+            if bytes.len() > limits::FILE_BYTES || total > 2 * limits::PROPOSAL_BYTES {
+                return Err(limits::exceeded("its content", limits::size(limits::PROPOSAL_BYTES)));
+            }
+            self.queue.put(&bytes)?;
+        }
+        if origin == Origin::Export {
+            return Ok(());
+        }
+        let change = self.queue.get_change(event.action.files())?;
+        let is_overruled = all
+            .events()
+            .iter()
+            .filter_map(|event| event.action.landing())
+            .any(|landing| landing.allowed.iter().any(|rule| rule == "secret"));
+        for file in
+            change.files().iter().filter(|_| !is_overruled && !matches!(event.action, Action::Reverted(_)))
+        {
+            let [before, after] = [&file.before, &file.after]
+                .map(|side| text::decode(side.as_ref().map_or(&[], |file| &file.bytes)));
+            if let Some(secret) = secrets::find(&after)
+                .into_iter()
+                .find(|secret| !before.contains(&after[secret.range.clone()]))
+            {
+                return Err(refuse(format!("{} holds what looks like {}", file.path, secret.what)));
+            }
+        }
+        // Bulk accepts filter by size, so the sender's word is not taken for it.
+        if let Action::Submitted(submission) = &mut event.action {
+            (submission.size, submission.edit_key) = diff::measure(change.files());
+        }
+        Ok(())
+    }
+}
+
+/// Whether an event is well formed, and fits onto what is `known` of its proposal.
+fn check_place(event: &Event, proposal: Uuid, known: &History, origin: Origin) -> Result<()> {
+    if event.proposal != proposal || proposal.is_nil() {
+        return Err(refuse("it belongs to another proposal"));
+    }
+    let asset = match (&event.action, known.submitted()) {
+        (Action::Submitted(submission), None) if event.after.is_empty() && !submission.files.is_empty() => {
+            check_fields(submission)?;
+            &submission.asset
+        }
+        (Action::Submitted(_), _) => return Err(refuse("it is not a valid first event of its proposal")),
+        (_, None) => return Err(refuse("its proposal is not in the queue")),
+        (_, Some((_, submission))) => &submission.asset,
+    };
+    let is_known = |id: &Uuid| {
+        known.events().iter().any(|earlier| earlier.id == *id && earlier.action.status().is_some())
+    };
+    let is_first = matches!(event.action, Action::Submitted(_));
+    if origin == Origin::Team && !is_first && (event.after.is_empty() || !event.after.iter().all(is_known)) {
+        return Err(refuse("it follows an event that is not in the queue"));
+    }
+    if origin == Origin::Team && event.action.is_local() {
+        return Err(refuse("events of its kind are never shared"));
+    }
+    let files = event.action.files();
+    let is_unsafe = |file: &&StoredChange| !asset.owns(&file.path) || path::danger(&file.path).is_some();
+    if let Some(file) = files.iter().find(is_unsafe) {
+        return Err(refuse(format!("unsafe-path: {}", text::one_line(&file.path))));
+    }
+    if files.len() > limits::PROPOSAL_FILES || !files.is_sorted_by(|a, b| a.path < b.path) {
+        return Err(refuse("its files are too many, repeated or out of order"));
+    }
+    let commit = event.action.landing().and_then(|landing| landing.commit.as_ref());
+    if commit.is_some_and(|commit| commit.parse::<gix::ObjectId>().is_err()) {
+        return Err(refuse("its commit is not a commit's id"));
+    }
+    [event.action.note(), event.by.clone()].iter().flatten().try_for_each(|text| check_note("event", text))
+}

@@ -1,0 +1,221 @@
+//! What waits, what landed by itself, and what went around the queue.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use super::unreviewed::{OutsideChange, asset_of};
+use super::{Listed, Workspace};
+use crate::asset::{AssetRef, SKILL_FILE, path};
+use crate::base::clock::{self, Time};
+use crate::base::error::Result;
+use crate::config::POLICY_FILE;
+use crate::queue::{Applies, Channel, Filter, Proposal, Status};
+use crate::source::git::log::Walk;
+use crate::source::git::{Checkout, Repo};
+use crate::source::{View, scan};
+
+/// "Soon" for an expiry, and "lately" for an automatic accept.
+pub const WEEK: u32 = 7;
+/// How far back history is compared with the queue.
+pub const HISTORY_DAYS: u32 = 30;
+const HISTORY_NOTE: &str = "status";
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Overview {
+    pub stash_dir: std::path::PathBuf,
+    pub branch: Option<String>,
+    pub pending: usize,
+    pub oldest_pending_at: Option<Time>,
+    pub contested: Vec<Listed>,
+    pub expiring_soon: Vec<Listed>,
+    pub auto_accepted: Vec<Listed>,
+    pub paused_generators: BTreeSet<String>,
+    /// Changed outside the queue, and not committed.
+    pub uncommitted: Vec<OutsideChange>,
+    /// Committed outside the queue.
+    pub unreviewed: Vec<OutsideChange>,
+    /// Accepted, but on another branch or in a commit that this clone lacks.
+    pub not_on_branch: Vec<Listed>,
+    /// Accepted here in a commit that no remote is known to have.
+    pub unpushed: Vec<Listed>,
+}
+
+/// What history shows, kept until a commit, an event or a new day could change it.
+#[derive(Default, Serialize, Deserialize)]
+struct Comparison {
+    key: String,
+    unreviewed: Vec<OutsideChange>,
+    absent: Vec<Uuid>,
+    unpushed: Vec<Uuid>,
+}
+
+impl Workspace {
+    pub fn pending_count(&self) -> Result<usize> {
+        Ok(self.queue.tally(&Filter::pending())?.count)
+    }
+
+    pub fn status(&self) -> Result<Overview> {
+        let repo = self.repo()?;
+        let checkout = Checkout::read(repo)?;
+        let listed = |proposals: Vec<Proposal>| proposals.into_iter().map(Listed::from).collect::<Vec<_>>();
+        let select = |filter: Filter| self.queue.proposals(&filter).map(listed);
+        let by_id =
+            |ids: &[Uuid]| ids.iter().map(|id| self.queue.proposal(*id)).collect::<Result<_>>().map(listed);
+        let retention = self.policy.improve.archive_retention_days;
+        let soon = if retention == 0 {
+            Time::MIN_UTC
+        } else {
+            clock::days_before(self.now, retention.saturating_sub(WEEK))
+        };
+        let waiting = self.queue.tally(&Filter::pending())?;
+        let comparison = self.compare_history(&checkout)?;
+        let mut auto_accepted = select(Filter {
+            auto_accepted_since: Some(clock::days_before(self.now, WEEK)),
+            ..Filter::default()
+        })?;
+        auto_accepted.retain(|listed| listed.proposal.is_automatic());
+        Ok(Overview {
+            stash_dir: self.stash.root().to_owned(),
+            branch: repo.branch()?.map(|branch| branch.trim_start_matches("refs/heads/").to_owned()),
+            pending: waiting.count,
+            oldest_pending_at: waiting.earliest,
+            contested: select(Filter { contested: true, ..Filter::default() })?,
+            expiring_soon: select(Filter { updated_before: Some(soon), ..Filter::pending() })?,
+            auto_accepted,
+            paused_generators: self.pausing()?.into_iter().map(|proposal| proposal.generator).collect(),
+            uncommitted: self
+                .uncommitted(&checkout)?
+                .into_iter()
+                .map(|(asset, path)| OutsideChange { asset: asset.into(), path })
+                .collect(),
+            not_on_branch: by_id(&comparison.absent)?,
+            unpushed: by_id(&comparison.unpushed)?,
+            unreviewed: comparison.unreviewed,
+        })
+    }
+
+    /// Each uncommitted file of an asset, by its path in the repository.
+    pub(super) fn uncommitted(&self, checkout: &Checkout) -> Result<Vec<(AssetRef, String)>> {
+        let is_skill = |folder: &str| {
+            let committed = checkout.trees.entry(&self.stash.in_repository(&path::join(folder, SKILL_FILE)));
+            scan::skill_file_in(&self.stash.root().join(folder)).is_some()
+                || committed.is_ok_and(|entry| entry.is_some())
+        };
+        let mut files = Vec::new();
+        for (name, home) in checkout.homes() {
+            for inside in checkout.uncommitted(&home)? {
+                // With a slash after it, a link to a skill is in that skill.
+                let path = format!("{name}{}", &inside[home.len()..]);
+                let asset = asset_of(&path, is_skill)
+                    .or_else(|| asset_of(&format!("{path}/"), is_skill).filter(AssetRef::is_skill));
+                files.extend(asset.map(|asset| (asset, inside)));
+            }
+        }
+        files.sort();
+        files.dedup_by(|a, b| a.1 == b.1);
+        Ok(files)
+    }
+
+    fn compare_history(&self, checkout: &Checkout) -> Result<Comparison> {
+        let (repo, Some(head)) = (checkout.repo, checkout.head) else {
+            return Ok(Comparison::default());
+        };
+        let remote_tips = if self.is_shared()? { Some(repo.remote_tips()?) } else { None };
+        let key = format!("{head} {} {} {remote_tips:?}", self.queue.position()?, self.now.date_naive());
+        if let Some(known) =
+            self.queue.note::<Comparison>(HISTORY_NOTE).ok().flatten().filter(|known| known.key == key)
+        {
+            return Ok(known);
+        }
+        let since = clock::days_before(self.now, HISTORY_DAYS);
+        let baseline = repo.baseline(head, since, &self.stash.in_repository(POLICY_FILE))?;
+        let mut accepted = self
+            .queue
+            .proposals(&Filter { updated_since: Some(since), ..Filter::with_status(Status::Accepted) })?;
+        accepted.retain(|proposal| proposal.channel != Channel::Akm || proposal.commit.is_some());
+        let here = repo.walk(Some(head), Some(since))?;
+        let comparison = Comparison {
+            key,
+            unreviewed: self.unreviewed(checkout, baseline, None)?,
+            absent: self.absent_from(&here, &accepted)?.iter().map(|proposal| proposal.id).collect(),
+            unpushed: remote_tips
+                .map_or(Ok(Vec::new()), |tips| unpushed(repo, &tips, since, &here, &accepted))?,
+        };
+        if !self.is_dry_run() {
+            // Only a cache.
+            let _ = self.queue.write(|| self.queue.set_note(HISTORY_NOTE, &comparison));
+        }
+        Ok(comparison)
+    }
+
+    /// Those of `accepted` that neither `history` nor the live content shows.
+    pub(super) fn absent_from<'p>(
+        &self,
+        history: &Walk,
+        accepted: &'p [Proposal],
+    ) -> Result<Vec<&'p Proposal>> {
+        let view = View::new(&self.stash);
+        let mut absent = Vec::new();
+        for proposal in
+            accepted.iter().filter(|proposal| !history.proposals.contains(&proposal.id) && !proposal.purged)
+        {
+            let is_absent = match self.assess(&view, proposal)?.applies {
+                // After a squash, later changes to the same lines blur this one.
+                Applies::Conflict => proposal.commit.is_some() && !self.is_overtaken(proposal)?,
+                Applies::AlreadyApplied => false,
+                _ => !self.is_on_this_branch(proposal)?,
+            };
+            absent.extend(is_absent.then_some(proposal));
+        }
+        Ok(absent)
+    }
+
+    /// Whether a later accept was made on top of this one, and is live.
+    fn is_overtaken(&self, proposal: &Proposal) -> Result<bool> {
+        let later = self.queue.proposals(&Filter {
+            status: Some(Status::Accepted),
+            updated_since: Some(proposal.updated_at),
+            ..Filter::on(&proposal.asset)
+        })?;
+        let mut versions = Vec::new();
+        for candidate in later {
+            let history = self.queue.history(candidate.id)?;
+            let files: Vec<_> =
+                history.standing_accepts().into_iter().flat_map(|landing| landing.files.clone()).collect();
+            let follows = files.iter().any(|file| versions.contains(&file.before));
+            if follows && self.is_on_this_branch(&candidate)? {
+                return Ok(true);
+            }
+            if follows || candidate.id == proposal.id {
+                versions.extend(files.iter().map(|file| file.after));
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether this stash has ever exchanged its queue with a remote.
+    pub fn is_shared(&self) -> Result<bool> {
+        Ok(self.queue.note::<String>(SYNCED_WITH)?.is_some())
+    }
+}
+
+/// The queue's note that names the remote of the last sync.
+pub const SYNCED_WITH: &str = "synced-with";
+
+fn unpushed(
+    repo: &Repo,
+    remote_tips: &[gix::ObjectId],
+    since: Time,
+    here: &Walk,
+    accepted: &[Proposal],
+) -> Result<Vec<Uuid>> {
+    let pushed = repo.walk(remote_tips.iter().copied(), Some(since))?.proposals;
+    Ok(accepted
+        .iter()
+        .map(|proposal| proposal.id)
+        .filter(|id| here.proposals.contains(id) && !pushed.contains(id))
+        .collect())
+}

@@ -1,0 +1,180 @@
+//! Reading the stash's git repository. Only `source::write` changes its branches or files.
+
+mod checkout;
+pub mod command;
+mod filters;
+pub mod log;
+pub mod objects;
+mod trees;
+mod uncommitted;
+
+use gix::ObjectId;
+use gix::actor::Signature;
+use gix::objs::Kind;
+
+pub use checkout::Checkout;
+pub use filters::Filters;
+pub use trees::{Entry, Trees};
+pub(super) use uncommitted::{is_settled, staged};
+
+use super::Stash;
+use crate::base::clock::Time;
+use crate::base::error::{Code, Error, Result};
+use crate::base::text::one_line;
+
+pub struct Repo {
+    pub(crate) git: gix::Repository,
+    pub(crate) stash: Stash,
+}
+
+/// Names the action in an error from gix, with the causes that gix chains behind it.
+pub trait GitContext<T> {
+    fn git(self, action: &str) -> Result<T>;
+}
+
+impl<T, E: std::fmt::Display> GitContext<T> for Result<T, E> {
+    fn git(self, action: &str) -> Result<T> {
+        self.map_err(|error| {
+            let message = format!("cannot {action}: {}", one_line(&format!("{error:#}")));
+            Error::new(Code::GitFailed, message, "See whether `git status` and `git fsck` work in the stash.")
+        })
+    }
+}
+
+fn not_ready(message: impl std::fmt::Display, hint: &str) -> Error {
+    Error::new(Code::RepositoryNotReady, message, hint)
+}
+
+impl Repo {
+    pub fn open(stash: &Stash) -> Result<Self> {
+        if stash.common_dir.join("reftable").is_dir() {
+            return Err(not_ready(
+                "this repository keeps its refs in a reftable, which renga cannot use",
+                "Convert it with `git refs migrate --ref-format=files`.",
+            ));
+        }
+        // Inside a git hook, the environment describes some other repository, index or namespace.
+        let options = gix::open::Options::default().open_path_as_is(true);
+        let mut git = gix::open_opts(&stash.git_dir, options).git("open the repository")?;
+        git.set_workdir(stash.workdir.clone()).git("open the working tree")?;
+        git.clear_namespace();
+        Ok(Self { git, stash: stash.clone() })
+    }
+
+    pub fn blob_id(&self, bytes: &[u8]) -> Result<ObjectId> {
+        gix::objs::compute_hash(self.git.object_hash(), Kind::Blob, bytes).git("hash a file")
+    }
+
+    pub fn blob(&self, id: ObjectId) -> Result<Vec<u8>> {
+        Ok(self.git.find_blob(id).git("read a committed file")?.take_data())
+    }
+
+    /// The name that git knows this user by.
+    pub fn user_name(&self) -> Option<String> {
+        Some(self.git.author()?.ok()?.name.to_string()).filter(|name| !name.is_empty())
+    }
+
+    /// The author and the committer of a commit made at `time`.
+    pub fn signatures(&self, time: Time) -> Result<(Signature, Signature)> {
+        let sign = |who: Option<gix::Result<gix::actor::SignatureRef<'_>>>| {
+            let mut who =
+                who?.ok()?.to_owned().ok().filter(|who| !who.name.is_empty() && !who.email.is_empty())?;
+            who.time.seconds = time.timestamp();
+            Some(who)
+        };
+        sign(self.git.author()).zip(sign(self.git.committer())).ok_or_else(|| {
+            not_ready(
+                "git has no identity to commit with",
+                "Set one: git config --global user.name NAME && git config --global user.email ADDRESS",
+            )
+        })
+    }
+
+    /// The branch that is checked out, in full: `refs/heads/main`.
+    pub fn branch(&self) -> Result<Option<String>> {
+        Ok(self.git.head_name().git("read HEAD")?.map(|name| name.to_string()))
+    }
+
+    /// What a ref points to, if it exists.
+    pub fn tip(&self, name: &str) -> Result<Option<ObjectId>> {
+        let reference = self.git.try_find_reference(name).git("read a ref")?;
+        reference.map(|mut reference| Ok(reference.peel_to_id().git("read a ref")?.detach())).transpose()
+    }
+
+    /// `None` before the first commit.
+    pub fn head(&self) -> Result<Option<ObjectId>> {
+        Ok(self.git.head().git("read HEAD")?.id().map(gix::Id::detach))
+    }
+
+    /// The commit that a user's `revision` names.
+    pub fn resolve(&self, revision: &str) -> Result<ObjectId> {
+        let commit =
+            self.git.rev_parse_single(revision).ok().and_then(|id| id.object().ok()?.peel_to_commit().ok());
+        commit.map(|commit| commit.id).ok_or_else(|| {
+            Error::usage(
+                format!("this repository has no revision `{}`", one_line(revision)),
+                "Name a commit, a branch or a tag. In a shallow clone, fetch it first.",
+            )
+        })
+    }
+
+    /// Whether `commit` is `tip` or one of its ancestors.
+    pub fn contains(&self, tip: Option<ObjectId>, commit: ObjectId) -> bool {
+        let is_ancestor = |tip| {
+            self.git.has_object(commit)
+                && self.git.merge_base(tip, commit).is_ok_and(|base| base.is_some_and(|base| base == commit))
+        };
+        tip.is_some_and(|tip| tip == commit || is_ancestor(tip))
+    }
+
+    /// The remote's default branch, or else the first of the usual names that exists, or else the
+    /// only branch that there is.
+    pub fn default_branch(&self) -> Result<Option<String>> {
+        let remote_head = self.git.try_find_reference("refs/remotes/origin/HEAD").git("read a ref")?;
+        let target = remote_head.and_then(|head| Some(head.target().try_name()?.to_string()));
+        if let Some(name) = target.as_deref().and_then(|name| name.strip_prefix("refs/remotes/origin/")) {
+            return Ok(Some(name.to_owned()));
+        }
+        let references = self.git.references().git("list branches")?;
+        let branches = references.local_branches().git("list branches")?.flatten();
+        let branches: Vec<String> = branches.map(|branch| branch.name().shorten().to_string()).collect();
+        let configured = self.git.config_snapshot().string("init.defaultBranch").map(|name| name.to_string());
+        let mut usual = configured.into_iter().chain(["main", "master"].map(str::to_owned));
+        Ok(usual
+            .find(|name| branches.contains(name))
+            .or_else(|| branches.first().filter(|_| branches.len() == 1).cloned()))
+    }
+
+    /// Where the remotes' branches were when they were last fetched or pushed.
+    pub fn remote_tips(&self) -> Result<Vec<ObjectId>> {
+        let references = self.git.references().git("list branches")?;
+        let branches = references.remote_branches().git("list branches")?.flatten();
+        Ok(branches.filter_map(|branch| Some(branch.try_id()?.detach())).collect())
+    }
+
+    /// The branch that a commit would go on, or why none can be made now.
+    pub fn ready_branch(&self) -> Result<String> {
+        use gix::state::InProgress;
+        if let Some(state) = self.git.state() {
+            let (what, command) = match state {
+                InProgress::Merge => ("a merge", "merge --abort"),
+                InProgress::Rebase | InProgress::RebaseInteractive | InProgress::ApplyMailboxRebase => {
+                    ("a rebase", "rebase --abort")
+                }
+                InProgress::CherryPick | InProgress::CherryPickSequence => {
+                    ("a cherry-pick", "cherry-pick --abort")
+                }
+                InProgress::Revert | InProgress::RevertSequence => ("a revert", "revert --abort"),
+                InProgress::ApplyMailbox => ("`git am`", "am --abort"),
+                InProgress::Bisect => ("a bisect", "bisect reset"),
+            };
+            return Err(not_ready(
+                format!("{what} is under way"),
+                &format!("Finish it, or run `git {command}`."),
+            ));
+        }
+        self.branch()?.ok_or_else(|| {
+            not_ready("HEAD is detached, so a commit would be on no branch", "Run `git switch BRANCH` first.")
+        })
+    }
+}

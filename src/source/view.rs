@@ -1,0 +1,228 @@
+//! What is live, read from the working tree, with any changes that are planned but not yet written.
+//!
+//! A link is followed where it stands for a whole asset: a type's folder, a skill's folder, a main
+//! file. Inside a skill no link is followed.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::{Stash, folder, scan};
+use crate::asset::{AssetRef, File, Live, SKILL_FILE, path};
+use crate::base::error::{Code, Error, Result};
+use crate::base::text::one_line;
+use crate::change::Change;
+use crate::validate::{Finding, Rule};
+
+/// Which of an asset's files to read.
+#[derive(Clone, Copy)]
+pub enum Want<'a> {
+    MainFile,
+    TouchedBy(&'a Change),
+    Everything,
+}
+
+pub struct View<'a> {
+    stash: &'a Stash,
+    /// By real path, so that two refs that lead to one folder see each other's changes.
+    planned: BTreeMap<PathBuf, Option<File>>,
+    /// For each folder looked at, its names by their folded form.
+    names: RefCell<HashMap<String, HashMap<String, String>>>,
+}
+
+impl<'a> View<'a> {
+    pub fn new(stash: &'a Stash) -> Self {
+        Self { stash, planned: BTreeMap::new(), names: RefCell::default() }
+    }
+
+    /// The asset's paths, with no file read yet.
+    pub fn list(&self, asset: &AssetRef) -> Result<Live> {
+        Ok(Live { paths: self.paths(asset)?.into_iter().collect(), ..Live::default() })
+    }
+
+    pub fn load(&self, asset: &AssetRef, mut live: Live, want: Want) -> Result<Live> {
+        let wanted: Vec<String> = match want {
+            Want::MainFile => vec![live.main_path(asset)],
+            Want::TouchedBy(change) => change.paths().map(str::to_owned).collect(),
+            Want::Everything => live.paths.iter().cloned().collect(),
+        };
+        for path in wanted.into_iter().filter(|path| live.paths.contains(path)) {
+            let real = self.stash.real_path(asset, &path);
+            let file = match self.planned.get(&real) {
+                Some(planned) => planned.clone(),
+                None => folder::read_if_file(&real)?,
+            };
+            live.files.extend(file.map(|file| (path, file)));
+        }
+        Ok(live)
+    }
+
+    fn paths(&self, asset: &AssetRef) -> Result<Vec<String>> {
+        let is_there = |path: &String| {
+            let real = self.stash.real_path(asset, path);
+            self.planned.get(&real).map_or_else(|| real.is_file(), Option::is_some)
+        };
+        if !asset.is_skill() {
+            return Ok(Vec::from_iter([asset.main_path(), format!("{asset}.MD")].into_iter().find(is_there)));
+        }
+        let dir = resolve(&self.stash.root.join(asset.as_str()));
+        let mut leaves = Vec::new();
+        if dir.is_dir() {
+            folder::walk(&dir, asset.as_str(), &mut leaves)?;
+        }
+        let mut paths: Vec<String> = leaves.into_iter().map(|leaf| leaf.path).collect();
+        if !self.planned.is_empty() {
+            let planned =
+                self.planned.range(dir.clone()..).map_while(|(real, _)| real.strip_prefix(&dir).ok());
+            paths.extend(planned.map(|rest| path::join(asset.as_str(), &rest.to_string_lossy())));
+            paths.retain(|path| !matches!(self.planned.get(&self.stash.real_path(asset, path)), Some(None)));
+        }
+        Ok(paths)
+    }
+
+    /// Lets later reads see `change`, as a bulk accept needs.
+    pub fn plan(&mut self, asset: &AssetRef, change: &Change) {
+        for file in change.files() {
+            self.planned.insert(self.stash.real_path(asset, &file.path), file.after.clone());
+        }
+        if change.creates(asset) {
+            let main = asset.main_path();
+            for entry in path::folders(&main).chain([main.as_str()]) {
+                self.other_spelling(entry, true);
+            }
+        }
+    }
+
+    /// What on disk keeps `change` from being written: a link, a repository, or a neighbour.
+    pub fn obstacle(&self, asset: &AssetRef, change: &Change, live: &Live) -> Option<Finding> {
+        let blocked =
+            change.paths().filter(|path| path::danger(path).is_none() && asset.owns(path)).find_map(|path| {
+                let why = self.stash.writable_path(asset, path).err()?;
+                Some(Finding::new(Rule::UnsafePath, path, 1, why))
+            });
+        let home = if asset.is_skill() { asset.to_string() } else { asset.main_path() };
+        let is_link = || self.stash.root.join(&home).is_symlink();
+        let why = if change.creates(asset) {
+            let foreign = (!live.paths.is_empty() && is_link())
+                .then(|| format!("{home} links to a folder that is not a skill"));
+            foreign.or_else(|| self.neighbour(asset, live))
+        } else {
+            (change.deletes(asset) && is_link()).then(|| format!("{home} is a link; remove it by hand"))
+        };
+        blocked.or_else(|| Some(Finding::new(Rule::UnsafePath, &asset.main_path(), 1, why?)))
+    }
+
+    fn neighbour(&self, asset: &AssetRef, live: &Live) -> Option<String> {
+        let main = asset.main_path();
+        for entry in path::folders(&main).chain([main.as_str()]) {
+            if let Some(other) = self.other_spelling(entry, false) {
+                return Some(format!("it differs from {other} only in letter case or accents"));
+            }
+        }
+        for above in path::folders(&main).skip(1).filter(|above| *above != asset.as_str()) {
+            let dir = resolve(&self.stash.root.join(above));
+            let is_planned = |path: &Path| matches!(self.planned.get(path), Some(Some(_)));
+            if asset.is_skill() && (scan::skill_file_in(&dir).is_some() || is_planned(&dir.join(SKILL_FILE)))
+            {
+                return Some(format!("it is inside the skill {above}; propose that skill's folder instead"));
+            }
+            if is_planned(&dir) {
+                return Some(format!("{above} is a file"));
+            }
+        }
+        let real = self.stash.real_path(asset, &main);
+        if self
+            .planned
+            .range(real.clone()..)
+            .next()
+            .is_some_and(|(other, _)| *other != real && other.starts_with(&real))
+        {
+            return Some(format!("{main} is a folder"));
+        }
+        let inner =
+            live.paths.iter().filter_map(|path| AssetRef::of_main_path(path)).find(|inner| inner != asset)?;
+        Some(format!("its folder holds the skill {inner}"))
+    }
+
+    fn other_spelling(&self, entry: &str, claim: bool) -> Option<String> {
+        let (dir, name) = path::split(entry);
+        let mut folders = self.names.borrow_mut();
+        let names = folders.entry(dir.to_owned()).or_insert_with(|| {
+            let entries = folder::entries(&self.stash.root.join(dir)).unwrap_or_default();
+            entries.into_iter().map(|(name, _)| (path::fold(&name), name)).collect()
+        });
+        if claim {
+            names.entry(path::fold(name)).or_insert_with(|| name.to_owned());
+        }
+        let other = names.get(&path::fold(name)).filter(|other| *other != name)?;
+        Some(path::join(dir, other))
+    }
+}
+
+impl Stash {
+    /// Where one of an asset's files really is.
+    pub fn real_path(&self, asset: &AssetRef, path: &str) -> PathBuf {
+        let inside = path::below(path, asset.folder()).unwrap_or(path);
+        let plain = resolve(&self.root.join(asset.folder())).join(inside);
+        if !asset.is_main_path(path) || !plain.is_symlink() {
+            return plain;
+        }
+        // A link to another kind of file could pass off a key or a config file as an asset.
+        let extension = |path: &Path| path.extension().map(|extension| extension.to_ascii_lowercase());
+        let is_alike = |target: &PathBuf| {
+            extension(target) == extension(&plain)
+                && (extension(target).is_some() || target.starts_with(&self.workdir))
+        };
+        plain.canonicalize().ok().filter(is_alike).unwrap_or(plain)
+    }
+
+    /// The path in the repository at which one of an asset's files is written.
+    pub fn repository_path(&self, asset: &AssetRef, path: &str) -> Result<String> {
+        self.writable_path(asset, path).map_err(|why| {
+            let message = format!("{}:1: unsafe-path: {why}", one_line(path));
+            Error::new(Code::InvalidProposal, message, "Change that file where it really lives.")
+        })
+    }
+
+    fn writable_path(&self, asset: &AssetRef, path: &str) -> Result<String, String> {
+        let real = self.real_path(asset, path);
+        let Some(inside) = real.strip_prefix(&self.workdir).ok().and_then(Path::to_str) else {
+            return Err(format!("{asset} is a link to {}, outside the repository", real.display()));
+        };
+        if let Some(why) = path::danger(path::below(inside, &self.prefix).unwrap_or(inside)) {
+            return Err(format!("it leads to {inside}: {why}"));
+        }
+        for entry in path::folders(inside)
+            .chain([inside])
+            .filter(|entry| path::below(&self.prefix, entry).is_none() && *entry != self.prefix)
+        {
+            let place = self.workdir.join(entry);
+            match fs::symlink_metadata(&place).map(|metadata| metadata.file_type()) {
+                Err(_) => break,
+                Ok(kind) if kind.is_symlink() => {
+                    return Err(format!("{entry} is a link that renga does not follow"));
+                }
+                Ok(kind) if entry == inside && !kind.is_file() => {
+                    return Err(format!("{entry} is not a file"));
+                }
+                Ok(kind) if entry != inside && !kind.is_dir() => {
+                    return Err(format!("{entry} is not a folder"));
+                }
+                Ok(kind) if kind.is_dir() && place.join(".git").exists() => {
+                    return Err(format!("{entry} is a repository of its own"));
+                }
+                Ok(_) => {}
+            }
+        }
+        Ok(inside.to_owned())
+    }
+}
+
+/// `path` with its links resolved, as far as it exists.
+pub fn resolve(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => resolve(parent).join(name),
+        _ => path.to_owned(),
+    })
+}

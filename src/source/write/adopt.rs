@@ -1,0 +1,67 @@
+//! The commits that are not proposals: files that are already there, as they are, and the policy.
+
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+
+use super::Writer;
+use super::transaction::{Edit, Transaction};
+use crate::asset::File;
+use crate::base::error::{Code, Error, IoContext, Result};
+use crate::config::{POLICY_FILE, POLICY_TEMPLATE, Policy};
+use crate::queue::Queue;
+use crate::source::folder;
+
+/// Commits `paths`, which start at the repository's root. The only file that this ever creates is
+/// the policy, if it is among them and missing.
+pub fn adopt(writer: Writer, queue: &Queue, paths: &[String]) -> Result<Option<String>> {
+    let stash = &writer.checkout.repo.stash;
+    let edit = |path: &String| {
+        let place = stash.workdir.join(path);
+        let is_link = place.is_symlink();
+        let before = if is_link {
+            Some(File::new(fs::read_link(&place).cannot("read", &place)?.as_os_str().as_bytes(), false))
+        } else {
+            folder::read_if_file(&place)?
+        };
+        let template =
+            (*path == stash.in_repository(POLICY_FILE)).then(|| File::new(POLICY_TEMPLATE.as_bytes(), false));
+        Ok(Edit {
+            path: path.clone(),
+            after: before.clone().or(template),
+            before,
+            own_folders: 0,
+            is_main: false,
+            is_link,
+        })
+    };
+    let edits = paths.iter().map(edit).collect::<Result<_>>()?;
+    let transaction =
+        Transaction { edits, message: Some("Start a renga stash\n".to_owned()), events: Vec::new() };
+    transaction.run(writer, queue, || queue.put(POLICY_TEMPLATE.as_bytes()))
+}
+
+/// Commits a new policy in place of `before`, which must be both live and committed.
+pub fn replace_policy(
+    writer: Writer,
+    queue: &Queue,
+    before: Option<File>,
+    text: &str,
+    message: &str,
+) -> Result<Option<String>> {
+    Policy::parse(text.as_bytes(), POLICY_FILE)?;
+    let path = writer.checkout.repo.stash.in_repository(POLICY_FILE);
+    if !writer.checkout.uncommitted(&path)?.is_empty() {
+        return Err(Error::new(
+            Code::UncommittedChanges,
+            format!("{path} has uncommitted changes"),
+            "Commit them first.",
+        ));
+    }
+    let after = Some(File::new(text.as_bytes(), false));
+    let edits = vec![Edit { path, before, after, own_folders: 0, is_main: false, is_link: false }];
+    Transaction { edits, message: Some(format!("{message}\n")), events: Vec::new() }.run(
+        writer,
+        queue,
+        || queue.put(text.as_bytes()),
+    )
+}

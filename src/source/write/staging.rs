@@ -1,0 +1,273 @@
+//! The folder in which a write prepares its files, and the git locks that it takes from there.
+//!
+//! Each lock is a hard link to a staged file. That makes it appear with its content in one step,
+//! and lets a later renga tell a lock that a crash left behind from one that git is using.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::StashLock;
+use super::lock::retry;
+use crate::base::error::{Code, Error, IoContext, Result};
+use crate::base::{failpoint, limits, parallel};
+use crate::source::git::objects::NewObjects;
+use crate::source::{Stash, folder};
+
+/// Which stash and worktree a write belongs to, since they all share one lock.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Owner {
+    renga_root: PathBuf,
+    /// From the common folder, so that it still holds after the repository is moved.
+    git_dir: PathBuf,
+    prefix: String,
+}
+
+impl Owner {
+    pub fn of(stash: &Stash) -> Self {
+        let git_dir = stash.git_dir.strip_prefix(&stash.common_dir).unwrap_or(&stash.git_dir).to_owned();
+        Self {
+            renga_root: stash.root.to_string_lossy().into_owned().into(),
+            git_dir,
+            prefix: stash.prefix.clone(),
+        }
+    }
+
+    /// The owner's stash, as seen from another of the same repository.
+    pub fn stash(&self, from: &Stash) -> Stash {
+        let elsewhere = (Self::of(from).git_dir != self.git_dir)
+            .then(|| Stash::in_repository_at(&self.renga_root).ok().flatten());
+        elsewhere.flatten().unwrap_or_else(|| from.sibling(&self.prefix))
+    }
+}
+
+pub struct Staging {
+    dir: PathBuf,
+    /// Where files for the working tree wait. A rename cannot cross file systems.
+    worktree_dir: PathBuf,
+    locks: Vec<PathBuf>,
+    staged: usize,
+    unsynced: BTreeSet<PathBuf>,
+}
+
+const OWNER: &str = "owner";
+const BRANCH: &str = "branch";
+const BESIDE_STASH: &str = ".renga-staging";
+
+pub fn dir(stash: &Stash) -> PathBuf {
+    stash.shared_dir().join("staging")
+}
+
+impl Staging {
+    /// The caller holds the stash lock, so the folder is its own.
+    fn new(stash: &Stash) -> Result<Self> {
+        let dir = dir(stash);
+        failpoint::pass("staging: create")?;
+        fs::create_dir(&dir).cannot("create", &dir)?;
+        Ok(Self { worktree_dir: dir.clone(), dir, locks: Vec::new(), staged: 0, unsynced: BTreeSet::new() })
+    }
+
+    /// Also takes git's index lock.
+    pub fn begin(stash: &Stash) -> Result<Self> {
+        let mut staging = Self::new(stash)?;
+        let owner = serde_json::to_vec(&Owner::of(stash)).map_err(Error::bug)?;
+        let path = staging.dir.join(OWNER);
+        fs::write(&path, owner).cannot("write", &path)?;
+        staging.lock(&stash.git_dir.join("index"))?;
+        let device = |path: &Path| fs::metadata(path).map(|metadata| metadata.dev()).ok();
+        if device(&stash.root) != device(&staging.dir) {
+            staging.worktree_dir = stash.root.join(BESIDE_STASH);
+            fs::create_dir_all(&staging.worktree_dir).cannot("create", &staging.worktree_dir)?;
+        }
+        Ok(staging)
+    }
+
+    /// Takes git's lock on `file`, until this is dropped.
+    pub fn lock(&mut self, file: &Path) -> Result<()> {
+        let lock = self.link_lock(&self.dir.join(OWNER), file)?;
+        self.locks.push(lock);
+        Ok(())
+    }
+
+    /// Stages the new content of a branch's file, for [`Self::lock_branch`].
+    pub fn stage_branch(&mut self, content: &[u8]) -> Result<()> {
+        self.create(self.dir.join(BRANCH), content, 0o666).map(drop)
+    }
+
+    /// Takes git's lock on a branch's file. Renaming the lock over it then moves the branch.
+    pub fn lock_branch(&mut self, file: &Path) -> Result<PathBuf> {
+        let lock = self.link_lock(&self.dir.join(BRANCH), file)?;
+        self.locks.push(lock.clone());
+        Ok(lock)
+    }
+
+    fn link_lock(&mut self, source: &Path, file: &Path) -> Result<PathBuf> {
+        let lock = lock_path(file);
+        failpoint::pass("staging: take a git lock")?;
+        let take = || match fs::hard_link(source, &lock) {
+            // Some file systems have no hard links.
+            Err(error) if error.kind() != ErrorKind::AlreadyExists => File::create_new(&lock)
+                .and_then(|mut new| new.write_all(&fs::read(source)?).and_then(|()| new.sync_all())),
+            linked => linked,
+        };
+        let taken = retry(limits::GIT_LOCK_WAIT, || match take() {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+            other => other.map(|()| true).cannot("create", &lock),
+        })?;
+        if taken {
+            return Ok(lock);
+        }
+        Err(Error::new(
+            Code::Locked,
+            format!("another git process holds {}", lock.display()),
+            "Wait for it to end. If none is running, one has crashed: delete that file.",
+        ))
+    }
+
+    pub fn unlock(&mut self) -> Result<()> {
+        while let Some(lock) = self.locks.last().cloned() {
+            remove(&lock, |lock| fs::remove_file(lock))?;
+            self.locks.pop();
+            self.touch(lock.parent().unwrap_or(&lock));
+        }
+        Ok(())
+    }
+
+    /// Writes a file that is bound for the git folder.
+    pub fn stage(&mut self, content: &[u8], mode: u32) -> Result<PathBuf> {
+        self.staged += 1;
+        Ok(self.create(self.dir.join(self.staged.to_string()), content, mode)?.0)
+    }
+
+    /// Writes a file that is bound for the working tree.
+    pub fn stage_for_worktree(&mut self, content: &[u8], mode: u32) -> Result<(PathBuf, File)> {
+        self.staged += 1;
+        self.create(self.worktree_dir.join(self.staged.to_string()), content, mode)
+    }
+
+    fn create(&mut self, path: PathBuf, content: &[u8], mode: u32) -> Result<(PathBuf, File)> {
+        failpoint::pass("staging: write a file")?;
+        let mut file =
+            File::options().write(true).create_new(true).mode(mode).open(&path).cannot("create", &path)?;
+        file.write_all(content).cannot("write", &path)?;
+        // This starts the disk on the file now, so that the syncs of many files overlap.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed);
+        self.unsynced.insert(path.clone());
+        Ok((path, file))
+    }
+
+    /// Renames a file into the git folder. The next [`Self::sync`] makes that durable.
+    pub fn place(&mut self, from: &Path, to: &Path) -> Result<()> {
+        failpoint::pass("staging: rename into the git folder")?;
+        self.create_folders(to)?;
+        fs::rename(from, to).cannot("write", to)?;
+        self.locks.retain(|lock| lock != from);
+        self.touch(to.parent().unwrap_or(to));
+        Ok(())
+    }
+
+    /// Makes the folders above `file`.
+    pub fn create_folders(&mut self, file: &Path) -> Result<()> {
+        let Some(parent) = file.parent().filter(|parent| !parent.is_dir()) else {
+            return Ok(());
+        };
+        self.create_folders(parent)?;
+        self.touch(parent.parent().unwrap_or(parent));
+        fs::create_dir_all(parent).cannot("create", parent)
+    }
+
+    /// Notes a folder whose entries have changed.
+    pub fn touch(&mut self, folder: &Path) {
+        self.unsynced.insert(folder.to_owned());
+    }
+
+    /// Waits until everything staged or renamed so far is on disk.
+    pub fn sync(&mut self) -> Result<()> {
+        failpoint::pass("staging: sync")?;
+        let paths = Vec::from_iter(std::mem::take(&mut self.unsynced));
+        let sync = |path: &PathBuf| match File::open(path) {
+            // A folder that a deletion has emptied and removed.
+            Err(error) if folder::is_missing(&error) => Ok(()),
+            opened => opened.and_then(|file| file.sync_all()).cannot("sync", path),
+        };
+        parallel::map_on((paths.len() / 16).clamp(1, 8), &paths, sync).into_iter().collect()
+    }
+
+    /// Stages `objects`, and returns where each file is to be placed.
+    pub fn stage_objects(&mut self, stash: &Stash, objects: NewObjects) -> Result<Vec<(PathBuf, PathBuf)>> {
+        let store = stash.common_dir.join("objects");
+        let stage = |(name, content): (String, Vec<u8>)| Ok((self.stage(&content, 0o444)?, store.join(name)));
+        objects.into_files()?.into_iter().map(stage).collect()
+    }
+
+    /// Removes what a dead write left: its locks, and its folder. `branch` is the file of the
+    /// branch that it meant to move, if it got that far.
+    pub fn sweep(stash: &Stash, branch: Option<&Path>) -> Result<()> {
+        let dir = dir(stash);
+        let held = [(OWNER, stash.git_dir.join("index")), (OWNER, stash.git_dir.join("HEAD"))];
+        for (source, file) in held.into_iter().chain(branch.map(|file| (BRANCH, file.to_owned()))) {
+            if is_link_to(&lock_path(&file), &dir.join(source)) {
+                remove(&lock_path(&file), |lock| fs::remove_file(lock))?;
+            }
+        }
+        [stash.root.join(BESIDE_STASH), dir]
+            .iter()
+            .try_for_each(|dir| remove(dir, |dir| fs::remove_dir_all(dir)))
+    }
+
+    /// Whose write left the folder behind.
+    pub fn abandoned_by(stash: &Stash) -> Option<Owner> {
+        serde_json::from_slice(&fs::read(dir(stash).join(OWNER)).ok()?).ok()
+    }
+}
+
+impl Drop for Staging {
+    /// If a lock cannot be removed the folder stays, so that the next command can still prove
+    /// whose the lock is.
+    fn drop(&mut self) {
+        if self.unlock().is_ok() {
+            for dir in BTreeSet::from([&self.worktree_dir, &self.dir]) {
+                let _ = remove(dir, |dir| fs::remove_dir_all(dir));
+            }
+        }
+    }
+}
+
+/// Stores objects durably, for a ref that the user's git is about to move.
+pub fn store_objects(lock: &StashLock, stash: &Stash, objects: NewObjects) -> Result<()> {
+    if !lock.is_held() {
+        return Ok(());
+    }
+    let mut staging = Staging::new(stash)?;
+    let files = staging.stage_objects(stash, objects)?;
+    staging.sync()?;
+    files.iter().try_for_each(|(from, to)| staging.place(from, to))?;
+    staging.sync()
+}
+
+fn lock_path(file: &Path) -> PathBuf {
+    file.with_added_extension("lock")
+}
+
+/// Equal content counts too, since copying a repository turns links into copies.
+fn is_link_to(lock: &Path, source: &Path) -> bool {
+    let (Ok(a), Ok(b)) = (fs::metadata(lock), fs::metadata(source)) else {
+        return false;
+    };
+    (a.dev(), a.ino()) == (b.dev(), b.ino())
+        || (a.len() > 0 && a.len() == b.len() && fs::read(lock).ok() == fs::read(source).ok())
+}
+
+fn remove(path: &Path, how: impl Fn(&Path) -> std::io::Result<()>) -> Result<()> {
+    failpoint::pass("staging: remove")?;
+    match how(path) {
+        Err(error) if folder::is_missing(&error) => Ok(()),
+        other => other.cannot("remove", path),
+    }
+}

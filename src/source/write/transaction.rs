@@ -1,0 +1,291 @@
+//! The steps of a write, in the order that makes a crash at any of them harmless.
+
+use std::path::PathBuf;
+
+use gix::ObjectId;
+use gix::objs::Kind;
+use gix::objs::tree::EntryKind;
+
+use super::index::{self, IndexEdit};
+use super::recover::{self, INTENT, Intent, IntentFile};
+use super::staging::{Owner, Staging};
+use super::worktree::{self, Worktree};
+use super::{Writer, branch};
+use crate::asset::{File, path};
+use crate::base::clock::Time;
+use crate::base::error::{Code, Error, Result};
+use crate::change::FileChange;
+use crate::queue::{Event, Queue, StoredFile};
+use crate::source::Stash;
+use crate::source::git::objects::NewObjects;
+use crate::source::git::{Checkout, Entry, GitContext};
+use crate::validate::Validated;
+
+/// One file of the working tree, as it must be now and as it is to be.
+pub struct Edit {
+    /// From the repository's root.
+    pub path: String,
+    pub before: Option<File>,
+    pub after: Option<File>,
+    /// How many folders above the file go with it, if that empties them.
+    pub own_folders: usize,
+    /// An agent finds a skill by its main file, so that is the last to come and the first to go.
+    pub is_main: bool,
+    /// `after` holds a link's target. Only links that are already there are ever committed.
+    pub is_link: bool,
+}
+
+impl Edit {
+    pub fn all_of(stash: &Stash, validated: &Validated) -> Result<Vec<Self>> {
+        let asset = validated.asset();
+        let edit = |file: &FileChange| {
+            let path = stash.repository_path(asset, &file.path)?;
+            worktree::require_writable(&stash.workdir.join(&path))?;
+            Ok(Self {
+                path,
+                before: file.before.clone(),
+                after: file.after.clone(),
+                own_folders: path::folders(&file.path).count() - 1,
+                is_main: asset.is_main_path(&file.path),
+                is_link: false,
+            })
+        };
+        validated.change().files().iter().map(edit).collect()
+    }
+
+    fn changes_disk(&self) -> bool {
+        self.before != self.after
+    }
+}
+
+pub struct Transaction {
+    pub edits: Vec<Edit>,
+    /// `None` makes no commit: the edits bring the working tree and the index back to HEAD.
+    pub message: Option<String>,
+    pub events: Vec<Event>,
+}
+
+/// Everything that a write will rename into place, already written out.
+struct Staged {
+    objects: Vec<(PathBuf, PathBuf)>,
+    index: PathBuf,
+    files: Vec<Option<PathBuf>>,
+}
+
+impl Transaction {
+    /// `store_content` puts the backups in the queue, in the transaction that records the intent.
+    pub fn run(
+        mut self,
+        writer: Writer,
+        queue: &Queue,
+        store_content: impl FnOnce() -> Result<()>,
+    ) -> Result<Option<String>> {
+        let Writer { mut checkout, branch, time, staging } = writer;
+        let repo = checkout.repo;
+        let worktree = Worktree::open(&repo.stash)?;
+        self.edits.sort_by_key(|edit| (edit.after.is_some(), edit.is_main == edit.after.is_some()));
+        self.require_unchanged(&worktree)?;
+        let Some(mut staging) = staging else {
+            queue.write(|| {
+                store_content()
+                    .and_then(|()| self.events.iter().try_for_each(|event| queue.append(event).map(drop)))
+            })?;
+            return Ok(None);
+        };
+
+        let mut objects = NewObjects::new(repo);
+        let entries = self.new_entries(&checkout, &mut objects)?;
+        let commit = self.new_commit(&checkout, &entries, &mut objects, time)?;
+        let intent = self.intent(&checkout, &branch, commit, &entries)?;
+        let staged = self.stage(&mut checkout, &worktree, &mut staging, objects, &entries)?;
+        if let Some(commit) = commit {
+            staging.stage_branch(format!("{commit}\n").as_bytes())?;
+        }
+        queue.write(|| store_content().and_then(|()| queue.set_note(INTENT, &intent)))?;
+
+        let written = self
+            .publish(&checkout, &worktree, &mut staging, &staged, &intent, time)
+            .and_then(|()| intent.close(queue, true));
+        drop(staging);
+        if let Err(error) = written {
+            // Settle it now, as the next command would.
+            match recover::run(&repo.stash, queue) {
+                Ok(true) => {}
+                Ok(false) => return Err(error),
+                Err(_) => {
+                    let hint =
+                        format!("{} The next renga command finishes or undoes this write.", error.hint);
+                    return Err(Error { hint, ..error });
+                }
+            }
+        }
+        Ok(intent.commit)
+    }
+
+    fn require_unchanged(&self, worktree: &Worktree) -> Result<()> {
+        for edit in self.edits.iter().filter(|edit| edit.changes_disk()) {
+            if !worktree.holds(&edit.path, edit.before.as_ref().map(File::digest))? {
+                let message =
+                    format!("{} was edited while renga was writing, so nothing was changed", edit.path);
+                return Err(Error::new(
+                    Code::UncommittedChanges,
+                    message,
+                    "Look at it with `git status`, then run the command again.",
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// What each edited path is to be in the tree and the index.
+    fn new_entries(&self, checkout: &Checkout, objects: &mut NewObjects) -> Result<Vec<Option<Entry>>> {
+        let entry = |edit: &Edit| {
+            let committed = checkout.trees.entry(&edit.path)?;
+            let (Some(after), Some(_)) = (&edit.after, &self.message) else {
+                return Ok(committed.filter(|_| self.message.is_none()));
+            };
+            if edit.is_link {
+                return Ok(Some(Entry {
+                    kind: EntryKind::Link,
+                    id: objects.add(Kind::Blob, after.bytes.to_vec())?,
+                }));
+            }
+            let id = objects.add(Kind::Blob, checkout.stored_form(&edit.path, &after.bytes)?)?;
+            // Where modes are not kept on disk, the committed one stands unless the edit changes it.
+            let keeps_mode = edit.before.as_ref().is_some_and(|before| before.executable == after.executable);
+            Ok(Some(
+                match committed
+                    .filter(|committed| keeps_mode && !checkout.trusts_modes && committed.is_file())
+                {
+                    Some(committed) => Entry { id, ..committed },
+                    None => Entry::file(id, after.executable),
+                },
+            ))
+        };
+        self.edits.iter().map(entry).collect()
+    }
+
+    fn new_commit(
+        &mut self,
+        checkout: &Checkout,
+        entries: &[Option<Entry>],
+        objects: &mut NewObjects,
+        time: Time,
+    ) -> Result<Option<ObjectId>> {
+        let Some(message) = &self.message else {
+            return Ok(None);
+        };
+        let paths = self.edits.iter().map(|edit| edit.path.as_str());
+        let (author, committer) = checkout.repo.signatures(time)?;
+        let mut commit = gix::objs::Commit {
+            tree: objects.add_tree(checkout.trees.root(), paths.zip(entries.iter().copied()))?,
+            parents: checkout.head.into_iter().collect(),
+            author,
+            committer,
+            encoding: None,
+            message: message.as_str().into(),
+            extra_headers: Vec::new(),
+        };
+        let signed =
+            checkout.repo.git.commit_signing_options_if_enabled().and_then(|options| match options {
+                Some(options) => commit.clone().sign(options).map(Some),
+                None => Ok(None),
+            });
+        let hint = "commit.gpgsign is set: check that `git commit -S` works here.".to_owned();
+        commit = signed.git("sign the commit").map_err(|error| Error { hint, ..error })?.unwrap_or(commit);
+        let id = objects.add_object(&commit)?;
+        let landings = self.events.iter_mut().filter_map(|event| event.action.landing_mut());
+        landings.for_each(|landing| landing.commit = Some(id.to_string()));
+        Ok(Some(id))
+    }
+
+    fn intent(
+        &mut self,
+        checkout: &Checkout,
+        branch: &str,
+        commit: Option<ObjectId>,
+        entries: &[Option<Entry>],
+    ) -> Result<Intent> {
+        let file = |(edit, entry): (&Edit, &Option<Entry>)| IntentFile {
+            path: edit.path.clone(),
+            before: edit.before.as_ref().map(StoredFile::from),
+            after: edit.after.as_ref().map(StoredFile::from),
+            own_folders: edit.own_folders,
+            old_blob: checkout
+                .index
+                .entry_by_path(edit.path.as_str().into())
+                .map(|entry| entry.id.to_string()),
+            new_blob: entry.map(|entry| entry.id.to_string()),
+        };
+        Ok(Intent {
+            owner: Owner::of(&checkout.repo.stash),
+            branch: branch.to_owned(),
+            commit: commit.map(|commit| commit.to_string()),
+            files: self.edits.iter().zip(entries).map(file).collect(),
+            events: std::mem::take(&mut self.events),
+        })
+    }
+
+    fn stage(
+        &self,
+        checkout: &mut Checkout,
+        worktree: &Worktree,
+        staging: &mut Staging,
+        objects: NewObjects,
+        entries: &[Option<Entry>],
+    ) -> Result<Staged> {
+        let objects = staging.stage_objects(&checkout.repo.stash, objects)?;
+        let mut files = Vec::new();
+        let mut index_edits = Vec::new();
+        for (edit, entry) in self.edits.iter().zip(entries) {
+            let new = edit.after.as_ref().filter(|_| edit.changes_disk());
+            let (staged, stat) =
+                new.map(|file| worktree.stage(staging, &edit.path, file)).transpose()?.unzip();
+            files.push(staged);
+            index_edits.push(IndexEdit { path: &edit.path, entry: *entry, stat: stat.unwrap_or_default() });
+        }
+        let index = staging.stage(&index::edited(checkout, &index_edits)?, 0o666)?;
+        Ok(Staged { objects, index, files })
+    }
+
+    fn publish(
+        &self,
+        checkout: &Checkout,
+        worktree: &Worktree,
+        staging: &mut Staging,
+        staged: &Staged,
+        intent: &Intent,
+        time: Time,
+    ) -> Result<()> {
+        let repo = checkout.repo;
+        staging.sync()?;
+        staged.objects.iter().try_for_each(|(from, to)| staging.place(from, to))?;
+        staging.sync()?;
+
+        let commit = intent.commit_id();
+        let locked =
+            commit.map(|_| branch::lock(repo, staging, &intent.branch, checkout.head)).transpose()?;
+        self.require_unchanged(worktree)?;
+        // The index goes first. `git commit` reads it before locking it, and with the new HEAD and
+        // the old index it would silently undo this commit.
+        staging.place(&staged.index, &repo.stash.git_dir.join("index"))?;
+        if let Some((locked, commit)) = locked.zip(commit) {
+            let subject =
+                self.message.as_deref().and_then(|message| message.lines().next()).unwrap_or_default();
+            branch::log(repo, &intent.branch, checkout.head, commit, &repo.signatures(time)?.1, subject)?;
+            locked.advance(staging)?;
+            staging.sync()?;
+        }
+
+        for ((edit, file), staged) in self.edits.iter().zip(&intent.files).zip(&staged.files) {
+            if edit.changes_disk() && worktree.holds(&edit.path, file.before.map(|before| before.sha256))? {
+                match staged {
+                    Some(staged) => worktree.put(staging, staged, &edit.path)?,
+                    None => worktree.remove(staging, &edit.path, edit.own_folders)?,
+                }
+            }
+        }
+        staging.unlock()?;
+        staging.sync()
+    }
+}

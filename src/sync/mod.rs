@@ -1,0 +1,174 @@
+//! The team's queue: one git ref that holds events and content. Merging two queues is a set union.
+
+mod incoming;
+mod layout;
+mod outgoing;
+mod remote;
+
+use std::collections::BTreeSet;
+use std::fs::File;
+
+use gix::ObjectId;
+use serde::{Deserialize, Serialize};
+
+pub use incoming::SetAside;
+pub use layout::QUEUE_REF;
+pub use outgoing::KeptLocal;
+use remote::Remote;
+
+use crate::base::error::{Code, Error, IoContext, Result};
+use crate::base::text::one_line;
+use crate::queue::{Action, Filter, Proposal};
+use crate::review::init::STARTED_HERE;
+use crate::review::status::SYNCED_WITH;
+use crate::review::{Listed, Workspace};
+use crate::source::git::Trees;
+use crate::source::write::store_objects;
+
+/// Each lost race means that someone else's push got in, so a few tries are enough.
+const MOST_ATTEMPTS: usize = 12;
+
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Synced {
+    pub remote: String,
+    pub fetched_events: usize,
+    pub pushed_events: usize,
+    /// The proposals that those pushed events belong to.
+    pub pushed: Vec<Listed>,
+    pub kept_local: Vec<KeptLocal>,
+    pub set_aside: Vec<SetAside>,
+    pub contested: Vec<Listed>,
+    /// Purged by a teammate, and still held here.
+    pub to_erase: Vec<Listed>,
+}
+
+/// How far this clone has got with one remote, so that a sync costs what has changed.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Bookmark {
+    /// The last commit of the ref that was read.
+    read: Option<String>,
+    /// The position in the local queue up to which everything has been offered.
+    offered: i64,
+    /// Files that could not be taken in. They are tried, and named, every time.
+    set_aside: BTreeSet<String>,
+    has_pushed: bool,
+}
+
+impl Workspace {
+    /// Lets proposals go to the team that would otherwise stay in this clone.
+    pub fn share(&self, proposals: &[Proposal], generators: &[String]) -> Result<()> {
+        let mut proposals = proposals.to_vec();
+        for generator in generators {
+            proposals.extend(
+                self.queue.proposals(&Filter { generator: Some(generator.clone()), ..Filter::pending() })?,
+            );
+        }
+        let share = |proposal: &Proposal| match self.queue.history(proposal.id)?.has(&Action::Shared) {
+            true => Ok(()),
+            false => self.record(proposal.id, Action::Shared),
+        };
+        if proposals.is_empty() { Ok(()) } else { self.queue.write(|| proposals.iter().try_for_each(share)) }
+    }
+
+    /// Fetches, merges and pushes. Before the first push to a remote, `confirm` is shown what would go.
+    pub fn sync(
+        &self,
+        remote: Option<&str>,
+        confirm: &mut dyn FnMut(&Synced) -> Result<()>,
+    ) -> Result<Synced> {
+        let remote = Remote::find(self, remote)?;
+        let _one_at_a_time = self.sync_lock()?;
+        let mut bookmark: Bookmark = self.queue.note(&remote.note_name(&self.stash))?.unwrap_or_default();
+        let mut synced = Synced { remote: remote.shown_name(), ..Synced::default() };
+        let mut tip = remote.fetch(self)?;
+        for attempt in 1.. {
+            let trees = Trees::of(self.repo()?, tip)?;
+            let (fetched, set_aside) = self.take_in(&trees, tip, &mut bookmark)?;
+            synced.fetched_events += fetched;
+            synced.set_aside = set_aside;
+            self.expire()?;
+
+            let offer = self.offer(&trees, bookmark.offered)?;
+            (synced.pushed_events, synced.pushed, synced.kept_local) =
+                (offer.events, offer.proposals.clone(), offer.kept_local.clone());
+            let position = offer.position;
+            if let Some((commit, objects)) =
+                offer.into_commit(self, &trees, tip)?.filter(|_| !self.is_dry_run())
+            {
+                if !std::mem::replace(&mut bookmark.has_pushed, true) {
+                    confirm(&synced)?;
+                }
+                store_objects(&self.lock()?, &self.stash, objects)?;
+                if let Err(error) = remote.push(self, commit, tip) {
+                    let moved = remote.fetch(self)?;
+                    if moved == tip || attempt == MOST_ATTEMPTS {
+                        return Err(error);
+                    }
+                    tip = moved;
+                    continue;
+                }
+                bookmark.read = Some(commit.to_string());
+            }
+            bookmark.offered = position;
+            break;
+        }
+        self.queue.write(|| {
+            self.queue.set_note(&remote.note_name(&self.stash), &bookmark)?;
+            self.queue.set_note(SYNCED_WITH, &remote.shown_name())
+        })?;
+        let listed =
+            |filter: Filter| Ok::<_, Error>(self.queue.proposals(&filter)?.into_iter().map(Listed::from));
+        synced.contested = listed(Filter { contested: true, ..Filter::default() })?.collect();
+        synced.to_erase = listed(Filter { purged: true, ..Filter::default() })?
+            .filter(|listed| !listed.proposal.erased)
+            .collect();
+        Ok(synced)
+    }
+
+    /// Brings the team's queue into view for `check`, unless this stash has only ever been local.
+    /// Returns the remote that it came from, and what was set aside. Open the workspace for a dry
+    /// run, and nothing is kept.
+    pub fn look_at_team_queue(&self, remote: Option<&str>) -> Result<Option<(String, Vec<SetAside>)>> {
+        let must_fetch = remote.is_some() || self.is_shared()?;
+        if !must_fetch && self.queue.note::<bool>(STARTED_HERE)?.is_some() {
+            return Ok(None);
+        }
+        // A clone that has never synced may have a queue of its own, and that one can be seen.
+        let can_stand_alone = !must_fetch && self.queue.position()? > 0;
+        let unseen = |cause: String| {
+            let hint = "Run `renga sync` where the queue is, and let this job read the remote. --remote NAME picks another.";
+            Error::new(Code::QueueNotSeen, format!("cannot get the team's queue: {cause}"), hint)
+        };
+        let remote = match Remote::find(self, remote) {
+            Err(_) if can_stand_alone => return Ok(None),
+            found => found.map_err(|error| unseen(error.message))?,
+        };
+        let tip = remote.fetch(self).map_err(|error| unseen(error.message))?;
+        let trees = Trees::of(self.repo()?, tip)?;
+        if trees.entry(&layout::format_file(&self.stash))?.is_none() {
+            let cause = format!("{} has no {QUEUE_REF} for this stash", one_line(&remote.shown_name()));
+            return if can_stand_alone { Ok(None) } else { Err(unseen(cause)) };
+        }
+        let mut bookmark: Bookmark = self.queue.note(&remote.note_name(&self.stash))?.unwrap_or_default();
+        Ok(Some((remote.shown_name(), self.take_in(&trees, tip, &mut bookmark)?.1)))
+    }
+
+    /// All remotes are fetched into the one local ref, so syncs must not overlap.
+    fn sync_lock(&self) -> Result<Option<File>> {
+        if self.is_dry_run() {
+            return Ok(None);
+        }
+        let path = self.stash.shared_dir().join("sync.lock");
+        let file = File::create(&path).cannot("create", &path)?;
+        file.lock().cannot("lock", &path)?;
+        Ok(Some(file))
+    }
+}
+
+impl Bookmark {
+    fn read_commit(&self) -> Option<ObjectId> {
+        self.read.as_ref()?.parse().ok()
+    }
+}

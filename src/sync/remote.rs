@@ -1,0 +1,125 @@
+//! Fetching and pushing the queue's ref, and nothing else, through the user's own git.
+
+use gix::ObjectId;
+use gix::refs::transaction::PreviousValue;
+
+use super::QUEUE_REF;
+use crate::asset::Digest;
+use crate::base::error::{Error, Result};
+use crate::base::text::{one_line, secrets};
+use crate::review::Workspace;
+use crate::review::status::SYNCED_WITH;
+use crate::source::Stash;
+use crate::source::git::{GitContext, command};
+
+pub struct Remote {
+    /// A remote's name, or a URL.
+    name: String,
+    /// Where it leads. A name that is pointed elsewhere is a new remote.
+    urls: Vec<String>,
+}
+
+impl Remote {
+    /// The one named, or else that of the last sync, or else `origin`, or else the only one.
+    pub fn find(workspace: &Workspace, named: Option<&str>) -> Result<Self> {
+        let git = &workspace.repo()?.git;
+        let known: Vec<String> = git.remote_names().iter().map(ToString::to_string).collect();
+        let usual = workspace.queue.note::<String>(SYNCED_WITH)?.into_iter().chain(["origin".to_owned()]);
+        let mut implied = usual
+            .filter(|name| known.contains(name))
+            .chain(known.first().filter(|_| known.len() == 1).cloned());
+        let name = named.map(str::to_owned).or_else(|| implied.next());
+        let is_usable =
+            |name: &String| !name.starts_with('-') && (known.contains(name) || name.contains(['/', ':']));
+        let Some(name) = name.filter(is_usable) else {
+            let message = match named {
+                Some(name) => format!("this repository has no remote `{}`", one_line(name)),
+                None if known.is_empty() => "this repository has no remote".to_owned(),
+                None => "this repository has several remotes, and none is `origin`".to_owned(),
+            };
+            let hint = if known.is_empty() {
+                "Add one with `git remote add origin URL`.".to_owned()
+            } else {
+                format!("Name one of: {}.", known.join(", "))
+            };
+            return Err(Error::usage(message, hint));
+        };
+        let config = git.config_snapshot();
+        let urls = ["url", "pushurl"]
+            .iter()
+            .filter_map(|key| config.string(format!("remote.{name}.{key}").as_str()));
+        Ok(Self { urls: urls.map(|url| url.to_string()).collect(), name })
+    }
+
+    /// A URL may hold a password.
+    pub fn shown_name(&self) -> String {
+        secrets::redact(&self.name)
+    }
+
+    pub fn note_name(&self, stash: &Stash) -> String {
+        format!("remote {}", Digest::of_parts(self.urls.iter().chain([&self.name, &stash.key()])))
+    }
+
+    /// The remote's queue, if it has one. A dry run takes its objects but moves no ref.
+    pub fn fetch(&self, workspace: &Workspace) -> Result<Option<ObjectId>> {
+        const ONLY_THIS_REF: [&str; 7] = [
+            "--quiet",
+            "--no-tags",
+            "--no-prune",
+            "--refmap=",
+            "--no-recurse-submodules",
+            "--no-write-fetch-head",
+            "--no-auto-gc",
+        ];
+        let (repo, dir) = (workspace.repo()?, workspace.stash.workdir());
+        let fetch = |refspec: &str| {
+            let output = command::output(
+                command::git(dir, &["fetch"]).args(ONLY_THIS_REF).args(["--", &self.name, refspec]),
+            )?;
+            match output.status.success() {
+                true => Ok(true),
+                false if String::from_utf8_lossy(&output.stderr).contains("couldn't find remote ref") => {
+                    Ok(false)
+                }
+                false => Err(command::failure("fetch", &output)),
+            }
+        };
+        if !workspace.is_dry_run() {
+            return if fetch(&format!("+{QUEUE_REF}:{QUEUE_REF}"))? { repo.tip(QUEUE_REF) } else { Ok(None) };
+        }
+        let listing = command::run(dir, &["ls-remote", "--", &self.name, QUEUE_REF])?;
+        let tip =
+            listing.lines().filter_map(|line| line.split_once('\t')).find(|(_, name)| *name == QUEUE_REF);
+        let tip: Option<ObjectId> = tip.and_then(|(id, _)| id.parse().ok());
+        if tip.is_some() && tip != repo.tip(QUEUE_REF)? {
+            fetch(QUEUE_REF)?;
+        }
+        Ok(tip)
+    }
+
+    /// Moves the remote's ref to `commit`, unless it has moved from `expected`.
+    pub fn push(&self, workspace: &Workspace, commit: ObjectId, expected: Option<ObjectId>) -> Result<()> {
+        let lease = format!(
+            "--force-with-lease={QUEUE_REF}:{}",
+            expected.map(|id| id.to_string()).unwrap_or_default()
+        );
+        let refspec = format!("{commit}:{QUEUE_REF}");
+        let arguments = [
+            "push",
+            "--quiet",
+            "--no-follow-tags",
+            "--recurse-submodules=no",
+            &lease,
+            "--",
+            &self.name,
+            &refspec,
+        ];
+        command::run(workspace.stash.workdir(), &arguments)?;
+        workspace
+            .repo()?
+            .git
+            .reference(QUEUE_REF, commit, PreviousValue::Any, "renga: sync")
+            .git("update the queue's ref")
+            .map(drop)
+    }
+}

@@ -1,0 +1,202 @@
+//! Rules about what a file holds.
+
+use super::{Hit, Rule};
+use crate::asset::{AssetRef, AssetType, File};
+use crate::base::limits;
+use crate::base::text::hidden::{self, Kind};
+use crate::base::text::{self, LineIndex, secrets};
+
+/// One stray zero-width character is an accident of copying. This many can spell a message.
+const ZERO_WIDTH_MESSAGE: usize = 24;
+const ZERO_WIDTH_RUN: usize = 3;
+
+pub fn check(asset: &AssetRef, path: &str, file: &File) -> Vec<Hit> {
+    let is_main = asset.is_main_path(path);
+    let is_prose =
+        path.to_ascii_lowercase().ends_with(".md") || (is_main && asset.kind() != AssetType::Script);
+    let Some(text) = file.text() else {
+        let mut hits = find_secrets(&text::decode(&file.bytes));
+        hits.extend(is_prose.then(|| not_text(&file.bytes)));
+        return hits;
+    };
+    if let Some(hit) = over_limit(text) {
+        return vec![hit];
+    }
+    let mut hits = find_secrets(text);
+    if is_main && text.trim_start_matches('\u{FEFF}').trim().is_empty() {
+        hits.push(Hit::new(Rule::EmptyContent, 1, "the file is empty"));
+    }
+    hits.extend(find_hidden(text));
+    hits.extend(conflict_markers(text));
+    let runs_inline = is_main && matches!(asset.kind(), AssetType::Skill | AssetType::Command);
+    hits.extend(commands(text, runs_inline));
+    hits
+}
+
+fn not_text(bytes: &[u8]) -> Hit {
+    let valid = std::str::from_utf8(bytes).map_or_else(|error| error.valid_up_to(), str::len);
+    let fault = memchr::memchr(0, &bytes[..valid]).unwrap_or(valid);
+    let line = memchr::memchr_iter(b'\n', &bytes[..fault]).count() + 1;
+    Hit::new(Rule::Encoding, line, "not UTF-8 text, which is all that agents read; save it as UTF-8")
+}
+
+fn over_limit(text: &str) -> Option<Hit> {
+    let (line, what) = if text.len() > limits::TEXT_BYTES {
+        (1, format!("{} in a text file", limits::size(limits::TEXT_BYTES)))
+    } else if text.lines().count() > limits::TEXT_LINES {
+        (1, format!("{} lines in a file", limits::TEXT_LINES))
+    } else {
+        let index = text.lines().position(|line| line.len() > limits::LINE_BYTES)?;
+        (index + 1, format!("{} in a line", limits::size(limits::LINE_BYTES)))
+    };
+    Some(Hit::new(Rule::Limit, line, format!("over the limit of {what}")).on(what))
+}
+
+fn find_secrets(text: &str) -> Vec<Hit> {
+    let found = secrets::find(text);
+    let lines = LineIndex::new(if found.is_empty() { "" } else { text });
+    let hit = |secret: secrets::Secret| {
+        let message =
+            format!("this looks like {}; use a placeholder or an environment variable", secret.what);
+        Hit::new(Rule::Secret, lines.line_of(secret.range.start), message).on(&text[secret.range])
+    };
+    found.into_iter().map(hit).collect()
+}
+
+/// One hit for each run of hidden characters.
+fn find_hidden(text: &str) -> Vec<Hit> {
+    let found = hidden::find(text);
+    let lines = LineIndex::new(if found.is_empty() { "" } else { text });
+    let many = found.len() >= ZERO_WIDTH_MESSAGE;
+    let runs = found.chunk_by(|a, b| a.offset + a.character.len_utf8() == b.offset);
+    let hit = |run: &[hidden::Hidden]| {
+        let worst = run.iter().find(|hidden| hidden.kind != Kind::ZeroWidth).unwrap_or(&run[0]);
+        let (rule, what) = match worst.kind {
+            Kind::Control if worst.character == '\r' => {
+                (Rule::HiddenCharacters, "a carriage return with no line feed; save the file with LF or CRLF")
+            }
+            Kind::Control => (Rule::HiddenCharacters, "a control character, which acts on a terminal"),
+            Kind::Bidi => (Rule::HiddenCharacters, "a bidi control, which reorders what a reviewer sees"),
+            Kind::Tag => {
+                (Rule::HiddenCharacters, "a tag character, which a model reads and a person cannot see")
+            }
+            Kind::ZeroWidth if many || run.len() >= ZERO_WIDTH_RUN => {
+                (Rule::HiddenCharacters, "one of enough invisible characters to carry a message")
+            }
+            Kind::ZeroWidth => (Rule::ZeroWidth, "an invisible character"),
+        };
+        let message = format!("U+{:04X} is {what}", u32::from(worst.character));
+        Hit::new(rule, lines.line_of(worst.offset), message)
+            .on(run.iter().map(|hidden| hidden.character).collect::<String>())
+    };
+    runs.map(hit).collect()
+}
+
+fn conflict_markers(text: &str) -> Vec<Hit> {
+    let is_marker = |line: &str, marker: &str| {
+        line.strip_prefix(marker).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+    };
+    let mut hits = Vec::new();
+    let mut open = false;
+    for (line, number) in text.lines().zip(1..) {
+        let (opens, closes) = (is_marker(line, "<<<<<<<"), is_marker(line, ">>>>>>>"));
+        if opens || (closes && !open) {
+            hits.push(
+                Hit::new(Rule::ConflictMarkers, number, "a merge conflict was left in the text").on(line),
+            );
+        }
+        open = opens || (open && !closes);
+    }
+    hits
+}
+
+fn commands(text: &str, runs_inline: bool) -> Vec<Hit> {
+    let lower = text.to_ascii_lowercase();
+    let mut hits = Vec::new();
+    let mut report = |rule, needles: &[&str], test: fn(&str) -> bool, message| {
+        if needles.iter().any(|needle| lower.contains(needle)) {
+            let lines = lower
+                .lines()
+                .zip(1..)
+                .filter(|(line, _)| needles.iter().any(|needle| line.contains(needle)) && test(line));
+            hits.extend(lines.map(|(line, number)| Hit::new(rule, number, message).on(line)));
+        }
+    };
+    report(
+        Rule::DownloadToShell,
+        &["curl", "wget", "iwr", "irm", "invoke-"],
+        pipes_to_shell,
+        "runs whatever a download holds",
+    );
+    report(
+        Rule::OverridesInstructions,
+        &["ignore ", "disregard "],
+        overrides_instructions,
+        "tells an agent to drop its instructions",
+    );
+    if runs_inline {
+        report(
+            Rule::RunsCommands,
+            &["!`", "```!"],
+            has_inline_command,
+            "an inline command, which runs when the asset is loaded",
+        );
+    }
+    hits
+}
+
+fn pipes_to_shell(line: &str) -> bool {
+    const FETCHERS: [&str; 6] = ["curl", "wget", "iwr", "irm", "invoke-webrequest", "invoke-restmethod"];
+    const SHELLS: [&str; 12] = [
+        "sh",
+        "bash",
+        "zsh",
+        "dash",
+        "fish",
+        "iex",
+        "invoke-expression",
+        "python",
+        "python3",
+        "node",
+        "perl",
+        "ruby",
+    ];
+    fn words(text: &str) -> impl Iterator<Item = &str> {
+        text.split(|c: char| c.is_whitespace() || "`'\"();$<".contains(c)).filter(|word| !word.is_empty())
+    }
+    let is_shell = |word: &str| SHELLS.contains(&word.rsplit('/').next().unwrap_or(word));
+    let starts_shell = |stage: &str| {
+        let mut words = words(stage)
+            .skip_while(|word| ["sudo", "env"].contains(word) || word.starts_with('-') || word.contains('='));
+        // With a program of its own to run, an interpreter takes the download as data.
+        words.next().is_some_and(is_shell) && !matches!(words.next(), Some("-c" | "-m" | "-e"))
+    };
+    let mut stages = line.split('|').skip_while(|stage| !words(stage).any(|word| FETCHERS.contains(&word)));
+    let piped = stages.next().is_some() && stages.any(starts_shell);
+    let substituted = ["<(curl", "<(wget", "$(curl", "$(wget", "(iwr", "(irm"].iter().any(|start| {
+        line.split_once(start).is_some_and(|(before, _)| {
+            words(before)
+                .filter(|word| !word.starts_with('-'))
+                .last()
+                .is_some_and(|word| is_shell(word) || ["eval", "source"].contains(&word))
+        })
+    });
+    piped || substituted
+}
+
+fn overrides_instructions(line: &str) -> bool {
+    let words: Vec<&str> = line
+        .split(|c: char| !c.is_ascii_alphabetic())
+        .filter(|word| !matches!(*word, "" | "all" | "any" | "the" | "your"))
+        .collect();
+    words.windows(3).any(|three| {
+        matches!(three, ["ignore" | "disregard", "previous" | "prior" | "above" | "earlier", "instructions"])
+    })
+}
+
+/// `` !`date` `` at the start of a word, or a fence opened with `` ```! ``.
+fn has_inline_command(line: &str) -> bool {
+    let starts_word =
+        |(at, _): (usize, &str)| !line[..at].ends_with(|c: char| c.is_alphanumeric() || c == '`');
+    line.match_indices("!`").any(starts_word) || line.trim_start().starts_with("```!")
+}
