@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use clap::ValueEnum;
 use serde_json::{Value, json};
 
 use super::json::Document;
@@ -13,7 +14,7 @@ use crate::base::text::shell_word;
 use crate::config::{POLICY_FILE, SettingsFile, home_dir, toml_table};
 use crate::review::direct::{Incoming, Options};
 use crate::review::{Content, Run, Workspace};
-use crate::source::Stash;
+use crate::source::{Stash, resolve};
 
 const SERVER: &str = "renga";
 const SKILL_NAME: &str = "renga-propose";
@@ -56,62 +57,141 @@ pub struct Plan {
     pub notes: Vec<String>,
 }
 
-pub fn plan(stash: &Stash, request: Request) -> Result<Plan> {
-    let Request { agent, remove, .. } = request;
-    // A project's stash is one that renga finds by itself from inside the project.
-    let is_agent_folder = stash.root().ends_with(".claude") || stash.root().ends_with(".agents");
-    let project = stash
-        .root()
-        .parent()
-        .filter(|parent| is_agent_folder && home_dir().canonicalize().ok().as_deref() != Some(parent));
-    let (project, is_found) = match (request.scope, project) {
-        (Some(Scope::User), _) | (None, None) => (None, false),
-        (_, Some(project)) => (Some(project), true),
-        (Some(Scope::Project), None) => (Some(stash.workdir()), stash.prefix().is_empty()),
-    };
-    // A project's files are shared with teammates, so they name nothing of this machine.
-    let program = if project.is_some() { SERVER.to_owned() } else { program()? };
-    let place =
-        project.map_or_else(|| stash.root().to_string_lossy().into_owned(), |_| stash.prefix().to_owned());
-    let pin = if is_found { Vec::new() } else { vec!["--stash".to_owned(), place] };
-    let args = [&["mcp".to_owned()], &pin[..], &["--generator".to_owned(), agent.name().to_owned()]].concat();
+/// Where the settings are, and how they name the stash.
+struct Target<'a> {
+    stash: Option<&'a Stash>,
+    project: Option<&'a Path>,
+    program: String,
+    /// `--stash DIR`, unless renga finds the stash by itself from there.
+    pin: Vec<String>,
+}
 
-    let mut settings = Vec::new();
-    for registration in agent.registrations(project, &program, &args) {
-        settings.push(register(&registration, remove)?);
+impl<'a> Target<'a> {
+    fn new(stash: Option<&'a Stash>, scope: Option<Scope>) -> Result<Self> {
+        let is_a_projects = |root: &&Path| {
+            (root.ends_with(".claude") || root.ends_with(".agents"))
+                && root.parent() != home_dir().canonicalize().ok().as_deref()
+        };
+        let around = stash.map(Stash::root).filter(is_a_projects).and_then(Path::parent);
+        let (project, place) = match (stash, scope, around) {
+            (None, ..) => (None, None),
+            (Some(stash), Some(Scope::User), _) | (Some(stash), None, None) => {
+                (None, Some(stash.root().to_string_lossy().into_owned()))
+            }
+            (Some(_), _, Some(project)) => (Some(project), None),
+            (Some(stash), Some(Scope::Project), None) => {
+                (Some(stash.workdir()), Some(stash.prefix().to_owned()).filter(|prefix| !prefix.is_empty()))
+            }
+        };
+        // A project's files are shared with teammates, so they name nothing of this machine.
+        let program = if project.is_some() { SERVER.to_owned() } else { program()? };
+        Ok(Self {
+            stash,
+            project,
+            program,
+            pin: place.into_iter().flat_map(|place| ["--stash".to_owned(), place]).collect(),
+        })
+    }
+
+    fn registrations(&self, agent: Agent) -> Vec<Registration> {
+        let args = [&["mcp".to_owned()], &self.pin[..], &["--generator".to_owned(), agent.name().to_owned()]]
+            .concat();
+        agent.registrations(self.project, &self.program, &args)
+    }
+
+    /// The stash, if the agent reads its skills; otherwise the agent's own folder.
+    fn skill_home(&self, agent: Agent) -> PathBuf {
+        let homes = agent.skill_homes(self.project);
+        let is_read =
+            |root: &&Path| homes.iter().any(|home| resolve(&home.join("skills")) == root.join("skills"));
+        self.stash.map(Stash::root).filter(is_read).map_or_else(|| homes[0].clone(), Path::to_owned)
+    }
+
+    /// An entry is renga's if `connect` could have written it. From a project, one for the whole
+    /// user is renga's only if it names no stash: otherwise it serves another.
+    fn owns(&self, registration: &Registration, entry: &Value, agent: Agent) -> bool {
+        let words = |entry: &Value| {
+            entry.get("args").unwrap_or(&entry["command"]).as_array().cloned().unwrap_or_default()
+        };
+        let is_outside = self.project.is_some_and(|project| !registration.file.starts_with(project));
+        words(entry).ends_with(&["--generator".into(), agent.name().into()])
+            && (!is_outside || words(entry) == words(&registration.entry))
+    }
+
+    fn is_connected(&self, agent: Agent) -> bool {
+        let has_ours = |registration: &Registration| {
+            SettingsFile::read(&registration.file)
+                .ok()
+                .and_then(|file| entry_in(&file, registration))
+                .is_some_and(|entry| self.owns(registration, &entry, agent))
+        };
+        self.registrations(agent).iter().any(has_ours)
+    }
+}
+
+/// With no stash, only the user's own settings can be disconnected.
+pub fn plan(stash: Option<&Stash>, request: Request) -> Result<Plan> {
+    let Request { agent, remove, .. } = request;
+    let target = Target::new(stash, request.scope)?;
+    let (mut settings, mut notes) = (Vec::new(), Vec::new());
+    for registration in target.registrations(agent) {
+        let file = SettingsFile::read(&registration.file)?;
+        if entry_in(&file, &registration).is_none_or(|entry| target.owns(&registration, &entry, agent)) {
+            settings.push(register(file, &registration, remove)?);
+        } else {
+            notes.push(format!(
+                "{} has a renga server of its own, which is left as it is.",
+                file.path.display()
+            ));
+        }
     }
     if agent == Agent::Claude {
-        let words: Vec<String> =
-            [&program, "hook"].into_iter().chain(pin.iter().map(String::as_str)).map(shell_word).collect();
+        let words: Vec<String> = [&target.program, "hook"]
+            .into_iter()
+            .chain(target.pin.iter().map(String::as_str))
+            .map(shell_word)
+            .collect();
         settings.push(claude_settings(
-            &agent.folder(project).join("settings.json"),
+            &agent.folder(target.project).join("settings.json"),
             &words.join(" "),
             request,
         )?);
     }
 
-    let homes = agent.skill_homes(project);
-    let is_the_stash = |home: &&PathBuf| {
-        home.join("skills").canonicalize().ok().or_else(|| Some(home.canonicalize().ok()?.join("skills")))
-            == Some(stash.root().join("skills"))
-    };
-    let mut notes = Vec::new();
-    let home = homes.iter().find(is_the_stash).map_or_else(|| homes[0].clone(), |_| stash.root().to_owned());
-    if home != stash.root() && !remove {
+    let home = target.skill_home(agent);
+    if let Some(root) = stash.map(Stash::root).filter(|root| *root != home && !remove) {
         notes.push(format!(
             "{} does not load skills from {}; it reaches them through renga's search and read tools.",
             agent.name(),
-            stash.root().display()
+            root.display()
         ));
     }
     let mut skill = SettingsFile::read(&home.join("skills").join(SKILL_NAME).join("SKILL.md"))?;
-    if skill.before.as_deref().is_none_or(|text| text == SKILL) {
-        skill.after = (!remove).then(|| SKILL.to_owned());
-    } else {
+    let shares_it = |other: &&Agent| {
+        **other != agent && target.skill_home(**other) == home && target.is_connected(**other)
+    };
+    if skill.before.as_deref().is_some_and(|text| text != SKILL) {
         notes.push(format!("{} has been changed, so it is left as it is.", skill.path.display()));
+    } else if !remove || Agent::value_variants().iter().find(shares_it).is_none() {
+        skill.after = (!remove).then(|| SKILL.to_owned());
     }
     let skill_stash = home.join(POLICY_FILE).exists().then(|| Stash::open(&home)).transpose()?;
     Ok(Plan { settings, skill, skill_stash, notes })
+}
+
+fn is_toml(file: &SettingsFile) -> bool {
+    file.path.extension().is_some_and(|extension| extension == "toml")
+}
+
+/// What a file has under renga's name now.
+fn entry_in(file: &SettingsFile, registration: &Registration) -> Option<Value> {
+    let text = file.before.as_deref()?.trim_start_matches('\u{FEFF}');
+    let settings: Value = if is_toml(file) {
+        toml::from_str(text).ok()?
+    } else {
+        jsonc_parser::parse_to_serde_value(text, &Default::default()).ok()?
+    };
+    settings.get(registration.servers)?.get(SERVER).cloned()
 }
 
 /// `renga` if the PATH has it; otherwise this very program.
@@ -123,9 +203,12 @@ fn program() -> Result<String> {
     Ok(std::env::current_exe().cannot("find", SERVER)?.to_string_lossy().into_owned())
 }
 
-fn register(Registration { file, servers, entry }: &Registration, remove: bool) -> Result<SettingsFile> {
-    let mut file = SettingsFile::read(file)?;
-    if file.path.extension().is_some_and(|extension| extension == "toml") {
+fn register(
+    mut file: SettingsFile,
+    Registration { servers, entry, .. }: &Registration,
+    remove: bool,
+) -> Result<SettingsFile> {
+    if is_toml(&file) {
         file.edit_toml(|document| {
             if remove {
                 document
@@ -160,7 +243,6 @@ fn claude_settings(path: &Path, command: &str, request: Request) -> Result<Setti
     let guard = Vec::from_iter(
         (!request.remove && request.guard).then(|| json!({ "matcher": "Edit|Write", "hooks": hooks })),
     );
-    let rules = if request.remove { Vec::new() } else { ASK_FIRST.map(Value::from).to_vec() };
     let is_our_hook = |group: &Value| {
         let runs_renga = |hook: &Value| {
             let program = hook["command"]
@@ -175,11 +257,7 @@ fn claude_settings(path: &Path, command: &str, request: Request) -> Result<Setti
         Document::edit(text, |document| {
             document.set_items(["hooks", "SessionStart"], is_our_hook, &at_start)?;
             document.set_items(["hooks", "PreToolUse"], is_our_hook, &guard)?;
-            document.set_items(
-                ["permissions", "ask"],
-                |rule| ASK_FIRST.iter().any(|ours| rule == ours),
-                &rules,
-            )
+            document.set_block(["permissions", "ask"], &ASK_FIRST.map(Value::from), !request.remove)
         })
     })?;
     Ok(file)

@@ -75,7 +75,35 @@ impl Document {
                 self.remove(&keys);
             }
         }
-        for item in missing {
+        self.append(keys, missing)
+    }
+
+    /// Adds `block` to the list at `keys` as a whole, or takes it out. Its last item marks it as
+    /// there, and an equal item that the user had before is theirs to keep.
+    pub fn set_block(&self, keys: [&str; 2], block: &[Value], is_wanted: bool) -> Result<(), String> {
+        let list = self.object(&keys[..1]).and_then(|object| object.array_value(keys[1]));
+        let find = |value: &Value| {
+            list.as_ref()?.elements().into_iter().rfind(|item| item.to_serde_value().as_ref() == Some(value))
+        };
+        match (block.last().and_then(find).is_some(), is_wanted) {
+            (false, true) => return self.append(keys, block),
+            (true, false) => {
+                block.iter().filter_map(find).for_each(|item| item.remove());
+                if list.is_some_and(|list| list.elements().is_empty()) {
+                    self.remove(&keys);
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn append<'a>(
+        &self,
+        [holder, name]: [&str; 2],
+        items: impl IntoIterator<Item = &'a Value>,
+    ) -> Result<(), String> {
+        for item in items {
             let list = self
                 .object_or_new(&[holder])?
                 .array_value_or_create(name)

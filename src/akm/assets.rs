@@ -6,7 +6,7 @@ use super::Migrated;
 use super::home::Home;
 use crate::asset::{AssetRef, AssetType, path};
 use crate::base::error::Result;
-use crate::queue::Filter;
+use crate::queue::{Filter, StoredChange, StoredFile};
 use crate::review::direct::{Incoming, Options};
 use crate::review::{Content, Workspace};
 use crate::source::{folder, scan};
@@ -20,6 +20,20 @@ pub fn carry(workspace: &Workspace, home: &Home, migrated: &mut Migrated) -> Res
     // What was carried once is the user's from then on, to change or delete.
     let earlier =
         workspace.queue.proposals(&Filter { generator: Some(GENERATOR.to_owned()), ..Filter::default() })?;
+    for proposal in &earlier {
+        let history = workspace.queue.history(proposal.id)?;
+        let is_as_it_was = |file: &StoredChange| {
+            folder::read_file(&home.stash.join(&file.path)).ok().as_ref().map(StoredFile::from) == file.after
+        };
+        if assets.contains(&proposal.asset)
+            && !history.submitted().is_none_or(|(_, submission)| submission.files.iter().all(is_as_it_was))
+        {
+            migrated.leave(
+                proposal.asset.as_str(),
+                "it has changed in akm since it was migrated; submit or import the new version",
+            );
+        }
+    }
     let earlier: HashSet<AssetRef> = earlier.into_iter().map(|proposal| proposal.asset).collect();
     let incoming = |asset: AssetRef| {
         let source = if asset.is_skill() { asset.to_string() } else { asset.main_path() };

@@ -13,7 +13,7 @@ use crate::base::clock::Time;
 use crate::base::error::{Code, Error, Result};
 use crate::base::text::{self, secrets};
 use crate::change::{Change, FileChange, endings};
-use crate::queue::{Action, Channel, Event, Landing, StoredChange, Submission};
+use crate::queue::{Action, Channel, Event, Landing, Status, StoredChange, Submission};
 use crate::review::Workspace;
 use crate::review::receive::Origin;
 use crate::source::folder;
@@ -31,10 +31,19 @@ pub fn carry(workspace: &Workspace, home: &Home, records: &[Record], migrated: &
     let _lock = workspace.lock()?;
     workspace.queue.write(|| {
         for record in records {
-            if workspace.queue.find(record.id)?.is_some() {
+            let what = format!("proposal {} ({})", record.id, record.asset);
+            if let Some(ours) = workspace.queue.find(record.id)? {
+                if ours.status == Status::Pending
+                    && record.status != "pending"
+                    && record.updated_at > ours.updated_at
+                {
+                    migrated.leave(
+                        what,
+                        format!("akm has {} it since it was migrated; decide it here too", record.status),
+                    );
+                }
                 continue;
             }
-            let what = format!("proposal {} ({})", record.id, record.asset);
             match workspace.queue.write(|| carry_one(workspace, home, record, &versions)) {
                 Ok(is_base_known) => {
                     migrated.proposals += 1;

@@ -67,6 +67,11 @@ pub fn read(home: &Home, queue_of: Option<&str>, migrated: &mut Migrated) -> Res
     let mut found = read_files(&home.stash.join(".akm/proposals"))?;
     if let Some(state) = &home.state {
         found.extend(read_rows(state, &home.stash, queue_of, migrated)?);
+    } else if found.is_empty() {
+        migrated.leave(
+            "akm's proposals",
+            "neither .akm/proposals nor a state.db was found; name the database with --state FILE",
+        );
     }
     let mut records = BTreeMap::new();
     for (name, record) in found {

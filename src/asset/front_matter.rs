@@ -80,10 +80,16 @@ impl<'a> FrontMatter<'a> {
     pub fn text(&self, key: &str) -> Option<String> {
         let text = match self.fields.get(key)? {
             Value::String(text) => text.trim().to_owned(),
-            value @ (Value::Number(_) | Value::Bool(_)) => value.to_string(),
+            // `12.50` and `yes` are meant as they are written.
+            Value::Number(_) | Value::Bool(_) => self.as_written(key)?,
             _ => return None,
         };
         Some(text).filter(|text| !text.is_empty())
+    }
+
+    /// A key's value as its lines have it, with no YAML applied.
+    pub fn as_written(&self, key: &str) -> Option<String> {
+        Some(parse_lines(self.source).get(key)?.as_str()?.to_owned())
     }
 
     /// The line of the file that a key is on.
@@ -158,7 +164,9 @@ fn parse_lines(source: &str) -> Map<String, Value> {
     let field = |(key, lines): (&str, Vec<&str>)| {
         let joined = lines.join(" ");
         let text = joined.trim();
-        let unquoted = ['"', '\''].iter().find_map(|&quote| text.strip_prefix(quote)?.strip_suffix(quote));
+        let unquoted = ['"', '\''].iter().find_map(|&quote| {
+            text.strip_prefix(quote)?.strip_suffix(quote).filter(|inner| !inner.contains(quote))
+        });
         (key.to_owned(), Value::from(unquoted.unwrap_or(text)))
     };
     entries.into_iter().map(field).collect()

@@ -5,6 +5,12 @@
 
 use super::error::Result;
 
+const VARIABLE: &str = "RENGA_FAIL_AT";
+
+pub fn is_armed() -> bool {
+    cfg!(debug_assertions) && std::env::var_os(VARIABLE).is_some()
+}
+
 #[cfg(not(debug_assertions))]
 #[inline(always)]
 pub fn pass(_step: &str) -> Result<()> {
@@ -20,7 +26,7 @@ pub fn pass(step: &str) -> Result<()> {
 
     static PASSED: AtomicUsize = AtomicUsize::new(0);
 
-    let setting = std::env::var("RENGA_FAIL_AT").unwrap_or_default();
+    let setting = std::env::var(VARIABLE).unwrap_or_default();
     let Some((Ok(target), mode)) = setting.split_once(':').map(|(n, mode)| (n.parse::<usize>(), mode)) else {
         return Ok(());
     };

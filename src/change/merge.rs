@@ -3,7 +3,7 @@
 use gix_merge::blob::Resolution;
 use gix_merge::blob::builtin_driver::text::{self, Labels};
 
-use super::{Change, FileChange};
+use super::{Change, FileChange, endings};
 use crate::asset::{AssetRef, File, Live};
 
 /// A file that both sides changed in ways that cannot be combined.
@@ -28,6 +28,7 @@ pub fn merge(asset: &AssetRef, change: &Change, live: &Live) -> Merged {
     let mut conflicts = Vec::new();
     for FileChange { path, before, after } in change.files() {
         let current = live.files.get(path);
+        let [before, after] = in_style_of(current, before, after);
         match merge_file(before.as_ref(), current, after.as_ref()) {
             Ok(after) => files.push(FileChange { path: path.clone(), before: current.cloned(), after }),
             Err((cause, draft)) => conflicts.push(Conflict { path: path.clone(), cause, draft }),
@@ -42,6 +43,22 @@ pub fn merge(asset: &AssetRef, change: &Change, live: &Live) -> Merged {
         conflicts.push(whole(&asset.main_path(), "has been deleted since"));
     }
     Merged { change: files.into_iter().collect(), conflicts }
+}
+
+/// Both sides of a change in the line endings of `live`. Git converts those at checkout, and on a
+/// teammate's machine, without anyone having changed the file.
+fn in_style_of(live: Option<&File>, before: &Option<File>, after: &Option<File>) -> [Option<File>; 2] {
+    let sides = [before.clone(), after.clone()];
+    match (live, before) {
+        (Some(live), Some(base))
+            if live != base
+                && after.iter().all(|after| endings::style_of(after) == endings::style_of(base))
+                && endings::style_of(base).is_some() =>
+        {
+            sides.map(|side| side.map(|side| endings::copy(live, side)))
+        }
+        _ => sides,
+    }
 }
 
 /// The merged file, or why there is none and what a person could start from.

@@ -16,6 +16,15 @@ pub struct FileChange {
     pub after: Option<File>,
 }
 
+impl FileChange {
+    pub fn is_of_endings_alone(&self) -> bool {
+        let plain = |side: &Option<File>| {
+            side.as_ref().and_then(|file| Some((endings::to_lf(file.text()?), file.executable)))
+        };
+        plain(&self.before).is_some_and(|before| Some(before) == plain(&self.after))
+    }
+}
+
 /// The files that differ, sorted by path.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Change(Vec<FileChange>);

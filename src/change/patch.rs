@@ -1,6 +1,7 @@
 //! Applies a unified diff, or old-text/new-text edits, to an asset's files.
 
 use diffy::patch_set::{FileMode, FileOperation, FilePatch, ParseOptions, PatchKind, PatchSet};
+use diffy::{Hunk, HunkRange};
 
 use super::endings;
 use crate::asset::{AssetRef, File, Files, path};
@@ -9,7 +10,7 @@ use crate::base::limits;
 use crate::base::text::one_line;
 
 /// `base` with `patch` applied. The patch may name files from the repository's root, the stash's
-/// or the asset's own folder; a patch of one file under any other name is for the main file.
+/// or the asset's own folder; a plain diff of two other files is for the main file.
 pub fn apply(asset: &AssetRef, main_path: &str, base: &Files, patch: &str) -> Result<Files> {
     let is_git = patch.lines().any(|line| line.starts_with("diff --git "));
     let options = if is_git { ParseOptions::gitdiff() } else { ParseOptions::unidiff() };
@@ -24,15 +25,44 @@ pub fn apply(asset: &AssetRef, main_path: &str, base: &Files, patch: &str) -> Re
     if parts.is_empty() {
         return Err(unreadable("it changes no file"));
     }
-    let resolve = |name: &str| resolve(asset, name, base, (parts.len() == 1).then_some(main_path));
+    if let Some(line) = patch
+        .lines()
+        .find(|line| !is_git && (line.starts_with("Only in ") || line.starts_with("Binary files ")))
+    {
+        return Err(unreadable(format!("it leaves out a file ({})", one_line(line))));
+    }
+    // Between two loose files, the names say nothing of the asset.
+    let fallback = (parts.len() == 1).then_some(main_path);
     let mut files = base.clone();
     for part in &parts {
+        let existing = |name: &str| find(asset, name, base).ok_or_else(|| foreign(asset, name));
         let (source, target) = match part.operation() {
-            FileOperation::Create(name) => (None, Some(resolve_new(asset, name)?)),
-            FileOperation::Delete(name) => (Some(resolve(name)?), None),
-            FileOperation::Modify { modified, .. } => (Some(resolve(modified)?), Some(resolve(modified)?)),
+            FileOperation::Create(name) => (None, Some(place(asset, name, 0)?)),
+            FileOperation::Delete(name) => (Some(existing(name)?), None),
             FileOperation::Rename { from, to } | FileOperation::Copy { from, to } => {
-                (Some(resolve(from)?), Some(resolve_new(asset, to)?))
+                (Some(existing(from)?), Some(place(asset, to, 0)?))
+            }
+            FileOperation::Modify { original, modified } => {
+                // `diff -N` shows a missing file as an empty one.
+                let hunks = part.patch().as_text().map_or(&[][..], |patch| patch.hunks());
+                let is_absent = |range: fn(&Hunk<str>) -> HunkRange| {
+                    !is_git && matches!(hunks, [hunk] if range(hunk).start() == 0 && range(hunk).is_empty())
+                };
+                let is_loose = !is_git
+                    && !modified.starts_with("b/")
+                    && ![original, modified].iter().any(|name| names_an_asset(name));
+                match find(asset, original, base).or_else(|| find(asset, modified, base)) {
+                    None if is_absent(|hunk| hunk.old_range()) => {
+                        (None, Some(place(asset, modified, shared_depth(original, modified))?))
+                    }
+                    Some(path) if is_absent(|hunk| hunk.new_range()) => (Some(path), None),
+                    found => {
+                        let path = found
+                            .or(fallback.filter(|_| is_loose).map(str::to_owned))
+                            .ok_or_else(|| foreign(asset, modified))?;
+                        (Some(path.clone()), Some(path))
+                    }
+                }
             }
         };
         let old = match &source {
@@ -75,27 +105,38 @@ fn apply_part(part: &FilePatch<'_, str>, old: File) -> Result<File, String> {
     Ok(File::new(bytes, executable))
 }
 
-/// The part of `name` that is a path of this asset, if it has one.
-fn owned_suffix<'a>(asset: &AssetRef, name: &'a str) -> Option<&'a str> {
-    let starts = [0].into_iter().chain(name.match_indices('/').map(|(slash, _)| slash + 1));
-    starts.map(|start| &name[start..]).find(|suffix| asset.owns(suffix))
+/// `name`, and what is left as each leading folder is dropped.
+fn suffixes(name: &str) -> impl Iterator<Item = &str> {
+    [name]
+        .into_iter()
+        .chain(name.match_indices('/').map(|(slash, _)| &name[slash + 1..]))
+        .take(limits::PATH_DEPTH)
 }
 
-fn resolve_new(asset: &AssetRef, name: &str) -> Result<String> {
-    let relative = name.strip_prefix("a/").or_else(|| name.strip_prefix("b/")).unwrap_or(name);
-    let path = owned_suffix(asset, name).map_or_else(|| path::join(asset.folder(), relative), str::to_owned);
-    if asset.owns(&path) && !(names_an_asset(name) && owned_suffix(asset, name).is_none()) {
-        return Ok(path);
-    }
-    Err(foreign(asset, name))
+/// The file of the asset that `name` means: by its whole path, or by its path below one folder such
+/// as `a/` or `old/`.
+fn find(asset: &AssetRef, name: &str, base: &Files) -> Option<String> {
+    let relative =
+        suffixes(name).take(2).filter(|_| !names_an_asset(name)).map(|rest| path::join(asset.folder(), rest));
+    suffixes(name).map(str::to_owned).chain(relative).find(|path| base.contains_key(path))
 }
 
-fn resolve(asset: &AssetRef, name: &str, base: &Files, only_file: Option<&str>) -> Result<String> {
-    let guess = only_file.filter(|_| !names_an_asset(name) && !name.split('/').any(|part| part == ".."));
-    match resolve_new(asset, name) {
-        Ok(path) if base.contains_key(&path) || guess.is_none() => Ok(path),
-        other => guess.map(str::to_owned).map_or(other, Ok),
-    }
+/// Where a new file goes. Its last `depth` names are known to be its path in the asset, if any are.
+fn place(asset: &AssetRef, name: &str, depth: usize) -> Result<String> {
+    let known = suffixes(name).find(|rest| rest.split('/').count() == depth);
+    let relative =
+        known.or_else(|| name.strip_prefix("a/")).or_else(|| name.strip_prefix("b/")).unwrap_or(name);
+    let in_folder = (!names_an_asset(name)).then(|| path::join(asset.folder(), relative));
+    suffixes(name)
+        .map(str::to_owned)
+        .chain(in_folder)
+        .find(|path| asset.owns(path))
+        .ok_or_else(|| foreign(asset, name))
+}
+
+/// How many names two paths have in common at their ends.
+fn shared_depth(a: &str, b: &str) -> usize {
+    a.rsplit('/').zip(b.rsplit('/')).take_while(|(a, b)| a == b).count()
 }
 
 /// Whether `name` runs through a type's folder. A skill has `scripts/` and `agents/` of its own.
@@ -130,7 +171,7 @@ fn unreadable(cause: impl std::fmt::Display) -> Error {
     Error::new(
         Code::InvalidProposal,
         format!("the patch cannot be read: {cause}"),
-        "Make it with `git diff` or `diff -u`.",
+        "Make it with `git diff` or `diff -ruN`.",
     )
 }
 

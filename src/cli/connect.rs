@@ -6,7 +6,7 @@ use super::{Context, Done};
 use crate::agents::connect::{self, Request};
 use crate::agents::{Agent, Scope};
 use crate::asset::File;
-use crate::base::error::Result;
+use crate::base::error::{Code, Result};
 use crate::base::text::{count, secrets};
 use crate::change::FileChange;
 use crate::config::SettingsFile;
@@ -29,7 +29,11 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Done> {
     let request =
         Request { agent: args.agent, scope: args.scope, guard: !args.no_guard, remove: args.remove };
-    let plan = connect::plan(&context.stash()?, request)?;
+    let stash = match context.stash() {
+        Err(error) if args.remove && error.code == Code::StashNotFound => None,
+        found => Some(found?),
+    };
+    let plan = connect::plan(stash.as_ref(), request)?;
     let files: Vec<_> = plan.changes().map(|file| &file.path).collect();
     let show_changes = |page: &mut Page| {
         // The lines around a change may hold other servers' keys.

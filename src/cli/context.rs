@@ -82,6 +82,10 @@ impl Context {
         Workspace::open(self.stash()?, self.run())
     }
 
+    pub fn open_for_reading(&self) -> Result<Workspace> {
+        Workspace::open_for_reading(self.stash()?, self.run())
+    }
+
     /// Prints a result: `data` for programs, or the page that `text` makes for people.
     pub fn emit(&self, data: &impl Serialize, text: impl FnOnce(&mut Page)) -> Result<()> {
         if self.format().is_data() {

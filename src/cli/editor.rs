@@ -78,6 +78,7 @@ pub fn edit<T>(mut editing: Editing, finish: impl Fn(&Editing) -> Result<T>) -> 
         match finish(&editing) {
             Ok(finished) => return Ok(Some(finished)),
             Err(error) if can_prompt() && error.details.contains_key("findings") => {
+                let error = Error { hint: "Put right what is named.".to_owned(), ..error };
                 output::report(Format::Text, &error);
                 if !ask("Edit it again?") {
                     break error;

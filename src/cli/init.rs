@@ -36,7 +36,9 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     let commit = if context.dry_run { None } else { plan.carry_out()? };
     context.emit_change(true, &with_fields(&plan, json!({ "commit": commit })), |page| {
         let stash = format!("{} with {}", plan.stash_dir.display(), count(plan.assets, "asset"));
-        if plan.files.is_empty() {
+        if !plan.files.is_empty() && !plan.files.iter().any(|file| file == crate::config::POLICY_FILE) {
+            page.say(format!("{} {} to the stash at {stash}.", context.verb("Added", "add"), count(plan.files.len(), "file")));
+        } else if plan.files.is_empty() {
             page.say(format!("There is already a stash at {stash}."));
         } else {
             page.push(Line::of(GOOD, context.verb("Made", "make")).and(PLAIN, format!(" a stash at {stash}.")));
@@ -50,5 +52,8 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
 fn left_out(page: &mut Page, plan: &Plan) {
     for file in &plan.left_out {
         page.push(Line::of(WARY, "Left out ").and(PLAIN, format!("{}: {}", file.path, file.reason)));
+    }
+    if !plan.left_out.is_empty() {
+        page.push(Line::of(DIM, "Once a file is put right, `renga init` again commits it."));
     }
 }

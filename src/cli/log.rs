@@ -13,7 +13,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
-    let workspace = context.open()?;
+    let workspace = context.open_for_reading()?;
     let asset = workspace.stash.parse_ref(&args.asset)?;
     let entries = workspace.log(&asset)?;
     context.emit(&json!({ "ref": asset, "entries": entries }), |page| {

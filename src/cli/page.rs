@@ -26,7 +26,7 @@ pub struct Line(Vec<(Style, String)>);
 
 impl Line {
     pub fn of(style: Style, text: impl Display) -> Self {
-        Self::default().and(style, text)
+        Self(Vec::with_capacity(1)).and(style, text)
     }
 
     pub fn and(mut self, style: Style, text: impl Display) -> Self {
@@ -45,7 +45,7 @@ impl Line {
     }
 
     pub fn width(&self) -> usize {
-        self.0.iter().map(|(_, text)| text.width()).sum()
+        self.0.iter().map(|(_, text)| if text.is_ascii() { text.len() } else { text.width() }).sum()
     }
 
     /// Breaks the line to fit `width` columns, at a space where there is one. Later rows start with
@@ -132,7 +132,7 @@ impl Page {
 
     /// Rows of cells in aligned columns. On a terminal, each row is cut to fit.
     pub fn table(&mut self, lead: &str, rows: Vec<Vec<Line>>) {
-        const WIDEST: usize = 48;
+        const WIDEST: usize = 56;
         let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
         let widest = |column| {
             rows.iter()
@@ -144,12 +144,14 @@ impl Page {
         let widths: Vec<usize> = (0..columns).map(|column| widest(column).unwrap_or(0)).collect();
         let room = terminal_size().map(|(width, _)| width);
         for row in rows {
-            let mut line = Line::of(PLAIN, lead);
+            let mut line = Line(Vec::with_capacity(columns + 2)).and(PLAIN, lead);
             let mut padding = 0;
             for (cell, width) in row.into_iter().zip(&widths) {
                 let used = cell.width();
                 if used > 0 {
-                    line.0.push((PLAIN, " ".repeat(std::mem::take(&mut padding))));
+                    if let Some((_, last)) = line.0.last_mut() {
+                        last.extend(std::iter::repeat_n(' ', std::mem::take(&mut padding)));
+                    }
                     line.0.extend(cell.0);
                 }
                 padding += width.saturating_sub(used) + 2;

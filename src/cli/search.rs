@@ -35,7 +35,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     let kind = args.kind.filter(|kind| kind != "any").map(|kind| kind.parse()).transpose()?;
     let query =
         Query { text: &text, kind, limit: args.limit.or((!text.trim().is_empty()).then_some(USUAL_LIMIT)) };
-    let hits = context.open()?.search(&query, args.include_proposed)?;
+    let hits = context.open_for_reading()?.search(&query, args.include_proposed)?;
     let found = Found {
         tip: hits.is_empty().then_some("Nothing matches. `renga search` with no words lists every asset."),
         hits,

@@ -22,7 +22,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
-    let workspace = context.open()?;
+    let workspace = context.open_for_reading()?;
     let shown = workspace.show(&workspace.stash.parse_ref(&args.asset)?, args.file.as_deref())?;
     if args.raw {
         return write_stdout(&shown.file.bytes).map(|()| Done::Wholly);

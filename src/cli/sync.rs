@@ -4,7 +4,7 @@ use super::render::proposal::{name, state};
 use super::{Context, Done};
 use crate::base::error::Result;
 use crate::base::text::count;
-use crate::queue::Status;
+use crate::queue::{Filter, Status};
 use crate::review::Workspace;
 use crate::sync::{SetAside, Synced};
 
@@ -24,9 +24,11 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Done> {
     // Expiry waits until the team's decisions are in.
     let workspace = Workspace::open_without_expiry(context.stash()?, context.run())?;
-    let shared: Vec<_> =
+    let mut shared: Vec<_> =
         args.share.iter().map(|id| workspace.find(id, &[Status::Pending])).collect::<Result<_>>()?;
-    workspace.share(&shared, &args.share_generator)?;
+    for generator in args.share_generator {
+        shared.extend(workspace.matching(&Filter { generator: Some(generator), ..Filter::pending() })?);
+    }
     let mut confirm = |synced: &Synced| {
         context.confirm(
             &format!("This is the first push of the queue to {}. Send it?", synced.remote),
@@ -40,7 +42,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             },
         )
     };
-    let synced = workspace.sync(args.remote.as_deref(), &mut confirm)?;
+    let synced = workspace.sync(args.remote.as_deref(), &shared, &mut confirm)?;
     context.emit_change(true, &synced, |page| {
         let (fetched, pushed) = (count(synced.fetched_events, "event"), count(synced.pushed_events, "event"));
         page.say(format!(

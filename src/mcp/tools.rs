@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::Server;
 use crate::base::error::{Code, Error, Result};
 use crate::queue::{Channel, Filter};
-use crate::review::batch::json_error;
+use crate::review::batch::from_json;
 use crate::review::listing::Sort;
 use crate::review::{Content, Draft, NewFile, Run, Workspace};
 use crate::search::{self, Query};
@@ -53,7 +53,8 @@ struct Propose {
     edits: Option<Vec<Edit>>,
     /// Another file of a skill to change or add. Default: the main file.
     file: Option<String>,
-    /// The revision that `read` gave, so that later changes by others are kept. Omit for a new file.
+    /// The revision that `read` gave, so that later changes by others are kept. Needed with
+    /// `content`, unless the file is new.
     revision: Option<String>,
     /// Why this should change, in a sentence, for the reviewer.
     reason: Option<String>,
@@ -124,7 +125,7 @@ pub fn call(server: &Server, generator: &str, name: &str, arguments: Value) -> O
         arguments: Value,
         tool: impl FnOnce(&Workspace, A) -> Result<R>,
     ) -> Result<Value> {
-        let arguments = serde_json::from_value(arguments).map_err(json_error)?;
+        let arguments = from_json(arguments)?;
         let workspace = Workspace::open(Stash::find(server.stash.as_deref())?, Run::Real)?;
         serde_json::to_value(tool(&workspace, arguments)?).map_err(Error::bug)
     }

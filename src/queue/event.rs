@@ -46,8 +46,6 @@ pub enum Action {
     },
     /// A person let its generator auto-accept again, after this was reverted.
     Resumed,
-    /// A person offered it to the team.
-    Shared,
     /// Some of its events came from the team's queue, so no rule may accept it.
     Fetched,
     /// Its content may never be shared again.
@@ -95,6 +93,9 @@ pub struct Submission {
     /// The version that it was written against is lost, so it may undo later edits.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unknown_base: bool,
+    /// Its line endings were made to follow the files that it replaces.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub endings_adjusted: bool,
     pub files: Vec<StoredChange>,
     pub size: Size,
     /// Equal for the same edit made to another base.
@@ -161,6 +162,7 @@ impl Submission {
             run: None,
             supersedes: None,
             unknown_base: false,
+            endings_adjusted: false,
             files: StoredChange::all_of(change),
             size,
             edit_key,
@@ -229,26 +231,34 @@ impl Action {
 
     /// Whether this says something of one clone only, and is never shared.
     pub fn is_local(&self) -> bool {
-        matches!(self, Self::Held { .. } | Self::Resumed | Self::Shared | Self::Fetched | Self::Erased)
+        matches!(self, Self::Held { .. } | Self::Resumed | Self::Fetched | Self::Erased)
     }
 
     /// Why it happened, in words.
     pub fn note(&self) -> Option<String> {
         match self {
             Self::Rejected { reason } | Self::Held { reason } => Some(reason.clone()),
-            Self::Accepted(landing) | Self::Reverted(landing) => landing.reason.clone(),
+            Self::Accepted(landing) => landing.reason.clone(),
+            Self::Reverted(landing) => {
+                landing.reason.clone().or_else(|| Some("its change was undone".to_owned()))
+            }
             Self::Superseded { successor } => Some(format!("edited as {successor}")),
             Self::AlreadyApplied => Some("already applied by other means".to_owned()),
             _ => None,
         }
     }
 
-    /// Drops the submitter's free text, which may repeat what a purge erases.
+    /// Drops all free text, which may repeat what a purge erases.
     pub fn erase_text(&mut self) {
-        if let Self::Submitted(submission) = self {
-            submission.reason = None;
-            submission.evidence.clear();
-            submission.edit_key = 0;
+        match self {
+            Self::Submitted(submission) => {
+                submission.reason = None;
+                submission.evidence.clear();
+                submission.edit_key = 0;
+            }
+            Self::Accepted(landing) | Self::Reverted(landing) => landing.reason = None,
+            Self::Rejected { reason } | Self::Held { reason } => "purged".clone_into(reason),
+            _ => {}
         }
     }
 }

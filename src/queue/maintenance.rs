@@ -14,22 +14,21 @@ impl Queue {
     /// name. Returns the other proposals that still hold some of what it proposed.
     pub fn erase(&self, id: Uuid) -> Result<BTreeSet<Uuid>> {
         let mut proposed = HashSet::new();
-        for event in self.history(id)?.events() {
+        for mut event in self.history(id)?.events().iter().cloned() {
             if let Action::Submitted(submission) = &event.action {
                 proposed.extend(submission.files.iter().filter_map(|file| Some(file.after?.sha256)));
-                let mut erased = event.clone();
-                erased.action.erase_text();
-                let body = serde_json::to_string(&erased).map_err(Error::bug)?;
-                let key = [id.to_string(), event.id.to_string()];
-                self.db.execute(
-                    "UPDATE events SET body = ? WHERE proposal = ? AND id = ?",
-                    [&body, &key[0], &key[1]],
-                )?;
             }
+            event.action.erase_text();
+            let body = serde_json::to_string(&event).map_err(Error::bug)?;
+            self.db.execute(
+                "UPDATE events SET body = ? WHERE proposal = ? AND id = ?",
+                [body, id.to_string(), event.id.to_string()],
+            )?;
         }
         self.db
             .execute("DELETE FROM events WHERE proposal = ? AND NOT json_valid(body)", [id.to_string()])?;
         self.db.execute("UPDATE proposals SET reason = NULL, edit_key = 0 WHERE id = ?", [id.to_string()])?;
+        self.derive(id)?;
         self.drop_unused_content(&proposed)
     }
 

@@ -30,12 +30,7 @@ impl Action {
             Self::Rejected { .. } => Some(Status::Rejected),
             Self::Superseded { .. } | Self::AlreadyApplied => Some(Status::Superseded),
             Self::Expired => Some(Status::Expired),
-            Self::Held { .. }
-            | Self::Resumed
-            | Self::Shared
-            | Self::Fetched
-            | Self::Purged
-            | Self::Erased => None,
+            Self::Held { .. } | Self::Resumed | Self::Fetched | Self::Purged | Self::Erased => None,
         }
     }
 

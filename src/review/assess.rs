@@ -71,7 +71,11 @@ impl Workspace {
         let asset = &proposal.asset;
         let change = match self.proposed_change(proposal, &history) {
             Ok(change) => change,
-            Err(error) => return Ok(Assessment::invalid(asset, Rule::Damaged, &error.message)),
+            Err(error) => {
+                // A listing may remember it as sound.
+                let _ = self.queue.write(|| self.queue.remember_verdict(proposal.id, &Default::default()));
+                return Ok(Assessment::invalid(asset, Rule::Damaged, &error.message));
+            }
         };
         let mut assessment = match self.assess_change(view, asset, &change, &Files::new()) {
             Err(error) if error.code == Code::LimitExceeded => {

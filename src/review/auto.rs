@@ -188,7 +188,7 @@ impl Workspace {
             if !assessment.change().is_empty() {
                 writer.checkout().require_committed(&proposal.asset, assessment.change())?;
                 if most == Some(0) {
-                    return Err(capped("this run", "--max-accepts"));
+                    return Err(capped("this run", "--max-accepts or --policy manual"));
                 }
                 allowance.spend(&proposal.asset)?;
                 most = most.map(|most| most - 1);

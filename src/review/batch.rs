@@ -142,7 +142,7 @@ fn files_of(asset: &AssetRef, files: Value) -> Result<BTreeMap<String, NewFile>>
     for (path, file) in entries {
         let file = match file {
             Value::String(text) => LineFile { content: Some(text), ..LineFile::default() },
-            other => serde_json::from_value(other).map_err(json_error)?,
+            other => from_json(other)?,
         };
         let path = path.or(file.path).ok_or_else(|| bad_line("a file has no `path`", HINT))?;
         let bytes = match (file.content, file.base64) {
@@ -160,10 +160,30 @@ fn files_of(asset: &AssetRef, files: Value) -> Result<BTreeMap<String, NewFile>>
 }
 
 pub(crate) fn parse_json<T: DeserializeOwned>(line: &str) -> Result<T> {
-    serde_json::from_str(line).map_err(json_error)
+    let mut parser = serde_json::Deserializer::from_str(line);
+    if !line.trim_start().starts_with('{') {
+        return Err(bad_line(
+            "not JSON Lines: the line is not an object",
+            "Write each object whole, on a line of its own.",
+        ));
+    }
+    let value = from_json(&mut parser)?;
+    parser.end().map(|()| value).map_err(json_error)
 }
 
-pub(crate) fn json_error(error: serde_json::Error) -> Error {
+/// Names the field that is wrong.
+pub(crate) fn from_json<'de, T: Deserialize<'de>>(
+    json: impl serde::Deserializer<'de, Error = serde_json::Error>,
+) -> Result<T> {
+    serde_path_to_error::deserialize(json).map_err(|error| {
+        let field = Some(text::one_line(&error.path().to_string()))
+            .filter(|_| error.inner().to_string().starts_with("invalid"));
+        let error = json_error(error.into_inner());
+        field.map_or(error.clone(), |field| error.at(format!("`{field}`")))
+    })
+}
+
+fn json_error(error: serde_json::Error) -> Error {
     let message = error.to_string();
     let cause: String =
         message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).chars().take(400).collect();

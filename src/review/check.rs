@@ -113,10 +113,7 @@ impl Workspace {
         let checkout = Checkout::read(repo)?;
         let target = repo.resolve(revision)?;
         // What has happened on the target since this branch left it is not this branch's doing.
-        let fork = checkout
-            .head
-            .and_then(|head| repo.git.merge_base(head, target).ok().flatten())
-            .map_or(target, gix::Id::detach);
+        let fork = checkout.head.and_then(|head| repo.fork_point(head, target)).unwrap_or(target);
         let mut unreviewed = self.unreviewed(&checkout, fork, Some(&self.policy_at(Some(target))?))?;
         if staged {
             let paths = repo.staged_paths()?;

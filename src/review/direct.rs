@@ -157,7 +157,7 @@ impl Workspace {
         writes: &mut Vec<Write>,
     ) -> Result<Written> {
         let asset = &draft.asset;
-        let Versions { before, after } = self.versions(view, draft)?;
+        let Versions { before, after, .. } = self.versions(view, draft)?;
         let change = Change::between(&before, &after);
         let written = |id, findings| Written {
             id,

@@ -45,8 +45,8 @@ fn beyond_repair(stash: &Stash, message: String) -> Remark {
     let dir = shell_word(&stash.state_dir().to_string_lossy());
     let hint = format!(
         "The database was kept as it is, and the assets are safe in git. Save what can be read with \
-         `renga proposal export > queue.jsonl`, move {dir} out of the git folder, then run \
-         `renga proposal restore queue.jsonl` or `renga sync`."
+         `renga proposal export NEW-FILE`; if that fails too, `sqlite3 queue.db .recover` may. Then move {dir} \
+         out of the git folder, and fill a new queue with `renga proposal restore FILE` or `renga sync`."
     );
     Remark { message, hint }
 }
@@ -120,7 +120,7 @@ impl Workspace {
             ),
         }));
         let mut unknown = 0;
-        for id in &history.proposals {
+        for id in history.proposals.keys() {
             unknown += usize::from(self.queue.find(*id)?.is_none());
         }
         diagnosis.notes.extend((unknown > 0).then(|| Remark {

@@ -163,6 +163,7 @@ pub(super) fn check_note(name: &str, text: &str) -> Result<()> {
 pub(super) struct Versions {
     pub before: Files,
     pub after: Files,
+    pub endings_adjusted: bool,
 }
 
 impl Workspace {
@@ -178,12 +179,50 @@ impl Workspace {
             Content::File(Some(name), _) | Content::Edits(Some(name), _) => path_in(asset, name),
             _ => live.main_path(asset),
         };
+        self.require_usable(draft, &target, &live)?;
         let before = match &draft.base {
             Some(revision) => self.base(asset, &target, revision, &live)?,
             None => live.files,
         };
-        let after = apply(asset, &draft.content, &target, &before)?;
-        Ok(Versions { before, after })
+        let sent = apply(asset, &draft.content, &target, &before)?;
+        let after = follow_endings(&before, sent.clone());
+        Ok(Versions { endings_adjusted: after != sent, before, after })
+    }
+
+    /// Refuses where what is live would be the wrong base, or cannot be recorded as one.
+    fn require_usable(&self, draft: &Draft, target: &str, live: &Live) -> Result<()> {
+        if live.paths.is_empty() && self.stash.is_sparse() {
+            Checkout::read(self.repo()?)?.require_checked_out(&self.stash.in_repository(target))?;
+        }
+        // An agent may have read the file long ago, and would undo whatever has changed since.
+        if draft.channel == Channel::Mcp
+            && matches!(draft.content, Content::File(..))
+            && draft.base.is_none()
+            && live.files.contains_key(target)
+        {
+            let message =
+                format!("{} exists, so replacing it needs the revision that was read", one_line(target));
+            return Err(Error::new(
+                Code::MissingRequiredArgument,
+                message,
+                "Read it, and pass its `revision`.",
+            ));
+        }
+        match live
+            .paths
+            .iter()
+            .find(|path| matches!(draft.content, Content::Delete) && !live.files.contains_key(*path))
+        {
+            Some(link) => Err(Error::new(
+                Code::InvalidProposal,
+                format!(
+                    "{}:1: unsafe-path: it is a link or a repository, which renga cannot back up",
+                    one_line(link)
+                ),
+                "Remove it with git first.",
+            )),
+            None => Ok(()),
+        }
     }
 
     fn base(&self, asset: &AssetRef, target: &str, revision: &str, live: &Live) -> Result<Files> {
@@ -245,7 +284,7 @@ pub(super) fn apply(asset: &AssetRef, content: &Content, target: &str, before: &
         File::new(new.bytes.as_slice(), executable)
     };
     let with = |file: File| before.clone().into_iter().chain([(target.to_owned(), file)]).collect::<Files>();
-    let after = match content {
+    Ok(match content {
         Content::File(_, new) => with(file(target, new)),
         Content::Edits(_, edits) => {
             let old = before.get(target).ok_or_else(|| missing(target))?;
@@ -276,8 +315,7 @@ pub(super) fn apply(asset: &AssetRef, content: &Content, target: &str, before: &
             };
             files.iter().map(|(path, new)| (place(path), file(&place(path), new))).collect()
         }
-    };
-    Ok(follow_endings(before, after))
+    })
 }
 
 pub(super) fn follow_endings(before: &Files, mut after: Files) -> Files {

@@ -72,6 +72,11 @@ impl Workspace {
         })
     }
 
+    /// The answer to an edit that changed nothing: the proposal stands for itself.
+    pub fn unedited(&self, id: uuid::Uuid) -> Result<Submitted> {
+        Ok(Submitted::new(self.listed(id)?, true, Vec::new()))
+    }
+
     /// Queues the edited files in place of the proposal that they came from.
     pub fn finish_edit(&self, editing: &Editing, allow: &[Rule], reason: Option<&str>) -> Result<Submitted> {
         require_reason(allow, reason)?;

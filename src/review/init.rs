@@ -19,6 +19,8 @@ use crate::source::{Stash, folder, scan};
 /// The queue's note that this stash began here, and is not a clone of another.
 pub const STARTED_HERE: &str = "started-here";
 
+const EXCLUDE_FILE: &str = ".git/info/exclude";
+const EXCLUDE_HEADER: &str = "# Written by `renga init`: only assets are tracked here.";
 const AGENT_HOMES: [&str; 8] =
     [".claude", ".agents", ".codex", ".copilot", ".gemini", ".cursor", ".opencode", "opencode"];
 
@@ -65,7 +67,12 @@ pub fn plan(dir: &Path) -> Result<Plan> {
             .filter(|path| is_new(path))
             .map(|path| (stash.in_repository(&path), path))
             .collect();
+        // What an earlier `init` left out, and is now in order, is taken.
+        let rules = own_rules(&root).unwrap_or_default();
+        let mut mended: Vec<_> =
+            new.extract_if(.., |(_, path)| rules.lines().any(|rule| rule == exclusion(path))).collect();
         checkout.drop_ignored(&mut new, |(path, _)| path)?;
+        new.append(&mut mended);
         files = new.into_iter().map(|(_, path)| path).collect();
     }
     let assets = if root.exists() { scan::main_files(&root)?.len() } else { 0 };
@@ -183,6 +190,11 @@ impl Plan {
                 if is_set { &["init", "--quiet"] } else { &["init", "--quiet", "--initial-branch=main"] },
             )?;
             self.exclude_the_rest()?;
+        } else if let Some(rules) = own_rules(root) {
+            let taken: BTreeSet<String> = self.files.iter().map(|path| exclusion(path)).collect();
+            let kept: String =
+                rules.lines().filter(|rule| !taken.contains(*rule)).flat_map(|rule| [rule, "\n"]).collect();
+            fs::write(root.join(EXCLUDE_FILE), kept).cannot("write", root.join(EXCLUDE_FILE))?;
         }
         let stash = Stash::in_repository_at(root)?.ok_or_else(|| {
             Error::new(
@@ -221,19 +233,21 @@ impl Plan {
             rules.extend(AssetType::ALL.map(|kind| format!("!/{}", kind.folder())));
         }
         rules.extend(path::LITTER.map(str::to_owned));
-        let escape = |c: char| {
-            "\\*?[ ".contains(c).then_some('\\').into_iter().chain([if c == '\n' { '?' } else { c }])
-        };
-        rules.extend(
-            self.left_out
-                .iter()
-                .map(|file| format!("/{}", file.path.chars().flat_map(escape).collect::<String>())),
-        );
-        let file = root.join(".git/info/exclude");
-        let text =
-            format!("# Written by `renga init`: only assets are tracked here.\n{}\n", rules.join("\n"));
+        rules.extend(self.left_out.iter().map(|file| exclusion(&file.path)));
+        let (file, text) = (root.join(EXCLUDE_FILE), format!("{EXCLUDE_HEADER}\n{}\n", rules.join("\n")));
         fs::create_dir_all(root.join(".git/info"))
             .and_then(|()| fs::write(&file, text))
             .cannot("write", &file)
     }
+}
+
+fn own_rules(root: &Path) -> Option<String> {
+    fs::read_to_string(root.join(EXCLUDE_FILE)).ok().filter(|rules| rules.starts_with(EXCLUDE_HEADER))
+}
+
+/// The ignore rule for exactly this path.
+fn exclusion(path: &str) -> String {
+    let escape =
+        |c: char| "\\*?[ ".contains(c).then_some('\\').into_iter().chain([if c == '\n' { '?' } else { c }]);
+    format!("/{}", path.chars().flat_map(escape).collect::<String>())
 }

@@ -17,7 +17,7 @@ use crate::source::View;
 #[serde(rename_all = "camelCase")]
 pub struct Purged {
     pub proposal: Listed,
-    /// Other proposals that hold some of the same content, as their base, say.
+    /// Other proposals that hold some of the same content: as their base, or as an edit of it.
     pub still_held_by: Vec<Uuid>,
     /// Commits that have the content, which only rewriting git's history removes.
     pub commits: Vec<String>,
@@ -147,7 +147,7 @@ impl Workspace {
     pub fn purge(&self, proposal: &Proposal) -> Result<Purged> {
         let _lock = self.lock()?;
         let id = proposal.id;
-        let holders = self.queue.write(|| {
+        let mut holders = self.queue.write(|| {
             let current = self.queue.proposal(id)?;
             let steps = [
                 (current.status == Status::Pending, Action::Rejected { reason: "purged".to_owned() }),
@@ -165,6 +165,14 @@ impl Workspace {
         }
         self.queue.scrub()?;
         let history = self.queue.history(id)?;
+        let relatives = history.events().iter().filter_map(|event| match &event.action {
+            Action::Submitted(submission) => submission.supersedes,
+            Action::Superseded { successor } => Some(*successor),
+            _ => None,
+        });
+        holders.extend(relatives.filter(|id| {
+            self.queue.find(*id).is_ok_and(|found| found.is_some_and(|relative| !relative.erased))
+        }));
         let accepts = history.events().iter().filter(|event| matches!(event.action, Action::Accepted(_)));
         let commits = accepts.filter_map(|event| event.action.landing()?.commit.clone()).collect();
         Ok(Purged { proposal: self.listed(id)?, still_held_by: holders.into_iter().collect(), commits })

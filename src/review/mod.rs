@@ -34,7 +34,7 @@ pub use listing::Listed;
 
 use crate::asset::{AssetRef, Live};
 use crate::base::clock::{self, Time};
-use crate::base::error::Result;
+use crate::base::error::{Code, Result};
 use crate::config::Policy;
 use crate::queue::{Action, Event, History, Queue};
 use crate::source::git::{Checkout, Repo};
@@ -78,6 +78,20 @@ impl Workspace {
             queue.rehearse();
         }
         Ok(Self { stash, policy, now, queue, repo: OnceCell::new() })
+    }
+
+    /// For reading the assets, which are sound whatever has happened to the queue.
+    pub fn open_for_reading(stash: Stash, run: Run) -> Result<Self> {
+        match Self::open(stash.clone(), run) {
+            Err(error) if error.code == Code::QueueDamaged => Ok(Self {
+                policy: Policy::default(),
+                now: clock::now()?,
+                queue: Queue::in_memory()?,
+                repo: OnceCell::new(),
+                stash,
+            }),
+            opened => opened,
+        }
     }
 
     pub fn is_dry_run(&self) -> bool {

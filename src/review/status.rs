@@ -159,8 +159,9 @@ impl Workspace {
     ) -> Result<Vec<&'p Proposal>> {
         let view = View::new(&self.stash);
         let mut absent = Vec::new();
-        for proposal in
-            accepted.iter().filter(|proposal| !history.proposals.contains(&proposal.id) && !proposal.purged)
+        for proposal in accepted
+            .iter()
+            .filter(|proposal| !history.proposals.contains_key(&proposal.id) && !proposal.purged)
         {
             let is_absent = match self.assess(&view, proposal)?.applies {
                 // After a squash, later changes to the same lines blur this one.
@@ -216,6 +217,6 @@ fn unpushed(
     Ok(accepted
         .iter()
         .map(|proposal| proposal.id)
-        .filter(|id| here.proposals.contains(id) && !pushed.contains(id))
+        .filter(|id| here.proposals.contains_key(id) && !pushed.contains_key(id))
         .collect())
 }

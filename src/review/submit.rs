@@ -9,7 +9,7 @@ use super::{Draft, Listed, Workspace};
 use crate::asset::{AssetRef, Files};
 use crate::base::error::{Code, Error, Result};
 use crate::base::text::{self, secrets};
-use crate::change::Change;
+use crate::change::{Change, FileChange};
 use crate::queue::{
     Action, Applies, Channel, Filter, History, Proposal, Status, StoredFile, Submission, Verdict,
 };
@@ -54,14 +54,26 @@ impl Workspace {
 
     pub(super) fn queue_draft(&self, view: &View, draft: &Draft) -> Result<Submitted> {
         draft.profile.as_deref().map(|name| self.policy.profile(name)).transpose()?;
-        let Versions { before, after } = self.versions(view, draft)?;
+        let Versions { before, after, endings_adjusted } = self.versions(view, draft)?;
         let change = Change::between(&before, &after);
-        let submission = draft.submission(&change)?;
-        if !change.is_empty() {
-            return self.queue_change(view, submission, &change, &draft.allow);
+        let submission = Submission { endings_adjusted, ..draft.submission(&change)? };
+        // The text of an accepted proposal, sent again, differs from live at most by the adjustment.
+        if change.files().iter().all(FileChange::is_of_endings_alone)
+            && let Some(accepted) = self.accepted_as(&draft.asset, &before)?
+            && (change.is_empty()
+                || self.submission_of(accepted)?.is_some_and(|earlier| earlier.endings_adjusted))
+        {
+            return Ok(Submitted::new(self.listed(accepted)?, true, Vec::new()));
         }
-        let accepted = self.accepted_as(&draft.asset, &after)?.ok_or_else(|| no_change(&draft.asset))?;
-        Ok(Submitted::new(self.listed(accepted)?, true, Vec::new()))
+        if change.is_empty() {
+            let message = format!("this would not change {}", draft.asset);
+            return Err(Error::new(
+                Code::InvalidProposal,
+                message,
+                "It is that way already; there is nothing to propose.",
+            ));
+        }
+        self.queue_change(view, submission, &change, &draft.allow)
     }
 
     pub(crate) fn queue_change(
@@ -156,6 +168,7 @@ impl Workspace {
         };
         for earlier in self.queue.look_alikes(&new.asset, new.edit_key, new.content_key())? {
             let can_stand_for_it = match (new.channel, earlier.status) {
+                _ if earlier.purged => false,
                 (Channel::Edit, _) => false,
                 // Captured text leaves the working tree, so it must be waiting somewhere.
                 (Channel::Capture, status) => status == Status::Pending,
@@ -178,8 +191,10 @@ impl Workspace {
                 continue;
             }
             let then = self.assess(view, &earlier)?;
-            // The same content against today's base is the way out for one that conflicts.
-            let is_stuck = earlier.status == Status::Pending && then.applies == Applies::Conflict;
+            // The same content on another base is the way out for one that conflicts, or that was
+            // given the wrong base.
+            let is_stuck = earlier.status == Status::Pending
+                && (then.applies == Applies::Conflict || assessment.applies == Applies::Merges);
             let has_same_result = then.applies == assessment.applies || then.applies == Applies::Merges;
             if (results(&submission) == results(new) && !is_stuck)
                 || (has_same_result && then.change() == assessment.change())
@@ -206,12 +221,4 @@ impl Workspace {
         }
         Ok(None)
     }
-}
-
-pub(super) fn no_change(asset: &AssetRef) -> Error {
-    Error::new(
-        Code::InvalidProposal,
-        format!("this would not change {asset}"),
-        "It is that way already; there is nothing to propose.",
-    )
 }

@@ -7,16 +7,18 @@ use std::collections::{BinaryHeap, HashMap, HashSet};
 
 use gix::ObjectId;
 use serde::{Deserialize, Serialize};
+use uuid::Uuid;
 
 use super::Workspace;
 use super::auto::objection;
 use crate::asset::{AssetRef, AssetType, File, SKILL_FILE, path};
-use crate::base::clock::Time;
+use crate::base::clock::{self, Time};
 use crate::base::error::Result;
 use crate::change::{FileChange, diff, endings, merge};
 use crate::config::Policy;
-use crate::queue::{Filter, StoredChange, StoredFile};
-use crate::source::git::{Checkout, Entry, Trees};
+use crate::queue::{Action, Filter, Landing, StoredChange, StoredFile};
+use crate::source::git::log::Walk;
+use crate::source::git::{Checkout, Difference, Entry, Trees};
 
 /// How many merged versions of one file are tried before it counts as unreviewed.
 const MOST_VERSIONS: usize = 500;
@@ -29,10 +31,35 @@ pub struct OutsideChange {
     pub path: String,
 }
 
-/// What one accept or revert did to one file.
+/// One accept or revert.
 struct Step {
+    proposal: Uuid,
+    /// How often its proposal has been written, this time included.
+    writes: usize,
     at: Time,
-    file: StoredChange,
+    landing: Landing,
+}
+
+impl Step {
+    fn file(&self, path: &str) -> Option<&StoredChange> {
+        let files = &self.landing.files;
+        files.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|index| &files[index])
+    }
+}
+
+/// The steps that may account for a change. One that is already in the `past` is spent: taking it
+/// again would bring back old text. And a step is taken whole, so each of its files must show it.
+fn usable<'a>(steps: &'a [Step], past: &Walk, is_changed: impl Fn(&str) -> bool) -> Vec<&'a Step> {
+    let is_spent = |step: &Step| {
+        let commit = step.landing.commit.as_ref().and_then(|id| id.parse::<ObjectId>().ok());
+        commit.is_some_and(|commit| past.commits.contains(&commit))
+            || past.proposals.get(&step.proposal).is_some_and(|named| *named >= step.writes)
+    };
+    let open: Vec<&Step> = steps.iter().filter(|step| !is_spent(step)).collect();
+    let is_shown = |file: &StoredChange| {
+        is_changed(&file.path) || open.iter().filter(|step| step.file(&file.path).is_some()).count() > 1
+    };
+    open.iter().copied().filter(|step| step.landing.files.iter().all(is_shown)).collect()
 }
 
 impl Workspace {
@@ -46,8 +73,15 @@ impl Workspace {
     ) -> Result<Vec<OutsideChange>> {
         let old = Trees::of(checkout.repo, Some(since))?;
         let since_time = checkout.repo.time_of(since)?;
-        let mut steps: HashMap<AssetRef, HashMap<String, Vec<Step>>> = HashMap::new();
         let mut reviewed: HashMap<String, (bool, String)> = HashMap::new();
+        // Through a link one file is part of two assets, and either may account for it.
+        let mut judge = |inside: String, is_reviewed: bool, asset: String| {
+            reviewed
+                .entry(inside)
+                .and_modify(|(known, _)| *known |= is_reviewed)
+                .or_insert((is_reviewed, asset));
+        };
+        let mut changed: HashMap<AssetRef, HashMap<String, Difference>> = HashMap::new();
         for (name, home) in checkout.homes() {
             for (inside, before, after) in old.changes(&checkout.trees, &home)? {
                 let path = format!("{name}{}", &inside[home.len()..]);
@@ -61,26 +95,35 @@ impl Workspace {
                         .any(|trees| children(trees).keys().any(|name| name.eq_ignore_ascii_case(SKILL_FILE)))
                 };
                 let is_link = [before, after].iter().flatten().any(|entry| !entry.is_file());
-                let (is_reviewed, asset) = match asset_of(&path, is_skill) {
-                    None if is_link || is_loadable(&path) => (false, path),
-                    None => continue,
-                    Some(asset) if is_link => (false, asset.into()),
+                match asset_of(&path, is_skill) {
+                    None if is_link || is_loadable(&path) => judge(inside, false, path),
+                    None => {}
+                    Some(asset) if is_link => judge(inside, false, asset.into()),
                     Some(asset) => {
-                        if !steps.contains_key(&asset) {
-                            steps.insert(asset.clone(), self.steps_on(&asset, policy)?);
-                        }
-                        let file = |entry: Option<Entry>| {
-                            entry.map(|entry| checkout.checked_out(&inside, entry)).transpose()
-                        };
-                        let steps = steps[&asset].get(&path).map_or(&[][..], Vec::as_slice);
-                        (self.leads(file(before)?, file(after)?, steps, since_time), asset.into())
+                        drop(changed.entry(asset).or_default().insert(path, (inside, before, after)))
                     }
+                }
+            }
+        }
+        let mut steps = HashMap::new();
+        for asset in changed.keys() {
+            steps.insert(asset, self.steps_on(asset, policy)?);
+        }
+        let oldest = steps.values().flatten().map(|step| clock::days_before(step.at, 1)).min();
+        let past = checkout.repo.walk(oldest.map(|_| since), oldest)?;
+        for (asset, files) in &changed {
+            let steps = usable(&steps[asset], &past, |path| files.contains_key(path));
+            for (path, (inside, before, after)) in files {
+                let file = |entry: &Option<Entry>| {
+                    entry.map(|entry| checkout.checked_out(inside, entry)).transpose()
                 };
-                // Through a link one file is part of two assets, and either may account for it.
-                reviewed
-                    .entry(inside)
-                    .and_modify(|(known, _)| *known |= is_reviewed)
-                    .or_insert((is_reviewed, asset));
+                let on_file: Vec<_> =
+                    steps.iter().filter_map(|step| Some((step.at, step.file(path)?))).collect();
+                judge(
+                    inside.clone(),
+                    self.leads(file(before)?, file(after)?, &on_file, since_time),
+                    asset.to_string(),
+                );
             }
         }
         let outside = reviewed.into_iter().filter(|(_, (is_reviewed, _))| !is_reviewed);
@@ -89,50 +132,59 @@ impl Workspace {
         Ok(outside)
     }
 
-    /// Each proposal's last word, by file: an accept that was reverted excuses nothing.
-    fn steps_on(&self, asset: &AssetRef, policy: Option<&Policy>) -> Result<HashMap<String, Vec<Step>>> {
-        let mut steps: HashMap<String, Vec<Step>> = HashMap::new();
-        for proposal in
-            self.queue.proposals(&Filter::on(asset))?.iter().filter(|proposal| !proposal.contested)
+    /// Each proposal's last word, oldest first: an accept that was reverted excuses nothing.
+    fn steps_on(&self, asset: &AssetRef, policy: Option<&Policy>) -> Result<Vec<Step>> {
+        let mut steps = Vec::new();
+        // A contested accept did go through the queue, but it is not enough to pass a gate.
+        for proposal in self
+            .queue
+            .proposals(&Filter::on(asset))?
+            .iter()
+            .filter(|proposal| !proposal.contested || policy.is_none())
         {
             let history = self.queue.history(proposal.id)?;
             let is_allowed = policy
                 .zip(history.submitted())
                 .is_none_or(|(policy, (_, submission))| objection(policy, submission).is_none());
-            let mut landings = history.standing_accepts();
-            if landings.is_empty() {
-                let last = history.events().iter().rfind(|event| event.action.landing().is_some());
-                landings.extend(
-                    last.filter(|event| matches!(event.action, crate::queue::Action::Reverted(_)))
-                        .and_then(|event| event.action.landing()),
-                );
-            }
-            for file in landings
+            let written: Vec<&Action> = history
+                .events()
                 .iter()
-                .filter(|landing| is_allowed || !landing.automatic)
-                .flat_map(|landing| &landing.files)
-            {
-                steps
-                    .entry(file.path.clone())
-                    .or_default()
-                    .push(Step { at: proposal.updated_at, file: file.clone() });
+                .map(|event| &event.action)
+                .filter(|action| action.landing().is_some())
+                .collect();
+            let mut landings = history.standing_accepts();
+            if let (true, Some(Action::Reverted(revert))) = (landings.is_empty(), written.last()) {
+                landings.push(revert);
             }
+            let step = |landing: &Landing| Step {
+                proposal: proposal.id,
+                writes: written.len(),
+                at: proposal.updated_at,
+                landing: landing.clone(),
+            };
+            steps.extend(landings.into_iter().filter(|landing| is_allowed || !landing.automatic).map(step));
         }
-        steps.values_mut().for_each(|steps| steps.sort_by_key(|step| step.at));
+        steps.sort_by_key(|step| step.at);
         Ok(steps)
     }
 
     /// Whether some of `steps` turn `start` into `end`, exactly or by clean merges.
-    fn leads(&self, start: Option<File>, end: Option<File>, steps: &[Step], since: Time) -> bool {
+    fn leads(
+        &self,
+        start: Option<File>,
+        end: Option<File>,
+        steps: &[(Time, &StoredChange)],
+        since: Time,
+    ) -> bool {
         let stored = |file: &Option<File>| file.as_ref().map(StoredFile::from);
-        // The steps that led to the start are spent: taking one again would bring back old text.
+        // The steps that led to the start are spent too, even where a squash has left no trace of them.
         let mut open: Vec<&StoredChange> = Vec::new();
         let mut version = stored(&start);
-        for step in steps.iter().rev() {
-            if step.at.timestamp() <= since.timestamp() && step.file.after == version {
-                version = step.file.before;
+        for (at, step) in steps.iter().rev() {
+            if at.timestamp() <= since.timestamp() && step.after == version {
+                version = step.before;
             } else {
-                open.insert(0, &step.file);
+                open.insert(0, step);
             }
         }
         let mut reached = HashSet::from([stored(&start)]);

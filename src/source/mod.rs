@@ -45,6 +45,14 @@ impl Stash {
         path::join(&self.prefix, path)
     }
 
+    pub fn is_shallow(&self) -> bool {
+        self.common_dir.join("shallow").exists()
+    }
+
+    pub fn is_sparse(&self) -> bool {
+        self.git_dir.join("info/sparse-checkout").exists()
+    }
+
     /// What renga keeps for the whole repository, linked worktrees included.
     pub(crate) fn shared_dir(&self) -> PathBuf {
         self.common_dir.join("renga")

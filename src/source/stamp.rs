@@ -28,6 +28,18 @@ impl Stamper {
         Ok(Self { root: root.to_owned(), dir: fs::File::open(root).cannot("open", root)?, started })
     }
 
+    /// Waits first, so that whatever was written until now has settled.
+    pub fn after_a_tick(root: &Path) -> Result<Self> {
+        std::thread::sleep(TICK);
+        Self::new(root)
+    }
+
+    /// Whether any edit to a file that last changed at this time would change that time.
+    pub fn is_settled(&self, seconds: u64, nanoseconds: u32) -> bool {
+        let tick = if nanoseconds == 0 { COARSE_TICK } else { TICK };
+        Duration::new(seconds, nanoseconds).saturating_add(tick) <= self.started
+    }
+
     /// Follows links. `None` if nothing is there, or links go round in a loop.
     pub fn stat(&self, path: &str) -> Option<Stat> {
         rustix::fs::statat(&self.dir, path, AtFlags::empty()).ok()
@@ -42,13 +54,8 @@ impl Stamper {
         let mut hasher = DefaultHasher::new();
         env!("CARGO_PKG_VERSION").hash(&mut hasher);
         for stat in stats {
-            if let Some(stat) = &stat {
-                let changed = Duration::new(stat.st_ctime as u64, stat.st_ctime_nsec as u32);
-                if changed.saturating_add(if stat.st_ctime_nsec == 0 { COARSE_TICK } else { TICK })
-                    > self.started
-                {
-                    return None;
-                }
+            if stat.is_some_and(|stat| !self.is_settled(stat.st_ctime as u64, stat.st_ctime_nsec as u32)) {
+                return None;
             }
             stat.map(|s| {
                 (s.st_ino, s.st_size, s.st_mode, s.st_mtime, s.st_mtime_nsec, s.st_ctime, s.st_ctime_nsec)

@@ -18,7 +18,7 @@ use remote::Remote;
 
 use crate::base::error::{Code, Error, IoContext, Result};
 use crate::base::text::one_line;
-use crate::queue::{Action, Filter, Proposal};
+use crate::queue::{Filter, Proposal};
 use crate::review::init::STARTED_HERE;
 use crate::review::status::SYNCED_WITH;
 use crate::review::{Listed, Workspace};
@@ -57,25 +57,12 @@ struct Bookmark {
 }
 
 impl Workspace {
-    /// Lets proposals go to the team that would otherwise stay in this clone.
-    pub fn share(&self, proposals: &[Proposal], generators: &[String]) -> Result<()> {
-        let mut proposals = proposals.to_vec();
-        for generator in generators {
-            proposals.extend(
-                self.queue.proposals(&Filter { generator: Some(generator.clone()), ..Filter::pending() })?,
-            );
-        }
-        let share = |proposal: &Proposal| match self.queue.history(proposal.id)?.has(&Action::Shared) {
-            true => Ok(()),
-            false => self.record(proposal.id, Action::Shared),
-        };
-        if proposals.is_empty() { Ok(()) } else { self.queue.write(|| proposals.iter().try_for_each(share)) }
-    }
-
     /// Fetches, merges and pushes. Before the first push to a remote, `confirm` is shown what would go.
+    /// Those in `shared` go even if they would otherwise stay in this clone.
     pub fn sync(
         &self,
         remote: Option<&str>,
+        shared: &[Proposal],
         confirm: &mut dyn FnMut(&Synced) -> Result<()>,
     ) -> Result<Synced> {
         let remote = Remote::find(self, remote)?;
@@ -90,7 +77,7 @@ impl Workspace {
             synced.set_aside = set_aside;
             self.expire()?;
 
-            let offer = self.offer(&trees, bookmark.offered)?;
+            let offer = self.offer(&trees, bookmark.offered, shared)?;
             (synced.pushed_events, synced.pushed, synced.kept_local) =
                 (offer.events, offer.proposals.clone(), offer.kept_local.clone());
             let position = offer.position;
@@ -153,6 +140,24 @@ impl Workspace {
         }
         let mut bookmark: Bookmark = self.queue.note(&remote.note_name(&self.stash))?.unwrap_or_default();
         Ok(Some((remote.shown_name(), self.take_in(&trees, tip, &mut bookmark)?.1)))
+    }
+
+    /// Deepens a shallow clone until it shows where HEAD left `revision`. If the remote will not,
+    /// the two are compared as they stand, which can only make a check stricter.
+    pub fn fetch_fork_point(&self, remote: Option<&str>, revision: &str) -> Result<()> {
+        let repo = self.repo()?;
+        let (target, Some(head)) = (repo.resolve(revision)?, repo.head()?) else {
+            return Ok(());
+        };
+        for depth in ["--deepen=200", "--unshallow"] {
+            if self.stash.is_shallow()
+                && repo.fork_point(head, target).is_none()
+                && let Ok(remote) = Remote::find(self, remote)
+            {
+                remote.deepen(self, depth, [head, target])?;
+            }
+        }
+        Ok(())
     }
 
     /// All remotes are fetched into the one local ref, so syncs must not overlap.

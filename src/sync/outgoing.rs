@@ -11,8 +11,7 @@ use super::layout;
 use crate::asset::Digest;
 use crate::base::error::Result;
 use crate::base::text::{self, secrets};
-use crate::config::home_dir;
-use crate::queue::{Action, Channel, Event, FORMAT, Filter, History};
+use crate::queue::{Action, Channel, Event, FORMAT, Filter, History, Proposal, Status};
 use crate::review::{Listed, Workspace};
 use crate::source::git::objects::NewObjects;
 use crate::source::git::{Entry, Trees};
@@ -41,7 +40,7 @@ pub(super) struct Offer {
 
 impl Workspace {
     /// What the ref `trees` lacks of the proposals that have had events after position `since`.
-    pub(super) fn offer(&self, trees: &Trees, since: i64) -> Result<Offer> {
+    pub(super) fn offer(&self, trees: &Trees, since: i64, shared: &[Proposal]) -> Result<Offer> {
         self.queue.read(|| {
             let mut offer = Offer { position: self.queue.position()?, ..Offer::default() };
             if trees.entry(&layout::format_file(&self.stash))?.is_none() {
@@ -58,13 +57,14 @@ impl Workspace {
                 .filter_map(|file| Some(file.after?.sha256))
                 .filter(|digest| *digest != Digest::of(b""))
                 .collect();
-            let mut touched = BTreeSet::new();
+            let shared: BTreeSet<Uuid> = shared.iter().map(|proposal| proposal.id).collect();
+            let mut touched = shared.clone();
             self.queue.each_event(since, |_, event| {
                 touched.extend(event.map(|event| event.proposal));
                 Ok(())
             })?;
             for id in &touched {
-                self.offer_proposal(*id, trees, &banned, &mut offer)?;
+                self.offer_proposal(*id, shared.contains(id), trees, &banned, &mut offer)?;
             }
             if purged
                 .iter()
@@ -80,6 +80,7 @@ impl Workspace {
     fn offer_proposal(
         &self,
         id: Uuid,
+        is_wanted: bool,
         trees: &Trees,
         banned: &HashSet<Digest>,
         offer: &mut Offer,
@@ -96,14 +97,14 @@ impl Workspace {
         }
         let mut files = BTreeMap::new();
         let mut events = 0;
-        let mut obstacle = (!is_shared).then(|| privacy(&history)).flatten();
+        let mut obstacle = (!is_shared && !is_wanted).then(|| privacy(&history)).flatten();
         for event in history.events().iter().filter(|event| !event.action.is_local()) {
             let file = layout::event_file(&self.stash, event);
             if obstacle.is_some() || is_there(&file)? {
                 continue;
             }
             events += 1;
-            files.insert(file, Some(layout::encode(self.for_others(event.clone()))?));
+            files.insert(file, Some(layout::encode(self.for_others(event.clone(), is_purged))?));
             for digest in event.action.digests().filter(|_| !is_purged) {
                 let file = layout::content_file(&self.stash, digest);
                 if is_there(&file)? || offer.files.contains_key(&file) {
@@ -112,7 +113,7 @@ impl Workspace {
                 let content = self.queue.get(digest)?;
                 obstacle = obstacle.or(match &content {
                     None => Some("its stored content is damaged"),
-                    Some(_) if history.has(&Action::Shared) => None,
+                    Some(_) if is_wanted => None,
                     Some(_) if banned.contains(&digest) => Some("it has content that was purged"),
                     Some(bytes) => (!secrets::find(&text::decode(bytes)).is_empty())
                         .then_some("it has what looks like a secret"),
@@ -132,12 +133,12 @@ impl Workspace {
     }
 
     /// Evidence points into this machine's logs, and a path names its user.
-    fn for_others(&self, mut event: Event) -> Event {
-        let places = [(self.stash.workdir().to_owned(), "."), (home_dir(), "~")];
+    fn for_others(&self, mut event: Event, is_purged: bool) -> Event {
+        if is_purged {
+            event.action.erase_text();
+        }
         let scrub = |text: &mut String| {
-            for (place, name) in places.iter().filter(|(place, _)| place.parent().is_some()) {
-                *text = text.replace(&format!("{}/", place.display()), &format!("{name}/"));
-            }
+            *text = without_local_paths(&text.replace(&format!("{}/", self.stash.workdir().display()), ""))
         };
         match &mut event.action {
             Action::Submitted(submission) => {
@@ -160,9 +161,9 @@ impl Workspace {
         let mut unwanted: HashSet<Digest> =
             purged.iter().flat_map(History::events).flat_map(|event| event.action.digests()).collect();
         let mut ids = HashSet::new();
-        for (first, _) in purged.iter().filter_map(History::submitted) {
-            ids.insert(first.proposal);
-            let file = layout::event_file(&self.stash, first);
+        for event in purged.iter().flat_map(History::events) {
+            ids.insert(event.proposal);
+            let file = layout::event_file(&self.stash, event);
             if let Some(shared) = trees.entry(&file)?.and_then(|entry| self.read_event(&file, entry).ok()) {
                 let mut erased = shared.clone();
                 erased.action.erase_text();
@@ -191,13 +192,30 @@ impl Workspace {
     }
 }
 
+/// A word is a local path if it starts at the home folder, or in a folder at this machine's root.
+/// That leaves `/healthz` and `/api/v1` alone.
+fn without_local_paths(text: &str) -> String {
+    let is_break = |c: char| c.is_whitespace() || "\"'`()[]<>=,;".contains(c);
+    let scrub = |piece: &str| {
+        let word = piece.trim_end_matches(is_break).trim_end_matches(['.', ':']);
+        let top = word
+            .strip_prefix("file://")
+            .unwrap_or(word)
+            .strip_prefix('/')
+            .and_then(|rest| rest.split('/').next());
+        let is_local = word.starts_with("~/")
+            || top.is_some_and(|top| !top.is_empty() && std::path::Path::new("/").join(top).is_dir());
+        if is_local { format!("[path]{}", &piece[word.len()..]) } else { piece.to_owned() }
+    };
+    text.split_inclusive(is_break).map(scrub).collect()
+}
+
 /// Why a proposal that the team has not seen stays in this clone, if it does.
 fn privacy(history: &History) -> Option<&'static str> {
     let (_, submission) = history.submitted()?;
     let is_private = submission.channel == Channel::Improve
         || PRIVATE_GENERATORS.iter().any(|name| name.eq_ignore_ascii_case(&submission.generator));
-    let is_released =
-        history.events().iter().any(|event| matches!(event.action, Action::Accepted(_) | Action::Shared));
+    let is_released = matches!(history.status(), Status::Accepted | Status::Reverted);
     (is_private && !is_released).then_some("it was made from logs or a question, and is not accepted")
 }
 

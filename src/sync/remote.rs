@@ -12,6 +12,17 @@ use crate::review::status::SYNCED_WITH;
 use crate::source::Stash;
 use crate::source::git::{GitContext, command};
 
+/// Whatever the user has configured, a fetch takes what it names and no more.
+const ONLY_WHAT_IS_NAMED: [&str; 7] = [
+    "--quiet",
+    "--no-tags",
+    "--no-prune",
+    "--refmap=",
+    "--no-recurse-submodules",
+    "--no-write-fetch-head",
+    "--no-auto-gc",
+];
+
 pub struct Remote {
     /// A remote's name, or a URL.
     name: String,
@@ -62,19 +73,10 @@ impl Remote {
 
     /// The remote's queue, if it has one. A dry run takes its objects but moves no ref.
     pub fn fetch(&self, workspace: &Workspace) -> Result<Option<ObjectId>> {
-        const ONLY_THIS_REF: [&str; 7] = [
-            "--quiet",
-            "--no-tags",
-            "--no-prune",
-            "--refmap=",
-            "--no-recurse-submodules",
-            "--no-write-fetch-head",
-            "--no-auto-gc",
-        ];
         let (repo, dir) = (workspace.repo()?, workspace.stash.workdir());
         let fetch = |refspec: &str| {
             let output = command::output(
-                command::git(dir, &["fetch"]).args(ONLY_THIS_REF).args(["--", &self.name, refspec]),
+                command::git(dir, &["fetch"]).args(ONLY_WHAT_IS_NAMED).args(["--", &self.name, refspec]),
             )?;
             match output.status.success() {
                 true => Ok(true),
@@ -95,6 +97,17 @@ impl Remote {
             fetch(QUEUE_REF)?;
         }
         Ok(tip)
+    }
+
+    /// Fetches more of the history of `commits`, if the remote has it.
+    pub fn deepen(&self, workspace: &Workspace, depth: &str, commits: [ObjectId; 2]) -> Result<()> {
+        let mut git = command::git(workspace.stash.workdir(), &["fetch", depth]);
+        command::output(
+            git.args(ONLY_WHAT_IS_NAMED)
+                .args(["--", &self.name])
+                .args(commits.map(|commit| commit.to_string())),
+        )
+        .map(drop)
     }
 
     /// Moves the remote's ref to `commit`, unless it has moved from `expected`.

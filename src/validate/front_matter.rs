@@ -120,6 +120,14 @@ fn spec(asset: &AssetRef, matter: &FrontMatter) -> Vec<Hit> {
         }
         Some(_) => {}
     }
+    if let Some((read, written)) = matter.text("description").zip(matter.as_written("description"))
+        && written.strip_prefix(&read).is_some_and(|rest| rest.trim_start().starts_with('#'))
+    {
+        warn(
+            "description",
+            "YAML takes ` #` for a comment and cuts the description there; quote it".to_owned(),
+        );
+    }
     let foreign: Vec<&str> =
         matter.fields.keys().map(String::as_str).filter(|key| !SPEC_KEYS.contains(key)).take(12).collect();
     if let Some(first) = foreign.first() {

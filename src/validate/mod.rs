@@ -135,9 +135,11 @@ pub fn refusal(asset: &AssetRef, errors: &[&Finding]) -> Error {
     let rules: BTreeSet<_> = errors.iter().map(|error| format!("--allow {}", error.rule.name())).collect();
     let hint = if errors.iter().all(|error| error.rule.can_be_overruled()) {
         let flags = Vec::from_iter(rules).join(" ");
-        format!("Fix the content. If a finding is wrong, a person can overrule it: {flags} --reason TEXT")
+        format!(
+            "Fix the content. If a finding is wrong, a person can overrule it with `{flags} --reason TEXT`."
+        )
     } else {
-        "Fix the content and submit it again.".to_owned()
+        "Put right what is named, and try again. This cannot be overruled.".to_owned()
     };
     let over_limit = errors.iter().any(|error| error.rule == Rule::Limit);
     Error::new(if over_limit { Code::LimitExceeded } else { Code::InvalidProposal }, message, hint)

@@ -18,6 +18,9 @@ pub fn decode_exactly(bytes: &[u8]) -> Option<Cow<'_, str>> {
 
 /// Text that is safe inside one line of a terminal or a commit message.
 pub fn one_line(text: &str) -> String {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) && !text.contains("  ") {
+        return text.trim().to_owned();
+    }
     let words: Vec<&str> = text.split_ascii_whitespace().collect();
     hidden::draw(&words.join(" ")).into_owned()
 }

@@ -50,11 +50,32 @@ const PREFIXES: &[(&str, usize, &str)] = &[
     ("shpat_", 32, "a Shopify token"),
     ("lin_api_", 36, "a Linear key"),
     ("AGE-SECRET-KEY-", 50, "an age key"),
-    ("Bearer ", 32, "a bearer token"),
+    ("tvly-", 30, "a Tavily key"),
+    ("nvapi-", 40, "an NVIDIA key"),
+    ("ntn_", 40, "a Notion token"),
+    ("sbp_", 40, "a Supabase token"),
+    ("dckr_pat_", 24, "a Docker token"),
+    ("ATATT3", 60, "an Atlassian token"),
+    ("discord.com/api/webhooks/", 60, "a Discord webhook"),
 ];
 
-const SECRET_NAMES: [&str; 9] =
-    ["secret", "token", "password", "passwd", "apikey", "accesskey", "privatekey", "secretkey", "authkey"];
+/// Words that a secret follows, and whether it is a password, which is shorter and has symbols.
+const SECRET_NAMES: [(&str, bool); 10] = [
+    ("secret", false),
+    ("token", false),
+    ("key", false),
+    ("bearer", false),
+    ("basic", false),
+    ("://", false),
+    ("password", true),
+    ("passwd", true),
+    ("_pass", true),
+    ("pwd", true),
+];
+/// Keys that are no secret.
+const PUBLIC_KEYS: [&str; 9] =
+    ["public", "pub", "publishable", "cache", "idempotency", "partition", "primary", "site", "file"];
+const LONGEST_VALUE: usize = 4096;
 const PLACEHOLDER_WORDS: [&str; 12] = [
     "example",
     "your",
@@ -72,10 +93,15 @@ const PLACEHOLDER_WORDS: [&str; 12] = [
 
 /// The secrets of `text`, in order and not overlapping.
 pub fn find(text: &str) -> Vec<Secret> {
+    // In a string literal, the `n` of `\n` would hide where a key starts.
+    let blanked = text.contains('\\').then(|| {
+        ["\\n", "\\r", "\\t"].iter().fold(text.to_owned(), |text, escape| text.replace(escape, "\n\n"))
+    });
+    let text = blanked.as_deref().unwrap_or(text);
     let mut found = Vec::new();
     find_known_shapes(text, &mut found);
     find_prefixed(text, &mut found);
-    find_assigned(text, &mut found);
+    find_named(text, &mut found);
     found.sort_by_key(|secret| secret.range.start);
     found.dedup_by(|later, earlier| {
         let overlaps = later.range.start < earlier.range.end;
@@ -147,33 +173,64 @@ fn find_prefixed(text: &str, found: &mut Vec<Secret>) {
     }
 }
 
-/// `DB_PASSWORD=…`, `"apiKey": "…"` and the like.
-fn find_assigned(text: &str, found: &mut Vec<Secret>) {
-    const PADDING: [char; 5] = [' ', '\t', '"', '\'', '`'];
-    let mut scanned = 0;
-    for sign in memchr::memchr2_iter(b'=', b':', text.as_bytes()) {
-        if sign < scanned {
-            continue;
-        }
-        let rest = text[sign + 1..].trim_start_matches(PADDING);
-        let value = token_at(rest);
-        if value.len() < 16 || !ends_with_secret_name(text[..sign].trim_end_matches(PADDING)) {
-            continue;
-        }
-        let start = text.len() - rest.len();
-        scanned = start + value.len();
-        // A call is code, and `0x…` after "token" is a blockchain address.
-        if looks_random(value) && !value.starts_with("0x") && !text[scanned..].starts_with('(') {
-            found.push(Secret { range: start..scanned, what: "a password or key" });
+/// `DB_PASSWORD=…`, `"apiKey": "…"`, `--token …`, `| API key | … |` and the like.
+fn find_named(text: &str, found: &mut Vec<Secret>) {
+    let lower = text.to_ascii_lowercase();
+    for (name, is_password) in SECRET_NAMES.into_iter().chain([(" -u ", true)]) {
+        let mut scanned = 0;
+        for at in memchr::memmem::find_iter(lower.as_bytes(), name) {
+            let Some(start) = (at >= scanned).then(|| value_start(&lower, at, name)).flatten() else {
+                continue;
+            };
+            let is_value_char = |c: char| is_token_char(c) || (is_password && "!#$%&*@^~?".contains(c));
+            let rest = &text[start..];
+            let value = &rest[..rest.find(|c| !is_value_char(c)).unwrap_or(rest.len())];
+            scanned = start + value.len();
+            // A call is code, `$…` is a variable, and `0x…` is a blockchain address.
+            let is_literal =
+                !text[scanned..].starts_with('(') && !value.starts_with('$') && !value.starts_with("0x");
+            let is_long = (if is_password { 12 } else { 16 }..=LONGEST_VALUE).contains(&value.len());
+            if is_literal
+                && is_long
+                && (name != "://" || text[scanned..].starts_with('@'))
+                && looks_random(value)
+            {
+                found.push(Secret { range: start..scanned, what: "a password or key" });
+            }
         }
     }
 }
 
-fn ends_with_secret_name(text: &str) -> bool {
-    let mut tail: Vec<u8> = text.bytes().rev().take(16).filter(|byte| !b"_- ".contains(byte)).collect();
-    tail.reverse();
-    tail.make_ascii_lowercase();
-    SECRET_NAMES.iter().any(|name| tail.ends_with(name.as_bytes()))
+/// Where the value would start that belongs to the `name` at `at`.
+fn value_start(lower: &str, at: usize, name: &str) -> Option<usize> {
+    let is_separator = |c: char| " \t\"'`*]|:=>：".contains(c);
+    let (before, after) = (&lower[..at], &lower[at + name.len()..]);
+    let value = match name {
+        "://" => after,
+        " -u " => after.trim_start_matches(|c| is_token_char(c) || "\"'@".contains(c)).strip_prefix(':')?,
+        "key" if PUBLIC_KEYS.iter().any(|kind| before.trim_end_matches(['_', '-', ' ']).ends_with(kind)) => {
+            return None;
+        }
+        // By itself, "key" is more often a map's than a service's.
+        "key"
+            if !before.ends_with(['_', '-'])
+                && !["api", "api ", "access", "secret", "private", "auth"]
+                    .iter()
+                    .any(|kind| before.ends_with(kind)) =>
+        {
+            return None;
+        }
+        _ => {
+            let after = after.strip_prefix("_base").unwrap_or(after);
+            let after = after
+                .strip_prefix(": str")
+                .or_else(|| after.strip_prefix(" is"))
+                .filter(|rest| rest.starts_with(' '))
+                .unwrap_or(after);
+            after.strip_prefix(is_separator)?.trim_start_matches(is_separator)
+        }
+    };
+    Some(lower.len() - value.len())
 }
 
 fn is_token_char(character: char) -> bool {
@@ -227,6 +284,16 @@ mod tests {
             ("hf_", 34),
             ("AIza", 35),
             ("API_KEY=", 32),
+            ("a\\nghp_", 36),
+            ("**API key:** ", 32),
+            ("| API key | ", 32),
+            ("API_KEY：", 32),
+            ("env[\"OPENAI_KEY\"] = \"", 32),
+            ("api_key: str = \"", 32),
+            ("--password ", 24),
+            ("authorization: bearer ", 40),
+            ("curl -u admin:", 24),
+            ("DB_PASS=x#", 24),
             ("\"password\": \"", 24),
         ];
         for (prefix, length) in shapes {

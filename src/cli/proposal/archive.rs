@@ -29,7 +29,11 @@ pub struct RestoreArgs {
 pub fn export(args: ExportArgs, context: &Context) -> Result<Done> {
     // Nothing is written first, so that a damaged queue can still give up what it has.
     let workspace = Workspace::open_without_expiry(context.stash()?, context.run())?;
-    let damaged = match args.file.filter(|path| path != Path::new("-") && !context.dry_run) {
+    let damaged = match args.file.filter(|path| path != Path::new("-")) {
+        Some(path) if context.dry_run => {
+            notice(format!("Would export the queue to {}.", path.display()));
+            workspace.export(|_| Ok(()))?
+        }
         None => workspace.export(|record| output::write_data(Format::Jsonl, record))?,
         Some(path) => {
             let mut file = BufWriter::new(
@@ -45,6 +49,7 @@ pub fn export(args: ExportArgs, context: &Context) -> Result<Done> {
                     .cannot("write", &path)
             })?;
             file.flush().and_then(|()| file.get_ref().sync_all()).cannot("write", &path)?;
+            notice(format!("Exported the queue to {}.", path.display()));
             damaged
         }
     };

@@ -38,9 +38,12 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     let workspace = Workspace::open_without_expiry(context.stash()?, Run::Dry)?;
     let (remote, set_aside) = workspace.look_at_team_queue(args.remote.as_deref())?.unzip();
     let set_aside = set_aside.unwrap_or_default();
-    workspace.expire()?;
+    let expired = workspace.expire()?.len();
     let checked = match &args.since {
-        Some(revision) => workspace.check_review(revision, args.staged)?,
+        Some(revision) => {
+            workspace.fetch_fork_point(args.remote.as_deref(), revision)?;
+            workspace.check_review(revision, args.staged)?
+        }
         None => workspace.check_backlog(args.max_pending, args.max_age)?,
     };
     let scope = remote
@@ -50,20 +53,27 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         (true, Some(revision)) => {
             format!("Every change to an asset since {revision} is accounted for in {scope}.")
         }
+        (true, None) if expired > 0 => format!(
+            "{} waiting in {scope}; {expired} more waited so long that they have expired.",
+            count(checked.pending, "proposal")
+        ),
         (true, None) => format!("No problems: {} waiting in {scope}.", count(checked.pending, "proposal")),
         (false, _) => format!("{} in {scope}.", count(checked.problems.len(), "problem")),
     };
-    context.emit(&with_fields(&checked, json!({ "remote": remote, "setAside": set_aside })), |page| {
-        match context.format() {
-            Format::Github => checked.problems.iter().for_each(|problem| page.say(annotation(problem))),
-            Format::Markdown => return markdown(page, &checked, &summary),
-            _ => checked.problems.iter().for_each(|problem| {
-                page.push(Line::of(BAD, format!("{}: ", problem.kind)).and(PLAIN, &problem.message));
-                page.push(Line::of(DIM, format!("  {}", problem.hint)));
-            }),
-        }
-        page.push(Line::of(if checked.ok { GOOD } else { BAD }, &summary));
-    })?;
+    context.emit(
+        &with_fields(&checked, json!({ "remote": remote, "expired": expired, "setAside": set_aside })),
+        |page| {
+            match context.format() {
+                Format::Github => checked.problems.iter().for_each(|problem| page.say(annotation(problem))),
+                Format::Markdown => return markdown(page, &checked, &summary),
+                _ => checked.problems.iter().for_each(|problem| {
+                    page.push(Line::of(BAD, format!("{}: ", problem.kind)).and(PLAIN, &problem.message));
+                    page.push(Line::of(DIM, format!("  {}", problem.hint)));
+                }),
+            }
+            page.push(Line::of(if checked.ok { GOOD } else { BAD }, &summary));
+        },
+    )?;
     if !context.format().is_data() {
         let mut notices = Page::default();
         sync::set_aside(&mut notices, &set_aside);

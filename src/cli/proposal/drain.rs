@@ -58,6 +58,8 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         "results": outcomes.iter().map(|outcome| outcome_json(context, outcome)).collect::<Vec<_>>(),
         "policy": crate::config::POLICY_FILE,
         "applyMode": "promote",
+        "strategy": "default",
+        "staged": [],
         "shape": "proposal-drain",
     });
     let waiting = workspace.pending_count()?;

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use super::{Overrule, submit};
-use crate::base::error::{Code, Error, Result};
+use crate::base::error::Result;
 use crate::cli::{Context, Done, editor};
 use crate::queue::Status;
 use crate::review::edit::Editing;
@@ -31,8 +31,11 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             editing.replace(&submit::content_at(&editing.proposal.asset, from)?)?;
             finish(&editing)?
         }
-        None => editor::edit(editing, finish)?
-            .ok_or_else(|| Error::new(Code::Cancelled, "nothing was edited", "The proposal is as it was."))?,
+        None => {
+            let id = editing.proposal.id;
+            let edited = editor::edit(editing, finish)?;
+            edited.map_or_else(|| context.open()?.unedited(id), Ok)?
+        }
     };
     submit::emit(context, &submitted)
 }

@@ -88,7 +88,7 @@ fn hunk(page: &mut Page, hunk: &Hunk, grain: Grain, deadline: Instant) {
         let kept: usize =
             runs.iter().filter(|(side, _)| *side == Side::Equal).map(|(_, text)| text.trim().len()).sum();
         // Picking out words helps only where a good part of the text stays.
-        if kept * 3 < old.len().min(new.len()) || runs.len() < 2 {
+        if (grain == Grain::Lines && kept * 3 < old.len().min(new.len())) || runs.len() < 2 {
             for side in [Side::Equal, Side::Delete, Side::Insert] {
                 push_runs(page, Line::of(color(side), diff::sign(side)), [(color(side), text(side))]);
             }

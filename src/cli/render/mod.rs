@@ -24,13 +24,11 @@ pub fn moment(time: Time) -> String {
     format!("{:.16}Z", time.naive_utc().to_string())
 }
 
-/// Two decimals, and more where rounding would misstate it.
+/// Two decimals or three, and never rounded up: 0.949 is below a threshold of 0.95.
 pub fn confidence(confidence: Option<f64>) -> String {
-    match confidence.map(|value| (value, format!("{value:.2}"))) {
-        None => "-".to_owned(),
-        Some((value, rounded)) if rounded.parse() == Ok(value) => rounded,
-        Some((value, _)) => format!("{:.5}", value.to_string()),
-    }
+    // Debug keeps the point of `1.0`, but writes the smallest values with an exponent.
+    let digits = |value: f64| if value < 0.001 { "0.0".to_owned() } else { format!("{value:?}") };
+    confidence.map_or_else(|| "-".to_owned(), |value| format!("{:0<4.5}", digits(value)))
 }
 
 pub fn finding(finding: &Finding) -> Line {

@@ -8,7 +8,7 @@ use crate::base::text::one_line;
 use crate::change::diff::Size;
 use crate::cli::context::Context;
 use crate::cli::output::with_fields;
-use crate::cli::page::{ACCENT, BAD, BOLD, DIM, GOOD, Line, PLAIN, Page, WARY};
+use crate::cli::page::{ACCENT, BAD, BOLD, DIM, GOOD, Line, PLAIN, Page, WARY, terminal_size};
 use crate::queue::{Applies, Proposal, Status};
 use crate::review::Listed;
 use crate::review::accept::{Decided, Outcome};
@@ -36,6 +36,8 @@ pub fn state(listed: &Listed) -> Line {
 }
 
 pub fn table(page: &mut Page, proposals: &[Listed], now: Time, with_reasons: bool) {
+    // In a narrow terminal there would be room for no more than a word of each.
+    let with_reasons = with_reasons && terminal_size().is_none_or(|(width, _)| width >= 100);
     let all_pending = proposals.iter().all(|listed| listed.applies.is_some());
     let titles = [
         "ID",

@@ -7,7 +7,7 @@ use super::{GitContext, Repo, Trees, command};
 use crate::asset::AssetRef;
 use crate::base::clock::{self, Time};
 use crate::base::error::Result;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use uuid::Uuid;
 
 pub const PROPOSAL: &str = "Renga-Proposal";
@@ -39,9 +39,9 @@ pub struct Entry {
 /// Some of a branch's history.
 #[derive(Debug, Default)]
 pub struct Walk {
-    commits: HashSet<ObjectId>,
-    /// The proposals that its trailers name, which a rebase keeps.
-    pub proposals: HashSet<Uuid>,
+    pub commits: HashSet<ObjectId>,
+    /// The proposals that its trailers name, which a rebase keeps, and how often.
+    pub proposals: HashMap<Uuid, usize>,
 }
 
 impl Repo {
@@ -58,7 +58,9 @@ impl Repo {
             };
             let named = memchr::memmem::find_iter(&commit.data, &lead)
                 .filter_map(|at| commit.data[at + lead.len()..].get(..36));
-            walk.proposals.extend(named.filter_map(|id| Uuid::try_parse_ascii(id).ok()));
+            named
+                .filter_map(|id| Uuid::try_parse_ascii(id).ok())
+                .for_each(|id| *walk.proposals.entry(id).or_default() += 1);
             if since.is_none_or(|since| commit.time().is_ok_and(|time| time.seconds >= since.timestamp())) {
                 pending.extend(commit.parent_ids().map(gix::Id::detach));
             }

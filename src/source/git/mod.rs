@@ -14,7 +14,7 @@ use gix::objs::Kind;
 
 pub use checkout::Checkout;
 pub use filters::Filters;
-pub use trees::{Entry, Trees};
+pub use trees::{Difference, Entry, Trees};
 pub(super) use uncommitted::{is_settled, staged};
 
 use super::Stash;
@@ -32,10 +32,14 @@ pub trait GitContext<T> {
     fn git(self, action: &str) -> Result<T>;
 }
 
-impl<T, E: std::fmt::Display> GitContext<T> for Result<T, E> {
+impl<T, E: std::error::Error> GitContext<T> for Result<T, E> {
     fn git(self, action: &str) -> Result<T> {
         self.map_err(|error| {
-            let message = format!("cannot {action}: {}", one_line(&format!("{error:#}")));
+            let causes =
+                std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+            let mut causes: Vec<String> = causes.map(|cause| one_line(&cause.to_string())).collect();
+            causes.dedup();
+            let message = format!("cannot {action}: {}", causes.join(": "));
             Error::new(Code::GitFailed, message, "See whether `git status` and `git fsck` work in the stash.")
         })
     }
@@ -71,18 +75,37 @@ impl Repo {
 
     /// The name that git knows this user by.
     pub fn user_name(&self) -> Option<String> {
-        Some(self.git.author()?.ok()?.name.to_string()).filter(|name| !name.is_empty())
+        self.identity("author", "name")
+    }
+
+    /// By git's rules. gix has these too, but lists every time zone on disk to apply them.
+    fn identity(&self, role: &str, part: &str) -> Option<String> {
+        let config = self.git.config_snapshot();
+        let configured = |section: &str| {
+            config.string(format!("{section}.{part}").as_str()).map(|value| value.to_string())
+        };
+        let value = std::env::var(format!("GIT_{role}_{part}").to_uppercase())
+            .ok()
+            .or_else(|| configured(role))
+            .or_else(|| configured("user"));
+        let value = value.or_else(|| std::env::var("EMAIL").ok().filter(|_| part == "email"))?;
+        Some(value.replace(['<', '>', '\n'], "").trim().to_owned()).filter(|value| !value.is_empty())
     }
 
     /// The author and the committer of a commit made at `time`.
     pub fn signatures(&self, time: Time) -> Result<(Signature, Signature)> {
-        let sign = |who: Option<gix::Result<gix::actor::SignatureRef<'_>>>| {
-            let mut who =
-                who?.ok()?.to_owned().ok().filter(|who| !who.name.is_empty() && !who.email.is_empty())?;
-            who.time.seconds = time.timestamp();
-            Some(who)
+        let time = gix::date::Time::new(
+            time.timestamp(),
+            time.with_timezone(&chrono::Local).offset().local_minus_utc(),
+        );
+        let sign = |role| {
+            Some(Signature {
+                name: self.identity(role, "name")?.into(),
+                email: self.identity(role, "email")?.into(),
+                time,
+            })
         };
-        sign(self.git.author()).zip(sign(self.git.committer())).ok_or_else(|| {
+        sign("author").zip(sign("committer")).ok_or_else(|| {
             not_ready(
                 "git has no identity to commit with",
                 "Set one: git config --global user.name NAME && git config --global user.email ADDRESS",
@@ -120,11 +143,14 @@ impl Repo {
 
     /// Whether `commit` is `tip` or one of its ancestors.
     pub fn contains(&self, tip: Option<ObjectId>, commit: ObjectId) -> bool {
-        let is_ancestor = |tip| {
-            self.git.has_object(commit)
-                && self.git.merge_base(tip, commit).is_ok_and(|base| base.is_some_and(|base| base == commit))
-        };
-        tip.is_some_and(|tip| tip == commit || is_ancestor(tip))
+        tip.is_some_and(|tip| {
+            tip == commit || (self.git.has_object(commit) && self.fork_point(tip, commit) == Some(commit))
+        })
+    }
+
+    /// The newest commit that two have in common, as far as this clone has their history.
+    pub fn fork_point(&self, a: ObjectId, b: ObjectId) -> Option<ObjectId> {
+        Some(self.git.merge_base(a, b).ok()??.detach())
     }
 
     /// The remote's default branch, or else the first of the usual names that exists, or else the

@@ -49,7 +49,7 @@ impl Checkout<'_> {
         ))
     }
 
-    fn require_checked_out(&self, path: &str) -> Result<()> {
+    pub fn require_checked_out(&self, path: &str) -> Result<()> {
         let folders = path::folders(path).map(|folder| format!("{folder}/"));
         let mut entries = folders
             .chain([path.to_owned()])

@@ -3,6 +3,8 @@
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 
+use gix::index::entry::Stat;
+
 use super::Writer;
 use super::transaction::{Edit, Transaction};
 use crate::asset::File;
@@ -10,14 +12,22 @@ use crate::base::error::{Code, Error, IoContext, Result};
 use crate::config::{POLICY_FILE, POLICY_TEMPLATE, Policy};
 use crate::queue::Queue;
 use crate::source::folder;
+use crate::source::stamp::Stamper;
 
 /// Commits `paths`, which start at the repository's root. The only file that this ever creates is
 /// the policy, if it is among them and missing.
 pub fn adopt(writer: Writer, queue: &Queue, paths: &[String]) -> Result<Option<String>> {
     let stash = &writer.checkout.repo.stash;
+    let stamper = Stamper::after_a_tick(&stash.root)?;
     let edit = |path: &String| {
         let place = stash.workdir.join(path);
-        let is_link = place.is_symlink();
+        let metadata = gix::index::fs::Metadata::from_path_no_follow(&place).ok();
+        let is_link = metadata.as_ref().is_some_and(|metadata| metadata.is_symlink());
+        // A second edit within the same tick would not show in it, so git reads a fresh file itself.
+        let stat = metadata
+            .and_then(|metadata| Stat::from_fs(&metadata).ok())
+            .filter(|stat| stamper.is_settled(stat.ctime.secs.into(), stat.ctime.nsecs))
+            .unwrap_or_default();
         let before = if is_link {
             Some(File::new(fs::read_link(&place).cannot("read", &place)?.as_os_str().as_bytes(), false))
         } else {
@@ -32,6 +42,7 @@ pub fn adopt(writer: Writer, queue: &Queue, paths: &[String]) -> Result<Option<S
             own_folders: 0,
             is_main: false,
             is_link,
+            stat,
         })
     };
     let edits = paths.iter().map(edit).collect::<Result<_>>()?;
@@ -58,7 +69,15 @@ pub fn replace_policy(
         ));
     }
     let after = Some(File::new(text.as_bytes(), false));
-    let edits = vec![Edit { path, before, after, own_folders: 0, is_main: false, is_link: false }];
+    let edits = vec![Edit {
+        path,
+        before,
+        after,
+        own_folders: 0,
+        is_main: false,
+        is_link: false,
+        stat: Stat::default(),
+    }];
     Transaction { edits, message: Some(format!("{message}\n")), events: Vec::new() }.run(
         writer,
         queue,

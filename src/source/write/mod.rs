@@ -5,6 +5,7 @@
 
 mod adopt;
 mod branch;
+mod disposal;
 mod index;
 mod lock;
 mod message;

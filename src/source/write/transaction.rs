@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use gix::ObjectId;
+use gix::index::entry::Stat;
 use gix::objs::Kind;
 use gix::objs::tree::EntryKind;
 
@@ -14,6 +15,7 @@ use super::{Writer, branch};
 use crate::asset::{File, path};
 use crate::base::clock::Time;
 use crate::base::error::{Code, Error, Result};
+use crate::base::{failpoint, parallel};
 use crate::change::FileChange;
 use crate::queue::{Event, Queue, StoredFile};
 use crate::source::Stash;
@@ -33,6 +35,8 @@ pub struct Edit {
     pub is_main: bool,
     /// `after` holds a link's target. Only links that are already there are ever committed.
     pub is_link: bool,
+    /// For a file that stays as it is: its metadata from before it was read.
+    pub stat: Stat,
 }
 
 impl Edit {
@@ -48,6 +52,7 @@ impl Edit {
                 own_folders: path::folders(&file.path).count() - 1,
                 is_main: asset.is_main_path(&file.path),
                 is_link: false,
+                stat: Stat::default(),
             })
         };
         validated.change().files().iter().map(edit).collect()
@@ -101,12 +106,15 @@ impl Transaction {
         if let Some(commit) = commit {
             staging.stage_branch(format!("{commit}\n").as_bytes())?;
         }
-        queue.write(|| store_content().and_then(|()| queue.set_note(INTENT, &intent)))?;
+        let (synced, recorded) = overlap(
+            || staging.sync(),
+            || queue.write(|| store_content().and_then(|()| queue.set_note(INTENT, &intent))),
+        );
+        recorded?;
 
-        let written = self
-            .publish(&checkout, &worktree, &mut staging, &staged, &intent, time)
-            .and_then(|()| intent.close(queue, true));
-        drop(staging);
+        let published =
+            synced.and_then(|()| self.publish(&checkout, &worktree, &mut staging, &staged, &intent, time));
+        let ((), written) = overlap(|| drop(staging), || published.and_then(|()| intent.close(queue, true)));
         if let Err(error) = written {
             // Settle it now, as the next command would.
             match recover::run(&repo.stash, queue) {
@@ -242,7 +250,7 @@ impl Transaction {
             let (staged, stat) =
                 new.map(|file| worktree.stage(staging, &edit.path, file)).transpose()?.unzip();
             files.push(staged);
-            index_edits.push(IndexEdit { path: &edit.path, entry: *entry, stat: stat.unwrap_or_default() });
+            index_edits.push(IndexEdit { path: &edit.path, entry: *entry, stat: stat.unwrap_or(edit.stat) });
         }
         let index = staging.stage(&index::edited(checkout, &index_edits)?, 0o666)?;
         Ok(Staged { objects, index, files })
@@ -258,7 +266,6 @@ impl Transaction {
         time: Time,
     ) -> Result<()> {
         let repo = checkout.repo;
-        staging.sync()?;
         staged.objects.iter().try_for_each(|(from, to)| staging.place(from, to))?;
         staging.sync()?;
 
@@ -288,4 +295,10 @@ impl Transaction {
         staging.unlock()?;
         staging.sync()
     }
+}
+
+/// Two steps that do not depend on each other wait for the disk together. Failure points are
+/// counted, so under a test of those they take turns.
+fn overlap<A: Send, B>(aside: impl FnOnce() -> A + Send, here: impl FnOnce() -> B) -> (A, B) {
+    if failpoint::is_armed() { (aside(), here()) } else { parallel::join(aside, here) }
 }

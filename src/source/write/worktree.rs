@@ -63,7 +63,8 @@ impl<'a> Worktree<'a> {
             self.dir.create_dir_all(parent).cannot("create", self.root.join(parent))?;
         }
         staging.touch(&self.root.join(parent));
-        from.rename(name, &self.dir, path).cannot("write", self.root.join(path))
+        let place = self.root.join(path);
+        staging.disposal.replacing(&place, || from.rename(name, &self.dir, path)).cannot("write", &place)
     }
 
     /// Removes a file, and up to `own_folders` folders above it that this leaves empty.
