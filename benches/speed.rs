@@ -1,0 +1,347 @@
+//! Times whole processes of the release build against plain git, turn about, and prints medians.
+//!
+//! `cargo bench` runs it all. `cargo bench --bench speed -- small` runs one group: `small`, `large`
+//! or `bulk`. `RENGA_BENCH_SCALE=10` makes the large and bulk stashes ten times as big.
+
+#[allow(dead_code)]
+#[path = "../tests/renga/support/env.rs"]
+mod env;
+#[path = "support/fixture.rs"]
+mod fixture;
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use env::{Env, RENGA};
+use fixture::{edited, path};
+use serde_json::{Value, json};
+
+/// Milliseconds from start to exit. What it prints is read, as a user's pipe would.
+fn time(command: &mut Command) -> f64 {
+    let started = Instant::now();
+    let output = command.output().unwrap();
+    let elapsed = started.elapsed().as_secs_f64() * 1e3;
+    let is_diff = command.get_args().any(|argument| argument == "--no-index");
+    assert!(output.status.success() || is_diff, "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    elapsed
+}
+
+fn renga(env: &Env, args: &[&str]) -> f64 {
+    time(&mut env.command(RENGA, args))
+}
+
+fn git(env: &Env, args: &[&str]) -> f64 {
+    time(&mut env.command("git", args))
+}
+
+struct Table {
+    stash: String,
+    runs: usize,
+}
+
+impl Table {
+    /// Each side is given the number of its run. The first run warms up and is not counted.
+    fn row(
+        &self,
+        name: &str,
+        baseline: &str,
+        target: f64,
+        mut ours: impl FnMut(usize) -> f64,
+        mut theirs: impl FnMut(usize) -> f64,
+    ) {
+        let pairs: Vec<(f64, f64)> = (0..=self.runs).map(|run| (ours(run), theirs(run))).collect();
+        let median = |side: fn(&(f64, f64)) -> f64| {
+            let mut times: Vec<f64> = pairs[1..].iter().map(side).collect();
+            times.sort_by(f64::total_cmp);
+            times[times.len() / 2]
+        };
+        let (ours, theirs) = (median(|pair| pair.0), median(|pair| pair.1));
+        let verdict = if ours / theirs <= target { "" } else { " (missed)" };
+        println!(
+            "| {name} | {} | {ours:.1} | {baseline} | {theirs:.1} | {:.2} | {target}{verdict} |",
+            self.stash,
+            ours / theirs
+        );
+    }
+}
+
+/// The rows that hold at any size.
+fn daily(table: &Table, env: &Env, ids: &[String], is_small: bool) {
+    env.write("../a.md", fixture::skill(0));
+    env.write("../b.md", edited(0, "A"));
+    let diff = |_| git(&env.home(), &["diff", "--no-index", "a.md", "b.md"]);
+    if is_small {
+        table.row("`proposal list`", "diff", 4.0, |_| renga(env, &["proposal", "list"]), diff);
+        table.row(
+            "`search`",
+            "diff",
+            4.0,
+            |run| renga(env, &["search", &fixture::word(run + 2), &fixture::word(run + 300)]),
+            diff,
+        );
+        table.row("`status`", "diff", 4.0, |_| renga(env, &["status"]), diff);
+    }
+    table.row("`proposal show`", "diff", 4.0, |run| renga(env, &["proposal", "show", &ids[run]]), diff);
+    table.row("`proposal diff`", "diff", 4.0, |run| renga(env, &["proposal", "diff", &ids[run]]), diff);
+    for event in ["SessionStart", "PreToolUse"] {
+        let input = json!({ "hook_event_name": event, "cwd": env.dir, "tool_name": "Edit", "tool_input": { "file_path": env.path(&path(1)) } });
+        env.write("../hook.json", input.to_string());
+        let hook = |_| {
+            time(env.command(RENGA, &["hook"]).stdin(std::fs::File::open(env.path("../hook.json")).unwrap()))
+        };
+        table.row(&format!("hook: {event}"), "diff", 4.0, hook, diff);
+    }
+
+    env.run_program("sqlite3", &["../base.db", "PRAGMA journal_mode = WAL; CREATE TABLE t (x)"], "");
+    let insert =
+        |run| {
+            diff(run)
+                + time(&mut env.command(
+                    "sqlite3",
+                    &["../base.db", "PRAGMA synchronous = FULL; INSERT INTO t VALUES (1)"],
+                ))
+        };
+    let submit = |run: usize, note: &str| {
+        env.write("../draft.md", edited(run, note));
+        renga(
+            env,
+            &[
+                "proposal",
+                "submit",
+                &path(run),
+                "--from",
+                "../draft.md",
+                "--generator",
+                "extra",
+                "--reason",
+                "A step was missing.",
+            ],
+        )
+    };
+    table.row("`proposal submit`", "diff + insert", 2.0, |run| submit(run, "B"), insert);
+    let extra = ids_of(env, "extra");
+    table.row(
+        "`proposal reject`",
+        "diff + insert",
+        2.0,
+        |run| renga(env, &["proposal", "reject", &extra[run], "--reason", "No."]),
+        insert,
+    );
+
+    let mut server = Mcp::start(env);
+    let query = |run| fixture::word(run + 300);
+    table.row(
+        "MCP `search`",
+        "the CLI",
+        1.0,
+        |run| server.call("search", json!({ "query": query(run) })),
+        |run| renga(env, &["search", &query(run), "--json"]),
+    );
+    table.row(
+        "MCP `read`",
+        "the CLI",
+        1.0,
+        |run| server.call("read", json!({ "ref": path(run) })),
+        |run| renga(env, &["show", &path(run), "--json"]),
+    );
+    let edits = json!([{ "old_text": "\n20. ", "new_text": "\n20. Note C: " }]);
+    table.row(
+        "MCP `propose`",
+        "the CLI",
+        1.0,
+        |run| server.call("propose", json!({ "ref": path(run), "edits": edits })),
+        |run| submit(run, "D"),
+    );
+    let list = |_| {
+        renga(
+            env,
+            &["proposal", "list", "--generator", "agent", "--status", "all", "--limit", "20", "--json"],
+        )
+    };
+    table.row("MCP `my_proposals`", "the CLI", 1.0, |_| server.call("my_proposals", json!({})), list);
+
+    let twin = fixture::copy(env, "twin");
+    let commit = |run: usize, note: &str| {
+        twin.write(&path(run), edited(run, note));
+        git(&twin, &["commit", "-qm", "Edit", "--only", &path(run)])
+    };
+    let target = if is_small { 1.25 } else { 0.5 };
+    for verb in ["accept", "revert"] {
+        table.row(
+            &format!("`proposal {verb}`"),
+            "commit",
+            target,
+            |run| renga(env, &["proposal", verb, &ids[run]]),
+            |run| commit(run, verb),
+        );
+    }
+}
+
+fn large(table: &Table, env: &Env, skills: usize) {
+    let status = |_| git(env, &["status"]);
+    table.row("`proposal list`", "status", 1.0, |_| renga(env, &["proposal", "list"]), status);
+    table.row(
+        "`proposal list --json`",
+        "status",
+        1.0,
+        |_| renga(env, &["proposal", "list", "--json"]),
+        status,
+    );
+    table.row("`status`", "status", 1.0, |_| renga(env, &["status"]), status);
+    let search = |run: usize| renga(env, &["search", &fixture::word(run + 2), &fixture::word(run + 300)]);
+    table.row("`search`", "status", 0.8, search, status);
+    let after_edit = |run| {
+        env.write(&path(skills - 1), edited(skills - 1, run));
+        search(run)
+    };
+    table.row("`search` after a hand edit", "status", 0.8, after_edit, status);
+    env.git(&["checkout", "--", "."]);
+
+    let first_search = |run| {
+        std::fs::remove_file(env.path(".git/renga/stash/search.db")).unwrap();
+        search(run)
+    };
+    let add_all = |run| {
+        let git_dir = format!("--git-dir=../new{run}.git");
+        env.git(&[&git_dir, "init", "-q"]);
+        // Synced, this baseline would take several times as long.
+        git(env, &[&git_dir, "--work-tree=.", "-c", "core.fsync=none", "add", "-A"])
+    };
+    Table { stash: table.stash.clone(), runs: 3 }.row("first `search`", "add", 0.6, first_search, add_all);
+
+    env.run_program("sync", &[], "");
+    env.git(&["init", "-q", "--bare", "../remote.git"]);
+    env.git(&["remote", "add", "origin", "../remote.git"]);
+    env.git(&["push", "-q", "origin", "main"]);
+    env.ok(&["sync", "--yes"]);
+    let sync = |run: usize| {
+        env.submit(&path(100 + run), edited(100 + run, "E"), &[]);
+        renga(env, &["sync"])
+    };
+    let push_and_fetch = |run: usize| {
+        env.write("README.md", run.to_string());
+        env.commit_all();
+        git(env, &["push", "-q", "origin", "main"]) + git(env, &["fetch", "-q", "origin"])
+    };
+    table.row("`sync` of one proposal", "push + fetch", 2.0, sync, push_and_fetch);
+}
+
+fn bulk(scale: usize) {
+    let (skills, edits) = (1000 * scale, 500 * scale);
+    let start = fixture::stash(skills, edits);
+    let accept = |run| {
+        renga(
+            &fixture::copy(&start, &format!("ours{run}")),
+            &["proposal", "accept", "--generator", "bench", "--yes"],
+        )
+    };
+    let commit = |run| {
+        let twin = fixture::copy(&start, &format!("theirs{run}"));
+        (0..edits).for_each(|number| twin.write(&path(number), edited(number, "A")));
+        git(&twin, &["commit", "-qam", "Edits"])
+    };
+    Table { stash: skills.to_string(), runs: 5 }.row(
+        &format!("bulk accept of {edits}"),
+        "commit -a",
+        0.7,
+        accept,
+        commit,
+    );
+}
+
+/// The most that any of the daily commands holds, by GNU time.
+fn peak_memory(env: &Env, id: &str) -> String {
+    std::fs::remove_file(env.path(".git/renga/stash/search.db")).unwrap();
+    let commands: [&[&str]; 5] = [
+        &["search", "word"],
+        &["proposal", "list"],
+        &["proposal", "list", "--json"],
+        &["status"],
+        &["proposal", "accept", id],
+    ];
+    let peak = |command: &[&str]| {
+        let output = env.command("time", &[&["-f", "%M", RENGA], command].concat()).output().ok()?;
+        Some((
+            String::from_utf8_lossy(&output.stderr).lines().last()?.parse::<usize>().ok()?,
+            command[..command.len().min(2)].join(" "),
+        ))
+    };
+    let most = commands.into_iter().filter_map(peak).max();
+    most.map_or("not measured: GNU time is missing".to_owned(), |(size, command)| {
+        format!("{:.1} MiB, in `{command}`", size as f64 / 1024.0)
+    })
+}
+
+fn ids_of(env: &Env, generator: &str) -> Vec<String> {
+    let listed = env.list(&["--generator", generator, "--sort", "age", "--limit", "30"]);
+    listed.iter().map(|proposal| proposal["id"].as_str().unwrap().to_owned()).collect()
+}
+
+struct Mcp {
+    server: std::process::Child,
+    output: std::io::Lines<BufReader<std::process::ChildStdout>>,
+}
+
+impl Mcp {
+    fn start(env: &Env) -> Self {
+        let mut server =
+            env.command(RENGA, &["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut session = Self { output: BufReader::new(server.stdout.take().unwrap()).lines(), server };
+        session.ask("initialize", json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "agent", "version": "1" } }));
+        session.send(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
+        session
+    }
+
+    fn send(&mut self, message: &Value) {
+        self.server.stdin.as_mut().unwrap().write_all(format!("{message}\n").as_bytes()).unwrap();
+    }
+
+    fn ask(&mut self, method: &str, params: Value) -> String {
+        self.send(&json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }));
+        self.output.next().unwrap().unwrap()
+    }
+
+    fn call(&mut self, tool: &str, arguments: Value) -> f64 {
+        let started = Instant::now();
+        let answer = self.ask("tools/call", json!({ "name": tool, "arguments": arguments }));
+        assert!(answer.contains("\"isError\":false"), "{answer}");
+        started.elapsed().as_secs_f64() * 1e3
+    }
+}
+
+impl Drop for Mcp {
+    fn drop(&mut self) {
+        drop(self.server.stdin.take());
+        self.server.wait().unwrap();
+    }
+}
+
+fn main() {
+    let groups: Vec<String> =
+        std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let is_wanted = |group: &str| groups.is_empty() || groups.iter().any(|wanted| wanted == group);
+    let scale: usize = std::env::var("RENGA_BENCH_SCALE").map_or(1, |scale| scale.parse().unwrap());
+    println!("| Command | Skills | ms | Baseline | ms | Ratio | Target |\n|---|--:|--:|---|--:|--:|--:|");
+    let mut memory = Vec::new();
+    for (group, skills, pending, target) in
+        [("small", 100, 30, 15), ("large", 10_000 * scale, 10_000 * scale, 60)]
+    {
+        if is_wanted(group) {
+            let env = fixture::stash(skills, pending);
+            let (table, ids) = (Table { stash: skills.to_string(), runs: 25 }, ids_of(&env, "bench"));
+            daily(&table, &env, &ids, group == "small");
+            if group == "large" {
+                large(&table, &env, skills);
+            }
+            memory.push(format!(
+                "Peak memory at {skills} skills: {} (target {target} MiB).",
+                peak_memory(&env, &ids[29])
+            ));
+        }
+    }
+    if is_wanted("bulk") {
+        bulk(scale);
+    }
+    println!("\n{}", memory.join("\n"));
+}

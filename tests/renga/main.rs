@@ -1,0 +1,25 @@
+//! Tests of the real binary, with real git and real SQLite. One binary, since linking is slow.
+
+mod support;
+
+mod akm;
+mod auto_accept;
+mod check;
+mod connect;
+mod corpus;
+mod crashes;
+mod damage;
+mod docs;
+mod files;
+mod git;
+mod mcp;
+mod model;
+mod properties;
+mod queue;
+mod races;
+mod review;
+mod search;
+mod stash;
+mod sync;
+mod triage;
+mod untrusted;

@@ -1,0 +1,123 @@
+mod env;
+mod team;
+mod terminal;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+pub use env::{Env, RENGA, Ran, files_under, skill};
+use serde_json::Value;
+pub use team::founder;
+pub use terminal::Terminal;
+
+/// Something done to a stash, as one case among several.
+pub type Deed<'a> = &'a dyn Fn(&Env);
+
+pub const PDF: &str = "skills/pdf/SKILL.md";
+
+/// A stash with the one skill `pdf`.
+pub fn stash() -> Env {
+    Env::with(&[(PDF, &pdf(&[]))])
+}
+
+pub fn pdf(edits: &[(usize, &str)]) -> String {
+    skill("pdf", edits)
+}
+
+/// A key that looks real, made here so that none is in the repository.
+pub fn secret(seed: u64) -> String {
+    let mut random = fastrand::Rng::with_seed(seed);
+    format!("ghp_{}", (0..36).map(|_| random.alphanumeric()).collect::<String>())
+}
+
+/// The field `key` of each item of a JSON list.
+pub fn each<'a>(list: impl IntoIterator<Item = &'a Value>, key: &str) -> Vec<String> {
+    list.into_iter().map(|item| item[key].as_str().unwrap_or("?").to_owned()).collect()
+}
+
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().unwrap_or_else(|| panic!("not a list: {list}"))
+}
+
+pub fn corpus() -> PathBuf {
+    std::fs::canonicalize(std::env::var_os("RENGA_CORPUS").expect("RENGA_CORPUS names the corpus")).unwrap()
+}
+
+pub fn corpus_lines(name: &str) -> Vec<Value> {
+    std::fs::read_to_string(corpus().join(name))
+        .unwrap()
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
+}
+
+impl Env {
+    /// Submits a version of `pdf`.
+    #[track_caller]
+    pub fn propose(&self, edits: &[(usize, &str)]) -> String {
+        self.submit("skills/pdf", pdf(edits), &[])
+    }
+
+    /// Runs `renga proposal VERB ID`.
+    pub fn decide(&self, verb: &str, id: &str) -> Ran {
+        self.pipe(
+            &[&["proposal", verb, id][..], if verb == "reject" { &["--reason", "No."][..] } else { &[] }]
+                .concat(),
+            "",
+        )
+    }
+
+    #[track_caller]
+    pub fn status_of(&self, id: &str) -> String {
+        self.proposal(id)["status"].as_str().unwrap().to_owned()
+    }
+
+    /// As `list` has it, which may be from its cache.
+    #[track_caller]
+    pub fn applies(&self, id: &str) -> String {
+        each(self.list(&[]).iter().filter(|proposal| proposal["id"] == id), "applies").concat()
+    }
+
+    pub fn days_later(&self, days: i64) -> Self {
+        self.var("RENGA_NOW", (chrono::Utc::now() + chrono::TimeDelta::days(days)).to_rfc3339())
+    }
+
+    pub fn set_policy(&self, text: &str) {
+        self.write("renga.toml", text);
+        self.commit_all();
+    }
+
+    pub fn queue_db(&self) -> rusqlite::Connection {
+        rusqlite::Connection::open(self.path(".git/renga/stash/queue.db")).unwrap()
+    }
+
+    /// Every file under this folder, with its bytes.
+    pub fn snapshot(&self) -> BTreeMap<PathBuf, Vec<u8>> {
+        let read = |path: PathBuf| {
+            (path.strip_prefix(&self.dir).unwrap().to_owned(), std::fs::read(&path).unwrap_or_default())
+        };
+        files_under(&self.dir).into_iter().map(read).collect()
+    }
+
+    /// Whether any file under this folder has `text` in it.
+    pub fn holds(&self, text: &str) -> bool {
+        self.snapshot()
+            .values()
+            .any(|bytes| bytes.windows(text.len()).any(|window| window == text.as_bytes()))
+    }
+
+    /// The branch, the working tree and the whole queue.
+    pub fn state(&self) -> [String; 3] {
+        [
+            self.git(&["rev-parse", "HEAD"]),
+            self.git(&["status", "--porcelain"]),
+            self.run(&["proposal", "export"]).out,
+        ]
+    }
+
+    pub fn copy_to(&self, name: &str) -> Self {
+        let copy = self.home().at(name);
+        assert_eq!(self.run_program("cp", &["-a", ".", &copy.path("")], "").code, Some(0));
+        copy
+    }
+}
