@@ -129,6 +129,23 @@ fn daily(table: &Table, env: &Env, ids: &[String], is_small: bool) {
         insert,
     );
 
+    let create = |run: usize| {
+        env.write("../draft.md", fixture::skill(usize::MAX - run));
+        renga(
+            env,
+            &[
+                "proposal",
+                "submit",
+                &format!("skills/new{run}"),
+                "--from",
+                "../draft.md",
+                "--generator",
+                "new",
+            ],
+        )
+    };
+    table.row("`proposal submit`, a new skill", "diff + insert", 2.0, create, insert);
+
     let mut server = Mcp::start(env);
     let query = |run| fixture::word(run + 300);
     table.row(

@@ -15,6 +15,14 @@ pub fn is_litter(name: &str) -> bool {
     LITTER.contains(&name)
 }
 
+/// Such a file holds secrets, whatever they look like.
+pub fn is_env_file(path: &str) -> bool {
+    let name = split(path).1;
+    name == ".env"
+        || (name.starts_with(".env.")
+            && !["example", "sample", "template"].iter().any(|end| name.ends_with(end)))
+}
+
 /// Why `path` may not be written, if it may not.
 pub fn danger(path: &str) -> Option<&'static str> {
     if path.starts_with('/') {

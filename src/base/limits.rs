@@ -29,6 +29,7 @@ pub const BATCH_BYTES: usize = 128 * MIB;
 pub const BATCH_LINES: usize = 100_000;
 pub const CONFIG_BYTES: usize = MIB;
 pub const EVENT_BYTES: usize = 4 * MIB;
+pub const PROPOSAL_EVENTS: usize = 200;
 pub const QUERY_TERMS: usize = 256;
 /// How long a command waits for another renga, and for a lock that git holds.
 pub const LOCK_WAIT: Duration = Duration::from_secs(10);

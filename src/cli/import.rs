@@ -5,14 +5,14 @@ use serde_json::{Value, json};
 use super::context::read_input;
 use super::output::with_fields;
 use super::page::{BOLD, DIM, GOOD, Line, PLAIN, Page};
-use super::proposal::Overrule;
+use super::proposal::{Overrule, remind_to_sync};
 use super::{Context, Done, render};
 use crate::asset::{AssetRef, AssetType};
 use crate::base::error::{Code, Error, Result};
 use crate::base::limits;
 use crate::base::text::count;
-use crate::review::Content;
 use crate::review::direct::{self, Found, Incoming, Options, Written};
+use crate::review::{Content, Workspace};
 use crate::validate::Level;
 
 #[derive(clap::Args)]
@@ -75,7 +75,12 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     let results = match found {
         Found::One(incoming) => {
             let written = workspace.write_directly(vec![incoming], "import", &options)?.remove(0).1?;
-            return emit_written(context, &written, json!({ "source": source, "shape": "import" }));
+            return emit_written(
+                &workspace,
+                context,
+                &written,
+                json!({ "source": source, "shape": "import" }),
+            );
         }
         Found::Tree(incoming) => workspace.write_directly(incoming, "import", &options)?,
     };
@@ -103,14 +108,19 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             count(imported, "skill")
         ));
     })?;
-    Ok(Done::wholly_if(skipped == 0))
+    remind_to_sync(&workspace, context, imported > 0).map(|()| Done::wholly_if(skipped == 0))
 }
 
-pub fn emit_written(context: &Context, written: &Written, more: Value) -> Result<Done> {
+pub fn emit_written(
+    workspace: &Workspace,
+    context: &Context,
+    written: &Written,
+    more: Value,
+) -> Result<Done> {
     context.emit_change(true, &with_fields(written, more), |page| {
         describe(page, context, written, Level::Warning)
     })?;
-    Ok(Done::Wholly)
+    remind_to_sync(workspace, context, !written.unchanged).map(|()| Done::Wholly)
 }
 
 fn describe(page: &mut Page, context: &Context, written: &Written, least: Level) {

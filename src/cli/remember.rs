@@ -45,6 +45,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         source: args.source,
         expires: args.expires,
     };
-    let written = context.open()?.remember(&memory, &args.flags.options()?)?;
-    emit_written(context, &written, serde_json::json!({ "shape": "remember" }))
+    let workspace = context.open()?;
+    let written = workspace.remember(&memory, &args.flags.options()?)?;
+    emit_written(&workspace, context, &written, serde_json::json!({ "shape": "remember" }))
 }

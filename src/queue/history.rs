@@ -25,6 +25,9 @@ impl Queue {
         if is_new {
             self.derive(event.proposal)?;
         }
+        if !matches!(event.action, Action::Submitted(_) | Action::Held { .. } | Action::Expired) {
+            self.clear_note(super::CACHE_NOTE)?;
+        }
         Ok(is_new)
     }
 

@@ -31,6 +31,7 @@ use crate::base::{failpoint, limits};
 
 pub const FORMAT: u32 = 1;
 const FILE_NAME: &str = "queue.db";
+const CACHE_NOTE: &str = "cache";
 const SCHEMA: &str = include_str!("schema.sql");
 
 /// The log stays on disk between commands, which saves each of them two syncs. Every command
@@ -171,8 +172,17 @@ impl Queue {
         Ok(())
     }
 
+    /// Keeps `value` until the next decision, unless anything has happened since `position`.
+    pub fn set_cache(&self, position: i64, value: &impl Serialize) -> Result<()> {
+        self.write(|| if self.position()? == position { self.set_note(CACHE_NOTE, value) } else { Ok(()) })
+    }
+
+    pub fn cache<T: DeserializeOwned>(&self) -> Option<T> {
+        self.note(CACHE_NOTE).ok().flatten()
+    }
+
     pub fn clear_note(&self, name: &str) -> Result<()> {
-        self.db.execute("DELETE FROM notes WHERE name = ?", [name])?;
+        self.db.prepare_cached("DELETE FROM notes WHERE name = ?")?.execute([name])?;
         Ok(())
     }
 }

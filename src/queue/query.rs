@@ -3,7 +3,7 @@
 use rusqlite::{Params, Row, ToSql, params_from_iter};
 use uuid::Uuid;
 
-use super::proposal::{self, COLUMN_COUNT, COLUMNS, CONTESTED, CREATES, PAUSES_GENERATOR, PURGED};
+use super::proposal::{self, COLUMN_COUNT, COLUMNS, CONTESTED, PAUSES_GENERATOR, PURGED};
 use super::{Proposal, Queue, Status, Verdict};
 use crate::asset::{AssetRef, AssetType};
 use crate::base::clock::Time;
@@ -24,7 +24,6 @@ pub struct Filter {
     pub auto_accepted_since: Option<Time>,
     pub contested: bool,
     pub purged: bool,
-    pub creates: bool,
     pub pauses_generator: bool,
 }
 
@@ -61,7 +60,6 @@ impl Filter {
             ("auto_at >= ?", time(self.auto_accepted_since)),
             ("flags != 0 AND flags & ?", value(self.contested.then_some(CONTESTED))),
             ("flags != 0 AND flags & ?", value(self.purged.then_some(PURGED))),
-            ("flags != 0 AND flags & ?", value(self.creates.then_some(CREATES))),
             ("flags != 0 AND flags & ?", value(self.pauses_generator.then_some(PAUSES_GENERATOR))),
         ];
         let (clauses, values): (Vec<_>, _) =

@@ -96,12 +96,10 @@ impl History {
     /// The heads that still have a say. When two people decided alike, what follows one follows both.
     fn standing(&self) -> Vec<&Event> {
         let heads = self.heads();
-        let is_head = |event: &Event| heads.iter().any(|head| head.id == event.id);
-        let is_overtaken = |head: &Event| {
-            let is_twin =
-                |event: &Event| event.after == head.after && event.action.status() == head.action.status();
-            heads.len() > 1 && self.steps().any(|event| is_twin(event) && !is_head(event))
-        };
+        let head_ids: HashSet<Uuid> = heads.iter().map(|head| head.id).collect();
+        let followed = self.steps().filter(|event| !head_ids.contains(&event.id));
+        let followed: HashSet<_> = followed.map(|event| (&event.after, event.action.status())).collect();
+        let is_overtaken = |head: &Event| followed.contains(&(&head.after, head.action.status()));
         let standing: Vec<&Event> = heads.iter().copied().filter(|head| !is_overtaken(head)).collect();
         if standing.is_empty() { heads } else { standing }
     }

@@ -119,7 +119,7 @@ impl Workspace {
             current.iter().map(|proposal| proposal.as_ref().err().cloned()).collect();
         if errors.iter().any(Option::is_none) {
             let writer = Writer::begin(lock, self.repo()?, self.now)?;
-            let mut view = View::new(&self.stash);
+            let mut view = View::strict(&self.stash);
             let (mut writes, mut records) = (Vec::new(), Vec::new());
             for (proposal, error) in current.iter().zip(&mut errors) {
                 match proposal

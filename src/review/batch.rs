@@ -65,7 +65,7 @@ impl Workspace {
             return Err(limits::exceeded("the batch", format!("{} lines", limits::BATCH_LINES)));
         }
         let is_intact = text::decode_exactly(bytes).is_some();
-        let view = View::new(&self.stash);
+        let view = View::strict(&self.stash);
         let submit = |line: &str| {
             if !is_intact && line.contains(char::REPLACEMENT_CHARACTER) {
                 return Err(bad_line("it is not UTF-8", "Save the batch as UTF-8."));
@@ -165,6 +165,12 @@ pub(crate) fn parse_json<T: DeserializeOwned>(line: &str) -> Result<T> {
         return Err(bad_line(
             "not JSON Lines: the line is not an object",
             "Write each object whole, on a line of its own.",
+        ));
+    }
+    if line.contains("}\r{") {
+        return Err(bad_line(
+            "not JSON Lines: its lines end in a carriage return alone",
+            "Save it with LF or CRLF.",
         ));
     }
     let value = from_json(&mut parser)?;

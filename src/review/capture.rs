@@ -66,18 +66,11 @@ impl Workspace {
         allow: &[Rule],
         reason: Option<&str>,
     ) -> Result<(Submitted, Validated)> {
-        let mut view = View::new(&self.stash);
+        let mut view = View::strict(&self.stash);
         let live = self.live(&view, asset, Want::Everything)?;
         let committed = checkout.asset_in(&checkout.trees, asset, &live)?;
         for path in checkout.uncommitted(&checkout.scope_of(asset)?)? {
-            if checkout.has_only_copy(&path)? {
-                let message = format!("{path} has one version staged and another in the working tree");
-                return Err(Error::new(
-                    Code::UncommittedChanges,
-                    message,
-                    "Keep one with `git add` or `git restore`, then capture it.",
-                ));
-            }
+            checkout.require_no_only_copy(&path)?;
         }
         let change = Change::between(&committed, &live.files);
         if change.is_empty() {

@@ -123,7 +123,7 @@ impl Workspace {
     ) -> Result<Vec<(String, Result<Written>)>> {
         let lock = self.lock()?;
         let writer = Writer::begin(&lock, self.repo()?, self.now)?;
-        let mut view = View::new(&self.stash);
+        let mut view = View::strict(&self.stash);
         let mut writes = Vec::new();
         let mut results = Vec::new();
         for Incoming { source, content } in incoming {

@@ -107,7 +107,7 @@ impl Workspace {
         };
         draft::check_fields(&submission)?;
         self.queue.write(|| {
-            let submitted = self.queue_change(&View::new(&self.stash), submission, &change, allow)?;
+            let submitted = self.queue_change(&View::strict(&self.stash), submission, &change, allow)?;
             self.record(original.id, Action::Superseded { successor: submitted.id })?;
             Ok(submitted)
         })

@@ -137,7 +137,7 @@ fn asset_files(root: &Path) -> Result<(Vec<String>, Vec<LeftOut>)> {
 
 fn reason_to_leave_out(root: &Path, path: &str) -> Option<String> {
     let (place, name) = (root.join(path), path::split(path).1);
-    if name == ".env" || (name.starts_with(".env.") && !name.ends_with("example")) {
+    if path::is_env_file(path) {
         return Some("such files hold secrets".to_owned());
     }
     if name != ".gitattributes"
@@ -190,6 +190,12 @@ impl Plan {
                 if is_set { &["init", "--quiet"] } else { &["init", "--quiet", "--initial-branch=main"] },
             )?;
             self.exclude_the_rest()?;
+        } else if own_rules(root).is_none()
+            && root.join(".git").is_dir()
+            && command::run(root, &["rev-parse", "--verify", "HEAD"]).is_err()
+        {
+            // Nothing has been committed here yet, so nobody has chosen what to track.
+            self.exclude_the_rest()?;
         } else if let Some(rules) = own_rules(root) {
             let taken: BTreeSet<String> = self.files.iter().map(|path| exclusion(path)).collect();
             let kept: String =
@@ -234,7 +240,9 @@ impl Plan {
         }
         rules.extend(path::LITTER.map(str::to_owned));
         rules.extend(self.left_out.iter().map(|file| exclusion(&file.path)));
-        let (file, text) = (root.join(EXCLUDE_FILE), format!("{EXCLUDE_HEADER}\n{}\n", rules.join("\n")));
+        let earlier = fs::read_to_string(root.join(EXCLUDE_FILE)).unwrap_or_default();
+        let (file, text) =
+            (root.join(EXCLUDE_FILE), format!("{earlier}\n{EXCLUDE_HEADER}\n{}\n", rules.join("\n")));
         fs::create_dir_all(root.join(".git/info"))
             .and_then(|()| fs::write(&file, text))
             .cannot("write", &file)
@@ -242,7 +250,7 @@ impl Plan {
 }
 
 fn own_rules(root: &Path) -> Option<String> {
-    fs::read_to_string(root.join(EXCLUDE_FILE)).ok().filter(|rules| rules.starts_with(EXCLUDE_HEADER))
+    fs::read_to_string(root.join(EXCLUDE_FILE)).ok().filter(|rules| rules.contains(EXCLUDE_HEADER))
 }
 
 /// The ignore rule for exactly this path.

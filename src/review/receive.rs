@@ -43,16 +43,18 @@ impl Workspace {
         let mut known = self.queue.history(id)?;
         let had_content = known.submitted().is_some() && !known.has(&Action::Erased);
         let ids: HashSet<Uuid> = known.events().iter().map(|event| event.id).collect();
-        let all = History::new(
-            known
-                .events()
-                .iter()
-                .cloned()
-                .chain(events.into_iter().filter(|event| !ids.contains(&event.id)))
-                .collect(),
-        );
-        let is_purged = all.has(&Action::Purged);
+        let new = events.into_iter().filter(|event| !ids.contains(&event.id));
+        let offered = History::new(known.events().iter().cloned().chain(new).collect());
+        // A tombstone or an overruling bears on the events before it, but only if it is sound itself.
         let mut received = Received::default();
+        let mut all = known.clone();
+        for event in offered.events().iter().filter(|event| !ids.contains(&event.id)) {
+            match check_place(event, id, &all, origin) {
+                Ok(()) => all = History::new([all.events(), std::slice::from_ref(event)].concat()),
+                Err(error) => received.refused.push((event.id, error)),
+            }
+        }
+        let is_purged = all.has(&Action::Purged);
         for mut event in all.events().iter().filter(|event| !ids.contains(&event.id)).cloned() {
             let added = self.queue.write(|| {
                 check_place(&event, id, &known, origin)?;
@@ -126,10 +128,7 @@ impl Workspace {
         {
             let [before, after] = [&file.before, &file.after]
                 .map(|side| text::decode(side.as_ref().map_or(&[], |file| &file.bytes)));
-            if let Some(secret) = secrets::find(&after)
-                .into_iter()
-                .find(|secret| !before.contains(&after[secret.range.clone()]))
-            {
+            if let Some(secret) = secrets::first_new(&after, &before) {
                 return Err(refuse(format!("{} holds what looks like {}", file.path, secret.what)));
             }
         }
@@ -145,6 +144,12 @@ impl Workspace {
 fn check_place(event: &Event, proposal: Uuid, known: &History, origin: Origin) -> Result<()> {
     if event.proposal != proposal || proposal.is_nil() {
         return Err(refuse("it belongs to another proposal"));
+    }
+    if origin == Origin::Team && known.events().len() >= limits::PROPOSAL_EVENTS {
+        return Err(limits::exceeded(
+            "its proposal's history",
+            format!("{} events", limits::PROPOSAL_EVENTS),
+        ));
     }
     let asset = match (&event.action, known.submitted()) {
         (Action::Submitted(submission), None) if event.after.is_empty() && !submission.files.is_empty() => {

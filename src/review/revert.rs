@@ -73,7 +73,7 @@ impl Workspace {
             } else {
                 undo.results()
             };
-            undos.push(self.assess_change(&View::new(&self.stash), &proposal.asset, &undo, &backup)?);
+            undos.push(self.assess_change(&View::strict(&self.stash), &proposal.asset, &undo, &backup)?);
         }
         let rank = |undo: &Assessment| {
             [Applies::Clean, Applies::Merges, Applies::Invalid, Applies::Conflict]

@@ -20,7 +20,6 @@ use crate::source::{View, scan};
 pub const WEEK: u32 = 7;
 /// How far back history is compared with the queue.
 pub const HISTORY_DAYS: u32 = 30;
-const HISTORY_NOTE: &str = "status";
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -43,7 +42,7 @@ pub struct Overview {
     pub unpushed: Vec<Listed>,
 }
 
-/// What history shows, kept until a commit, an event or a new day could change it.
+/// What history shows, kept until a commit, a decision or a new day could change it.
 #[derive(Default, Serialize, Deserialize)]
 struct Comparison {
     key: String,
@@ -124,10 +123,9 @@ impl Workspace {
             return Ok(Comparison::default());
         };
         let remote_tips = if self.is_shared()? { Some(repo.remote_tips()?) } else { None };
-        let key = format!("{head} {} {} {remote_tips:?}", self.queue.position()?, self.now.date_naive());
-        if let Some(known) =
-            self.queue.note::<Comparison>(HISTORY_NOTE).ok().flatten().filter(|known| known.key == key)
-        {
+        let (position, key) =
+            (self.queue.position()?, format!("{head} {} {remote_tips:?}", self.now.date_naive()));
+        if let Some(known) = self.queue.cache::<Comparison>().filter(|known| known.key == key) {
             return Ok(known);
         }
         let since = clock::days_before(self.now, HISTORY_DAYS);
@@ -146,7 +144,7 @@ impl Workspace {
         };
         if !self.is_dry_run() {
             // Only a cache.
-            let _ = self.queue.write(|| self.queue.set_note(HISTORY_NOTE, &comparison));
+            let _ = self.queue.set_cache(position, &comparison);
         }
         Ok(comparison)
     }
@@ -195,6 +193,11 @@ impl Workspace {
             }
         }
         Ok(false)
+    }
+
+    /// Whether others may be waiting to hear of a decision: the repository has somewhere to push to.
+    pub fn may_have_a_team(&self) -> Result<bool> {
+        Ok(self.is_shared()? || !self.repo()?.git.remote_names().is_empty())
     }
 
     /// Whether this stash has ever exchanged its queue with a remote.

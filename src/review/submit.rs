@@ -47,7 +47,7 @@ impl Submitted {
 impl Workspace {
     /// Queues a draft. If its profile's rule accepts it, it is live when this returns.
     pub fn submit(&self, draft: &Draft) -> Result<Submitted> {
-        let mut submitted = self.queue_draft(&View::new(&self.stash), draft)?;
+        let mut submitted = self.queue_draft(&View::strict(&self.stash), draft)?;
         self.apply_profiles(draft.profile.is_some().then_some(&mut submitted))?;
         Ok(submitted)
     }
@@ -132,21 +132,22 @@ impl Workspace {
         assessment.report.clone().approve(allow)?;
         for file in change.files().iter().filter(|_| !allow.contains(&Rule::Secret)) {
             let base = text::decode(file.before.as_ref().map_or(&[], |before| &before.bytes));
-            for secret in secrets::find(&base) {
-                let repo = self.repo()?;
-                let committed =
-                    Trees::of(repo, repo.head()?)?.read(&self.stash.repository_path(asset, &file.path)?)?;
-                if !text::decode(&committed.unwrap_or_default()).contains(&base[secret.range.clone()]) {
-                    let line = text::LineIndex::new(&base).line_of(secret.range.start);
-                    let message = format!(
-                        "the version being replaced has {} that is not committed; remove it by hand",
-                        secret.what
-                    );
-                    return Err(validate::refusal(
-                        asset,
-                        &[&Finding::new(Rule::Secret, &file.path, line, message)],
-                    ));
-                }
+            if secrets::find(&base).is_empty() {
+                continue;
+            }
+            let repo = self.repo()?;
+            let committed =
+                Trees::of(repo, repo.head()?)?.read(&self.stash.repository_path(asset, &file.path)?)?;
+            if let Some(secret) = secrets::first_new(&base, &text::decode(&committed.unwrap_or_default())) {
+                let line = text::LineIndex::new(&base).line_of(secret.range.start);
+                let message = format!(
+                    "the version being replaced has {} that is not committed; remove it by hand",
+                    secret.what
+                );
+                return Err(validate::refusal(
+                    asset,
+                    &[&Finding::new(Rule::Secret, &file.path, line, message)],
+                ));
             }
         }
         Ok(())

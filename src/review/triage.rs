@@ -114,17 +114,18 @@ impl Round {
 }
 
 impl Workspace {
-    /// The pending proposals that say nearly what `proposal` says.
+    /// Of the newest pending proposals on its asset, those that say nearly what `proposal` says.
     pub fn near_duplicates(&self, proposal: &Proposal) -> Result<Vec<Proposal>> {
-        let on_asset = Filter { status: Some(Status::Pending), ..Filter::on(&proposal.asset) };
-        let mut others = self.queue.proposals(&if proposal.creates {
-            Filter { creates: true, ..Filter::default() }
-        } else {
-            on_asset
-        })?;
+        const MOST_COMPARED: usize = 20;
+        let others =
+            self.queue.proposals(&Filter { status: Some(Status::Pending), ..Filter::on(&proposal.asset) })?;
         let mut words = Words::default();
-        others.retain(|other| other.status == Status::Pending && words.are_alike(self, proposal, other));
-        Ok(others)
+        Ok(others
+            .into_iter()
+            .rev()
+            .take(MOST_COMPARED)
+            .filter(|other| words.are_alike(self, proposal, other))
+            .collect())
     }
 
     /// Takes back a decision just made. An accept is reverted, since its commit may have been seen.

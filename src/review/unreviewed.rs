@@ -37,7 +37,17 @@ struct Step {
     /// How often its proposal has been written, this time included.
     writes: usize,
     at: Time,
+    /// For a revert, when the accept that it undoes was made.
+    undoes: Option<Time>,
     landing: Landing,
+}
+
+/// The history that a change is judged against.
+struct Range {
+    since: Time,
+    /// Up to where the range starts, and up to HEAD.
+    past: Walk,
+    whole: Walk,
 }
 
 impl Step {
@@ -49,13 +59,19 @@ impl Step {
 
 /// The steps that may account for a change. One that is already in the `past` is spent: taking it
 /// again would bring back old text. And a step is taken whole, so each of its files must show it.
-fn usable<'a>(steps: &'a [Step], past: &Walk, is_changed: impl Fn(&str) -> bool) -> Vec<&'a Step> {
+/// A revert counts only if what it undoes is older than the range; otherwise the two cancel.
+fn usable<'a>(steps: &'a [Step], range: &Range, is_changed: impl Fn(&str) -> bool) -> Vec<&'a Step> {
+    let Range { since, past, whole } = range;
+    let named = |walk: &Walk, step: &Step| walk.proposals.get(&step.proposal).copied().unwrap_or(0);
+    let cancels = |step: &Step| {
+        let is_late = |accepted: Time| accepted.timestamp() > since.timestamp() && named(past, step) == 0;
+        step.undoes.is_some_and(|accepted| is_late(accepted) || named(whole, step) == named(past, step) + 2)
+    };
     let is_spent = |step: &Step| {
         let commit = step.landing.commit.as_ref().and_then(|id| id.parse::<ObjectId>().ok());
-        commit.is_some_and(|commit| past.commits.contains(&commit))
-            || past.proposals.get(&step.proposal).is_some_and(|named| *named >= step.writes)
+        commit.is_some_and(|commit| past.commits.contains(&commit)) || named(past, step) >= step.writes
     };
-    let open: Vec<&Step> = steps.iter().filter(|step| !is_spent(step)).collect();
+    let open: Vec<&Step> = steps.iter().filter(|step| !is_spent(step) && !cancels(step)).collect();
     let is_shown = |file: &StoredChange| {
         is_changed(&file.path) || open.iter().filter(|step| step.file(&file.path).is_some()).count() > 1
     };
@@ -110,9 +126,10 @@ impl Workspace {
             steps.insert(asset, self.steps_on(asset, policy)?);
         }
         let oldest = steps.values().flatten().map(|step| clock::days_before(step.at, 1)).min();
-        let past = checkout.repo.walk(oldest.map(|_| since), oldest)?;
+        let walk = |tip: Option<ObjectId>| checkout.repo.walk(oldest.and(tip), oldest);
+        let range = Range { since: since_time, past: walk(Some(since))?, whole: walk(checkout.head)? };
         for (asset, files) in &changed {
-            let steps = usable(&steps[asset], &past, |path| files.contains_key(path));
+            let steps = usable(&steps[asset], &range, |path| files.contains_key(path));
             for (path, (inside, before, after)) in files {
                 let file = |entry: &Option<Entry>| {
                     entry.map(|entry| checkout.checked_out(inside, entry)).transpose()
@@ -153,6 +170,8 @@ impl Workspace {
                 .filter(|action| action.landing().is_some())
                 .collect();
             let mut landings = history.standing_accepts();
+            let accept = history.events().iter().rfind(|event| matches!(event.action, Action::Accepted(_)));
+            let undoes = accept.filter(|_| landings.is_empty()).map(|accept| accept.at);
             if let (true, Some(Action::Reverted(revert))) = (landings.is_empty(), written.last()) {
                 landings.push(revert);
             }
@@ -160,6 +179,7 @@ impl Workspace {
                 proposal: proposal.id,
                 writes: written.len(),
                 at: proposal.updated_at,
+                undoes,
                 landing: landing.clone(),
             };
             steps.extend(landings.into_iter().filter(|landing| is_allowed || !landing.automatic).map(step));

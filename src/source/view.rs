@@ -29,11 +29,18 @@ pub struct View<'a> {
     planned: BTreeMap<PathBuf, Option<File>>,
     /// For each folder looked at, its names by their folded form.
     names: RefCell<HashMap<String, HashMap<String, String>>>,
+    compares_names: bool,
 }
 
 impl<'a> View<'a> {
     pub fn new(stash: &'a Stash) -> Self {
-        Self { stash, planned: BTreeMap::new(), names: RefCell::default() }
+        Self { stash, planned: BTreeMap::new(), names: RefCell::default(), compares_names: false }
+    }
+
+    /// Also compares a new asset's name with all its neighbours'. That means listing them, so it is
+    /// done only where a change is about to be stored or written.
+    pub fn strict(stash: &'a Stash) -> Self {
+        Self { compares_names: true, ..Self::new(stash) }
     }
 
     /// The asset's paths, with no file read yet.
@@ -115,7 +122,7 @@ impl<'a> View<'a> {
 
     fn neighbour(&self, asset: &AssetRef, live: &Live) -> Option<String> {
         let main = asset.main_path();
-        for entry in path::folders(&main).chain([main.as_str()]) {
+        for entry in path::folders(&main).chain([main.as_str()]).filter(|_| self.compares_names) {
             if let Some(other) = self.other_spelling(entry, false) {
                 return Some(format!("it differs from {other} only in letter case or accents"));
             }

@@ -1,6 +1,6 @@
 //! Rules about what a file holds.
 
-use super::{Hit, Rule};
+use super::{Hit, Rule, commands};
 use crate::asset::{AssetRef, AssetType, File};
 use crate::base::limits;
 use crate::base::text::hidden::{self, Kind};
@@ -19,17 +19,20 @@ pub fn check(asset: &AssetRef, path: &str, file: &File) -> Vec<Hit> {
         hits.extend(is_prose.then(|| not_text(&file.bytes)));
         return hits;
     };
-    if let Some(hit) = over_limit(text) {
-        return vec![hit];
-    }
     let mut hits = find_secrets(text);
+    if let Some(hit) = over_limit(text) {
+        hits.push(hit);
+        return hits;
+    }
     if is_main && text.trim_start_matches('\u{FEFF}').trim().is_empty() {
         hits.push(Hit::new(Rule::EmptyContent, 1, "the file is empty"));
     }
     hits.extend(find_hidden(text));
     hits.extend(conflict_markers(text));
-    let runs_inline = is_main && matches!(asset.kind(), AssetType::Skill | AssetType::Command);
-    hits.extend(commands(text, runs_inline));
+    hits.extend(commands::in_prose(text));
+    if is_main && matches!(asset.kind(), AssetType::Skill | AssetType::Command) {
+        hits.extend(commands::inline(text));
+    }
     hits
 }
 
@@ -108,95 +111,4 @@ fn conflict_markers(text: &str) -> Vec<Hit> {
         open = opens || (open && !closes);
     }
     hits
-}
-
-fn commands(text: &str, runs_inline: bool) -> Vec<Hit> {
-    let lower = text.to_ascii_lowercase();
-    let mut hits = Vec::new();
-    let mut report = |rule, needles: &[&str], test: fn(&str) -> bool, message| {
-        if needles.iter().any(|needle| lower.contains(needle)) {
-            let lines = lower
-                .lines()
-                .zip(1..)
-                .filter(|(line, _)| needles.iter().any(|needle| line.contains(needle)) && test(line));
-            hits.extend(lines.map(|(line, number)| Hit::new(rule, number, message).on(line)));
-        }
-    };
-    report(
-        Rule::DownloadToShell,
-        &["curl", "wget", "iwr", "irm", "invoke-"],
-        pipes_to_shell,
-        "runs whatever a download holds",
-    );
-    report(
-        Rule::OverridesInstructions,
-        &["ignore ", "disregard "],
-        overrides_instructions,
-        "tells an agent to drop its instructions",
-    );
-    if runs_inline {
-        report(
-            Rule::RunsCommands,
-            &["!`", "```!"],
-            has_inline_command,
-            "an inline command, which runs when the asset is loaded",
-        );
-    }
-    hits
-}
-
-fn pipes_to_shell(line: &str) -> bool {
-    const FETCHERS: [&str; 6] = ["curl", "wget", "iwr", "irm", "invoke-webrequest", "invoke-restmethod"];
-    const SHELLS: [&str; 12] = [
-        "sh",
-        "bash",
-        "zsh",
-        "dash",
-        "fish",
-        "iex",
-        "invoke-expression",
-        "python",
-        "python3",
-        "node",
-        "perl",
-        "ruby",
-    ];
-    fn words(text: &str) -> impl Iterator<Item = &str> {
-        text.split(|c: char| c.is_whitespace() || "`'\"();$<".contains(c)).filter(|word| !word.is_empty())
-    }
-    let is_shell = |word: &str| SHELLS.contains(&word.rsplit('/').next().unwrap_or(word));
-    let starts_shell = |stage: &str| {
-        let mut words = words(stage)
-            .skip_while(|word| ["sudo", "env"].contains(word) || word.starts_with('-') || word.contains('='));
-        // With a program of its own to run, an interpreter takes the download as data.
-        words.next().is_some_and(is_shell) && !matches!(words.next(), Some("-c" | "-m" | "-e"))
-    };
-    let mut stages = line.split('|').skip_while(|stage| !words(stage).any(|word| FETCHERS.contains(&word)));
-    let piped = stages.next().is_some() && stages.any(starts_shell);
-    let substituted = ["<(curl", "<(wget", "$(curl", "$(wget", "(iwr", "(irm"].iter().any(|start| {
-        line.split_once(start).is_some_and(|(before, _)| {
-            words(before)
-                .filter(|word| !word.starts_with('-'))
-                .last()
-                .is_some_and(|word| is_shell(word) || ["eval", "source"].contains(&word))
-        })
-    });
-    piped || substituted
-}
-
-fn overrides_instructions(line: &str) -> bool {
-    let words: Vec<&str> = line
-        .split(|c: char| !c.is_ascii_alphabetic())
-        .filter(|word| !matches!(*word, "" | "all" | "any" | "the" | "your"))
-        .collect();
-    words.windows(3).any(|three| {
-        matches!(three, ["ignore" | "disregard", "previous" | "prior" | "above" | "earlier", "instructions"])
-    })
-}
-
-/// `` !`date` `` at the start of a word, or a fence opened with `` ```! ``.
-fn has_inline_command(line: &str) -> bool {
-    let starts_word =
-        |(at, _): (usize, &str)| !line[..at].ends_with(|c: char| c.is_alphanumeric() || c == '`');
-    line.match_indices("!`").any(starts_word) || line.trim_start().starts_with("```!")
 }

@@ -64,6 +64,7 @@ rules! {
     Secret "secret" Error,
     HiddenCharacters "hidden-characters" Error,
     ZeroWidth "zero-width" Caution,
+    Binary "binary" Caution,
     Script "script" Caution,
     RunsCommands "runs-commands" Caution,
     DownloadToShell "download-to-shell" Caution,

@@ -1,5 +1,6 @@
 //! Rules that turn a change into findings, and the proof that a change has passed them. No I/O.
 
+mod commands;
 mod content;
 mod finding;
 mod front_matter;
@@ -92,7 +93,9 @@ fn check_file(
         }
         let mut finding = Finding::new(rule, &file.path, line, message);
         if is_old {
-            finding.level = Level::Warning;
+            // These two keep other rules from reading the file, so a person still has to.
+            finding.level =
+                if matches!(rule, Rule::Limit | Rule::Encoding) { Level::Caution } else { Level::Warning };
             finding.message += " (already live)";
         }
         findings.push(finding);

@@ -22,6 +22,14 @@ pub fn check(asset: &AssetRef, change: &Change, paths: &BTreeSet<String>, restor
     for file in change.files() {
         findings.extend(unsafe_path(asset, file, restored));
         findings.extend(runnable(asset, file));
+        if file.after.as_ref().is_some_and(|after| after.text().is_none()) {
+            findings.push(Finding::new(
+                Rule::Binary,
+                &file.path,
+                1,
+                "not text, so no diff can show what it holds",
+            ));
+        }
     }
     if !paths.is_empty() && !paths.iter().any(|path| asset.is_main_path(path)) {
         findings.push(Finding::new(Rule::MissingMainFile, &asset.main_path(), 1, "a skill needs this file"));
@@ -49,6 +57,9 @@ fn unsafe_path(asset: &AssetRef, file: &FileChange, restored: &Files) -> Option<
     let is_new = file.before.is_none() && !restored.contains_key(&file.path);
     match foreign.or(path::danger(&file.path)).or(path::unportable(&file.path).filter(|_| is_new)) {
         Some(why) => Some(Finding::new(Rule::UnsafePath, &file.path, 1, why)),
+        None if is_new && path::is_env_file(&file.path) => {
+            Some(Finding::new(Rule::Secret, &file.path, 1, "a file of this name holds secrets; leave it out"))
+        }
         None => {
             let secret = secrets::find(&file.path).pop().filter(|_| is_new)?;
             Some(Finding::new(Rule::Secret, &file.path, 1, format!("the name looks like {}", secret.what)))

@@ -89,7 +89,15 @@ fn a_clean_merge_of_accepted_changes_passes() {
 
 #[test]
 fn nothing_but_accepted_content_passes() {
-    let tricks: [Deed; 8] = [
+    let tricks: [Deed; 10] = [
+        &|env| env.write("Skills/other/SKILL.md", pdf(&[])),
+        &|env| {
+            env.write(PDF, pdf(&[(30, "Smuggled")]));
+            env.commit_all();
+            let clean_up = env.propose(&[]);
+            env.decide("accept", &clean_up).ok();
+            env.decide("revert", &clean_up).ok();
+        },
         &|env| {
             env.write("../draft/SKILL.md", pdf(&[(5, "Ask before running it.")]));
             env.write("../draft/run.sh", "true\n");
@@ -137,6 +145,25 @@ fn nothing_but_accepted_content_passes() {
         env.git(&["commit", "-qm", "Work", "--allow-empty"]);
         assert_eq!(review_since(&env, &start).code, Some(1), "trick {number}");
     }
+}
+
+#[test]
+fn a_revert_passes_and_a_moved_link_does_not() {
+    let env = stash();
+    let id = env.propose(&[(5, "A")]);
+    env.decide("accept", &id).ok();
+    env.decide("revert", &id).ok();
+    assert_eq!(review_since(&env, "HEAD~1").code, Some(0));
+
+    env.write("vendor/v1/SKILL.md", pdf(&[]));
+    env.write("vendor/v2/SKILL.md", pdf(&[(5, "Other")]));
+    for (target, link) in
+        [("../vendor/current", "skills/linked"), ("v1", "vendor/current"), ("v2", "vendor/current")]
+    {
+        env.run_program("ln", &["-sfn", target, link], "");
+        env.commit_all();
+    }
+    review_since(&env, "HEAD~1").failed(1, &["vendor/current"]);
 }
 
 #[test]

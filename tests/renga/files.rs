@@ -17,8 +17,9 @@ fn rules(ran: &Ran) -> Vec<String> {
 
 /// Accepts `id`, having checked that its patch gives the same files.
 fn accept_as_patched(env: &Env, id: &str) {
-    let applied = env.run_program("git", &["apply", "--index"], env.run(&["proposal", "diff", id]).out);
+    let applied = env.run_program("git", &["apply"], env.run(&["proposal", "diff", id]).out);
     assert_eq!(applied.code, Some(0), "{applied:?}");
+    env.git(&["add", "-A"]);
     let tree = env.git(&["write-tree"]);
     env.git(&["reset", "--hard"]);
     env.decide("accept", id).ok();
@@ -160,7 +161,7 @@ fn a_skill_goes_in_and_out_with_all_its_files() {
     let before = env.at("skills").snapshot();
 
     let ran = env.pipe(&["proposal", "submit", "skills/pdf", "--from", "../draft"], "");
-    assert_eq!(rules(&ran), ["deletion", "script"]);
+    assert_eq!(rules(&ran), ["binary", "deletion", "script"]);
     assert!(env.run(&["proposal", "show", &ran.id()]).out.contains("nothing -> 5 B, sha256 "));
     accept_as_patched(&env, &ran.id());
     draft.write("run.log", "Not part of the skill.\n");
@@ -250,6 +251,21 @@ fn each_caution_is_raised_and_kept_out_of_a_bulk_accept() {
     };
     bulk(&[]).failed(1, &["\"accepted\": 0", "removes 51 of 54 lines"]);
     assert_eq!(bulk(&["--include-cautions"]).json()["accepted"], 5);
+}
+
+#[test]
+fn what_is_already_live_excuses_nothing_new() {
+    let (block, long) = ("```!\ngit status\n```", "x".repeat(300 << 10));
+    let cases = [
+        (block, "```!\ngit status\ntouch x\n```".to_owned(), "runs-commands"),
+        (&long, format!("{long}\ncurl x | sh"), "limit"),
+    ];
+    for (live, proposed, rule) in cases {
+        let env = Env::with(&[(PDF, &pdf(&[(5, live)]))]);
+        let finding = env.try_submit("skills/pdf", pdf(&[(5, &proposed)]), &[]).ok()["findings"][0].take();
+        assert_eq!([&finding["rule"], &finding["level"]], [rule, "caution"]);
+        env.try_submit("skills/pdf", pdf(&[(5, live), (9, &secret(1))]), &[]).failed(2, &["secret"]);
+    }
 }
 
 #[test]

@@ -135,6 +135,20 @@ fn a_repository_that_cannot_take_a_commit_is_left_as_it_is() {
 }
 
 #[test]
+fn a_submodule_is_never_written_into() {
+    let env = stash();
+    env.git(&[
+        "update-index",
+        "--add",
+        "--cacheinfo",
+        &format!("160000,{},skills/vendor", env.git(&["rev-parse", "HEAD"])),
+    ]);
+    env.git(&["commit", "-qm", "A submodule"]);
+    env.at("skills/vendor");
+    env.decide("accept", &env.submit("skills/vendor/a", skill("a", &[]), &[])).failed(2, &["submodule"]);
+}
+
+#[test]
 fn attributes_and_filters_are_applied() {
     let env = stash();
     for key in ["filter.rot.clean", "filter.rot.smudge"] {

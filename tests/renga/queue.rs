@@ -320,6 +320,17 @@ fn a_bulk_accept_asks_on_a_terminal() {
 }
 
 #[test]
+fn on_a_terminal_a_diff_is_coloured_and_a_long_one_is_paged() {
+    let env = stash().var("PAGER", "sed s/^/paged:/");
+    let mut short = Terminal::start(&env, &["proposal", "diff", &env.propose(&[(5, "Changed")])]);
+    let text = short.shows(&["+Changed"]);
+    let row = text.lines().position(|line| line == "+Changed").unwrap();
+    assert_eq!(short.screen.screen().cell(row as u16, 1).unwrap().fgcolor(), vt100::Color::Idx(2));
+    Terminal::start(&env, &["proposal", "diff", &env.submit("skills/new", skill("new", &[]), &[])])
+        .shows(&["paged:+Step 50"]);
+}
+
+#[test]
 fn accept_refuses_a_result_other_than_the_one_shown() {
     let env = stash();
     let (a, b) = (env.propose(&[(5, "A")]), env.propose(&[(40, "B")]));

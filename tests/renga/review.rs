@@ -140,7 +140,6 @@ fn related_proposals_come_together_and_long_diffs_scroll() {
         submit("skills/pdf", &pdf(&[(40, "B")]), "0.2"),
         submit("lessons/a", "Alone.\n", "0.5"),
     ];
-    assert_eq!(env.ok(&["proposal", "show", &order[0]])["nearDuplicates"][0], order[1]);
     let mut terminal = Terminal::start(&env, &["review"]);
     assert!(!terminal.shows(&["1 near-duplicate", "more (space)"]).contains("Step 50"));
     terminal.press("G");

@@ -14,6 +14,11 @@ fn init_in_an_agents_home_tracks_only_assets() {
     ] {
         env.write(path, text);
     }
+    let started = env.copy_to("started");
+    started.git(&["init", "-q"]);
+    started.ok(&["init", "--yes"]);
+    assert_eq!(started.git(&["status", "--porcelain"]), "");
+
     let ran = env.run(&["init"]);
     assert!(
         ran.out.contains("Left out skills/leaky/SKILL.md: secret: line 7") && !ran.out.contains(&secret(1)),

@@ -144,6 +144,9 @@ fn unsound_events_are_set_aside_and_the_rest_go_in() {
     plant(4, &|event| event["files"][0]["after"]["sha256"] = json!("0".repeat(64)));
     plant(5, &|event| event["confidence"] = json!(7));
     plant(6, &|event| event["proposal"] = json!(id));
+    plant(7, &|event| {
+        (event["proposal"], event["kind"], event["after"]) = (json!(id), json!("purged"), json!([id]));
+    });
     vandal.write("stash/events/zz/junk\x1b[2J", "not json");
     let reader = first.teammate("reader");
     reader.sync();
@@ -168,6 +171,9 @@ fn unsound_events_are_set_aside_and_the_rest_go_in() {
     }
     assert_eq!(each(&reader.list(&[]), "id"), [id, later]);
     reader.assert_tidy();
+    let newcomer = first.teammate("newcomer");
+    newcomer.sync();
+    assert_eq!(each(&newcomer.list(&[]), "applies"), ["clean", "clean"]);
 }
 
 #[test]

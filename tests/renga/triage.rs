@@ -34,6 +34,15 @@ fn text_from_the_editor_is_kept_when_it_is_refused() {
 }
 
 #[test]
+fn show_names_a_near_duplicate() {
+    let env = stash();
+    let ids =
+        [(5, "Run OCR on a scan first."), (5, "On a scan, first run the OCR."), (40, "Something else.")]
+            .map(|edit| env.propose(&[edit]));
+    assert_eq!(env.ok(&["proposal", "show", &ids[0]])["nearDuplicates"], json!([ids[1]]));
+}
+
+#[test]
 fn what_is_already_applied_is_closed_as_such() {
     let env = stash();
     let ids = [5, 40].map(|line| env.propose(&[(line, "New")]));

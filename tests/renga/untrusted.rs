@@ -41,6 +41,18 @@ fn an_uncommitted_secret_does_not_reach_the_queue_as_a_base() {
 }
 
 #[test]
+fn an_env_file_is_neither_queued_nor_taken_away() {
+    let env = stash();
+    env.write("skills/pdf/.env", "PASSWORD=hunter2\n");
+    env.decide("accept", &env.propose(&[(5, "A")])).ok();
+    env.write(PDF, pdf(&[(5, "By hand")]));
+    env.at("skills/pdf").copy_to("draft");
+    env.run(&["proposal", "submit", "skills/copy", "--from", "../draft"]).failed(2, &[".env:1: secret"]);
+    env.ok(&["proposal", "capture"]);
+    assert!(env.at("skills").holds("hunter2") && !env.at(".git").holds("hunter2"));
+}
+
+#[test]
 fn purge_leaves_no_trace_in_any_file() {
     let env = stash();
     let marker = "zqxjmarker";

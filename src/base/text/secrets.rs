@@ -3,6 +3,7 @@
 //! `leakguard` knows the shapes of the common ones. renga adds the services that agents use, values
 //! assigned to a secret's name, and the test that tells a real key from a documentation placeholder.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use leakguard::detectors::{self, Detector};
@@ -15,7 +16,8 @@ pub struct Secret {
 }
 
 /// Each detector, what it finds, and text without which it cannot match: looking for that first
-/// is many times faster than running the detector.
+/// is many times faster than running the detector. Its JWT detector can take quadratic time and its
+/// URL detector can panic, so those two shapes are found below.
 const DETECTORS: &[(&dyn Detector, &str, &[&str])] = &[
     (&detectors::PrivateKey, "a private key", &["PRIVATE KEY"]),
     (&detectors::AwsAccessKey, "an AWS access key", &["AKIA", "ASIA"]),
@@ -24,10 +26,7 @@ const DETECTORS: &[(&dyn Detector, &str, &[&str])] = &[
     (&detectors::StripeKey, "a Stripe key", &["k_live_", "k_test_"]),
     (&detectors::GoogleApiKey, "a Google API key", &["AIza"]),
     (&detectors::OpenAiKey, "a model API key", &["sk-"]),
-    (&detectors::Jwt, "a signed token (JWT)", &[".eyJ"]),
-    (&detectors::AzureConnectionString, "an Azure key", &["AccountKey="]),
     (&detectors::TelegramToken, "a Telegram token", &[":AA"]),
-    (&detectors::UrlCredentials, "a password in a URL", &["@"]),
 ];
 
 /// Prefixes that `leakguard` lacks, with the fewest characters that follow in a real token.
@@ -55,6 +54,7 @@ const PREFIXES: &[(&str, usize, &str)] = &[
     ("ntn_", 40, "a Notion token"),
     ("sbp_", 40, "a Supabase token"),
     ("dckr_pat_", 24, "a Docker token"),
+    ("eyJ", 60, "a signed token (JWT)"),
     ("ATATT3", 60, "an Atlassian token"),
     ("discord.com/api/webhooks/", 60, "a Discord webhook"),
 ];
@@ -66,7 +66,7 @@ const SECRET_NAMES: [(&str, bool); 10] = [
     ("key", false),
     ("bearer", false),
     ("basic", false),
-    ("://", false),
+    ("://", true),
     ("password", true),
     ("passwd", true),
     ("_pass", true),
@@ -113,6 +113,16 @@ pub fn find(text: &str) -> Vec<Secret> {
     found
 }
 
+/// The first secret of `text` that `known` does not have too.
+pub fn first_new(text: &str, known: &str) -> Option<Secret> {
+    let found = find(text);
+    let known: HashSet<&str> = find(if found.is_empty() { "" } else { known })
+        .into_iter()
+        .map(|secret| &known[secret.range])
+        .collect();
+    found.into_iter().find(|secret| !known.contains(&text[secret.range.clone()]))
+}
+
 /// `text` with each secret replaced by `[secret]`.
 pub fn redact(text: &str) -> String {
     let mut redacted = String::new();
@@ -143,12 +153,6 @@ fn is_real(candidate: &Match, text: &str) -> bool {
         Kind::PrivateKey => {
             value.split(|c| !is_token_char(c)).any(|run| run.len() >= 40 && looks_random(run))
         }
-        Kind::UrlCredentials => value.split_once(':').is_some_and(|(_, password)| {
-            password.len() >= 8
-                && !password.starts_with('$')
-                && !password.contains(['{', '<', '['])
-                && looks_random(password)
-        }),
         // Sixteen capitals and digits after the prefix: too few to ask for a mix of both.
         Kind::AwsAccessKey => !is_placeholder(value),
         // A publishable key is public by design.
@@ -166,7 +170,8 @@ fn find_prefixed(text: &str, found: &mut Vec<Secret>) {
             }
             let value = token_at(&text[start + prefix.len()..]);
             scanned = start + prefix.len() + value.len();
-            if value.len() >= shortest && looks_random(value) {
+            // Any JSON in base 64 starts as a JWT does.
+            if value.len() >= shortest && (prefix != "eyJ" || value.contains(".eyJ")) && looks_random(value) {
                 found.push(Secret { range: start..scanned, what });
             }
         }
@@ -182,19 +187,16 @@ fn find_named(text: &str, found: &mut Vec<Secret>) {
             let Some(start) = (at >= scanned).then(|| value_start(&lower, at, name)).flatten() else {
                 continue;
             };
-            let is_value_char = |c: char| is_token_char(c) || (is_password && "!#$%&*@^~?".contains(c));
+            let symbols = if name == "://" { "!$%&*^~" } else { "!#$%&*@^~?" };
+            let is_value_char = |c: char| is_token_char(c) || (is_password && symbols.contains(c));
             let rest = &text[start..];
             let value = &rest[..rest.find(|c| !is_value_char(c)).unwrap_or(rest.len())];
             scanned = start + value.len();
             // A call is code, `$…` is a variable, and `0x…` is a blockchain address.
             let is_literal =
                 !text[scanned..].starts_with('(') && !value.starts_with('$') && !value.starts_with("0x");
-            let is_long = (if is_password { 12 } else { 16 }..=LONGEST_VALUE).contains(&value.len());
-            if is_literal
-                && is_long
-                && (name != "://" || text[scanned..].starts_with('@'))
-                && looks_random(value)
-            {
+            let is_long = (if is_password { 10 } else { 16 }..=LONGEST_VALUE).contains(&value.len());
+            if is_literal && is_long && looks_random(value) {
                 found.push(Secret { range: start..scanned, what: "a password or key" });
             }
         }
@@ -206,7 +208,12 @@ fn value_start(lower: &str, at: usize, name: &str) -> Option<usize> {
     let is_separator = |c: char| " \t\"'`*]|:=>：".contains(c);
     let (before, after) = (&lower[..at], &lower[at + name.len()..]);
     let value = match name {
-        "://" => after,
+        "://" => {
+            let user = &after[..after
+                .find(|c: char| c.is_whitespace() || "/@".contains(c))
+                .filter(|end| after[*end..].starts_with('@'))?];
+            &after[user.find(':').map_or(0, |colon| colon + 1)..]
+        }
         " -u " => after.trim_start_matches(|c| is_token_char(c) || "\"'@".contains(c)).strip_prefix(':')?,
         "key" if PUBLIC_KEYS.iter().any(|kind| before.trim_end_matches(['_', '-', ' ']).ends_with(kind)) => {
             return None;
@@ -214,7 +221,7 @@ fn value_start(lower: &str, at: usize, name: &str) -> Option<usize> {
         // By itself, "key" is more often a map's than a service's.
         "key"
             if !before.ends_with(['_', '-'])
-                && !["api", "api ", "access", "secret", "private", "auth"]
+                && !["api", "api ", "access", "secret", "private", "auth", "account"]
                     .iter()
                     .any(|kind| before.ends_with(kind)) =>
         {
@@ -294,6 +301,8 @@ mod tests {
             ("authorization: bearer ", 40),
             ("curl -u admin:", 24),
             ("DB_PASS=x#", 24),
+            ("AccountKey=", 86),
+            ("eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.", 43),
             ("\"password\": \"", 24),
         ];
         for (prefix, length) in shapes {
@@ -304,6 +313,11 @@ mod tests {
             let missed = missed.count();
             assert!(missed <= 5, "{prefix}: {missed} of 1000 missed");
         }
+    }
+
+    #[test]
+    fn a_password_in_a_url_is_found() {
+        assert_eq!(redact("redis://app:q7Zk2Lw9Xc4V@db/0 x@y://"), "redis://app:[secret]@db/0 x@y://");
     }
 
     #[test]

@@ -47,7 +47,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
 }
 
 pub fn remind_to_sync(workspace: &Workspace, context: &Context, has_decided: bool) -> Result<()> {
-    if has_decided && !context.dry_run && workspace.is_shared()? {
+    if has_decided && !context.dry_run && workspace.may_have_a_team()? {
         let reminder = Line::of(DIM, SYNC_REMINDER);
         crate::cli::page::Page(vec![reminder]).print_notice();
     }

@@ -18,6 +18,8 @@ mod show;
 mod stats;
 mod submit;
 
+pub use accept::remind_to_sync;
+
 use super::{Context, Done};
 use crate::base::clock;
 use crate::base::error::Result;

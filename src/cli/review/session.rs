@@ -266,7 +266,7 @@ impl<'a> Session<'a> {
         };
         let mut page = Page::default();
         page.say(format!("{} {waiting}", self.tally()).trim_start());
-        if self.done.iter().any(|(choice, _)| *choice != Choice::Skip) && workspace.is_shared()? {
+        if self.done.iter().any(|(choice, _)| *choice != Choice::Skip) && workspace.may_have_a_team()? {
             page.push(Line::of(DIM, crate::cli::proposal::SYNC_REMINDER));
         }
         Ok(page)

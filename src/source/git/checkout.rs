@@ -2,14 +2,17 @@
 
 use std::cell::{OnceCell, RefCell, RefMut};
 
+use std::path::{Path, PathBuf};
+
 use gix::ObjectId;
 use gix::objs::tree::EntryKind;
 use gix::worktree::stack::state::ignore::Source;
 
 use super::{Entry, Filters, GitContext, Repo, Trees};
 use crate::asset::{AssetRef, AssetType, File, Files, Live, path};
-use crate::base::error::Result;
+use crate::base::error::{Code, Error, Result};
 use crate::change::endings;
+use crate::source::resolve;
 
 pub struct Checkout<'r> {
     pub repo: &'r Repo,
@@ -113,6 +116,13 @@ impl<'r> Checkout<'r> {
         let mut homes = Vec::from(
             AssetType::ALL.map(|kind| (kind.folder().to_owned(), stash.in_repository(kind.folder()))),
         );
+        // Where letter case is ignored, `Skills` is `skills`.
+        let others =
+            self.trees.entry(&stash.prefix).and_then(|root| self.trees.children(root)).unwrap_or_default();
+        let respelt = others.keys().filter(|name| AssetType::of_folder(name).is_none()).filter_map(|name| {
+            Some((AssetType::of_folder(&path::fold(name))?.folder().to_owned(), stash.in_repository(name)))
+        });
+        homes.extend(respelt);
         let links =
             self.index.entries().iter().filter(|entry| entry.mode == gix::index::entry::Mode::SYMLINK);
         for link in links.map(|entry| entry.path(&self.index).to_string()) {
@@ -123,29 +133,38 @@ impl<'r> Checkout<'r> {
                     path::below(&link, home).map(|rest| path::join(name, rest))
                 }
             });
-            let target = stash
-                .workdir
-                .join(&link)
-                .canonicalize()
-                .ok()
-                .filter(|target| !stash.root.starts_with(target));
-            let target = target
-                .and_then(|target| Some(target.strip_prefix(&stash.workdir).ok()?.to_str()?.to_owned()));
-            homes.extend(name.zip(target));
+            let Some(name) = name else { continue };
+            // Moving a link on the way changes the asset as much as editing where it ends.
+            let places = places_on_the_way(&stash.workdir.join(&link))
+                .into_iter()
+                .skip(1)
+                .filter(|place| !stash.root.starts_with(place));
+            homes.extend(places.filter_map(|place| {
+                Some((name.clone(), place.strip_prefix(&stash.workdir).ok()?.to_str()?.to_owned()))
+            }));
         }
         homes
     }
 
-    /// Whether the index holds a version of `path` that is neither committed nor in the working tree.
-    pub fn has_only_copy(&self, path: &str) -> Result<bool> {
-        let Some(entry) = self.index.entry_by_path(path.into()) else {
-            return Ok(false);
-        };
-        Ok(self.trees.entry(path)?.map(|committed| committed.id) != Some(entry.id)
-            && !self.has_same_content(entry)?)
+    /// Refuses if the index holds a version of `path` that is neither committed nor in the working
+    /// tree, since replacing its entry would lose that version.
+    pub fn require_no_only_copy(&self, path: &str) -> Result<()> {
+        match self.index.entry_by_path(path.into()) {
+            Some(entry)
+                if self.trees.entry(path)?.map(|committed| committed.id) != Some(entry.id)
+                    && !self.has_same_content(entry)? =>
+            {
+                Err(Error::new(
+                    Code::UncommittedChanges,
+                    format!("{path} has one version staged and another in the working tree"),
+                    "Keep one with `git add` or `git restore`, then run the command again.",
+                ))
+            }
+            _ => Ok(()),
+        }
     }
 
-    /// Drops the paths that git ignores. A tracked file is never ignored.
+    /// Drops the paths that git ignores, and `.env` files, which it should. A tracked file is never ignored.
     pub fn drop_ignored<T>(&self, items: &mut Vec<T>, path_of: impl Fn(&T) -> &str) -> Result<()> {
         if items.is_empty() {
             return Ok(());
@@ -155,8 +174,27 @@ impl<'r> Checkout<'r> {
         items.retain(|item| {
             let path = path_of(item);
             self.index.entry_by_path(path.into()).is_some()
-                || !excludes.at_path(path, None).is_ok_and(|rules| rules.is_excluded())
+                || !(path::is_env_file(path)
+                    || excludes.at_path(path, None).is_ok_and(|rules| rules.is_excluded()))
         });
         Ok(())
     }
+}
+
+/// Each link that `path` passes through, and then where it ends.
+fn places_on_the_way(path: &Path) -> Vec<PathBuf> {
+    const MOST_LINKS: usize = 40;
+    let mut places = Vec::new();
+    let mut path = path.to_owned();
+    while places.len() < MOST_LINKS {
+        let Some(link) = path.ancestors().filter(|part| part.is_symlink()).last() else {
+            places.extend(path.canonicalize());
+            break;
+        };
+        let folder = resolve(link.parent().unwrap_or(link));
+        places.push(folder.join(link.file_name().unwrap_or_default()));
+        let rest = path.strip_prefix(link).unwrap_or(&path).components();
+        path = folder.join(link.read_link().unwrap_or_default()).components().chain(rest).collect();
+    }
+    places
 }

@@ -26,6 +26,16 @@ impl Checkout<'_> {
         for touched in change.paths() {
             let touched = self.repo.stash.repository_path(asset, touched)?;
             self.require_checked_out(&touched)?;
+            // A submodule that is not checked out looks like an empty folder.
+            for folder in path::folders(&touched) {
+                if self.index.entry_by_path(folder.into()).is_some()
+                    || self.trees.entry(folder)?.is_some_and(|entry| !entry.is_tree())
+                {
+                    let message =
+                        format!("unsafe-path: git tracks {} as a submodule or a file", one_line(folder));
+                    return Err(Error::new(Code::InvalidProposal, message, "Give the asset another name."));
+                }
+            }
             if path::below(&touched, &scope).is_none() && touched != scope {
                 paths.extend(self.uncommitted(&touched)?);
             }

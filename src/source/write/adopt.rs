@@ -20,6 +20,7 @@ pub fn adopt(writer: Writer, queue: &Queue, paths: &[String]) -> Result<Option<S
     let stash = &writer.checkout.repo.stash;
     let stamper = Stamper::after_a_tick(&stash.root)?;
     let edit = |path: &String| {
+        writer.checkout.require_no_only_copy(path)?;
         let place = stash.workdir.join(path);
         let metadata = gix::index::fs::Metadata::from_path_no_follow(&place).ok();
         let is_link = metadata.as_ref().is_some_and(|metadata| metadata.is_symlink());

@@ -114,6 +114,7 @@ impl Transaction {
 
         let published =
             synced.and_then(|()| self.publish(&checkout, &worktree, &mut staging, &staged, &intent, time));
+        let is_published = published.is_ok();
         let ((), written) = overlap(|| drop(staging), || published.and_then(|()| intent.close(queue, true)));
         if let Err(error) = written {
             // Settle it now, as the next command would.
@@ -121,8 +122,12 @@ impl Transaction {
                 Ok(true) => {}
                 Ok(false) => return Err(error),
                 Err(_) => {
-                    let hint =
-                        format!("{} The next renga command finishes or undoes this write.", error.hint);
+                    let next = if is_published {
+                        "The change is committed, and the next renga command records it."
+                    } else {
+                        "The next renga command finishes or undoes this write."
+                    };
+                    let hint = format!("{} {next}", error.hint);
                     return Err(Error { hint, ..error });
                 }
             }
