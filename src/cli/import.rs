@@ -11,7 +11,8 @@ use crate::asset::{AssetRef, AssetType};
 use crate::base::error::{Code, Error, Result};
 use crate::base::limits;
 use crate::base::text::count;
-use crate::review::direct::{self, Found, Incoming, Options, Written};
+use crate::review::direct::{Incoming, Options, Written};
+use crate::review::import::{self, Found};
 use crate::review::{Content, Workspace};
 use crate::validate::Level;
 
@@ -70,7 +71,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
                 "Pipe it in: curl -fsSL URL | renga import - --name NAME",
             ));
         }
-        (_, name) => direct::find_imports(&args.path, name.as_deref(), kind)?,
+        (_, name) => import::find(&args.path, name.as_deref(), kind)?,
     };
     let results = match found {
         Found::One(incoming) => {

@@ -5,7 +5,7 @@ use super::import::{WriteFlags, emit_written};
 use super::{Context, Done};
 use crate::base::error::Result;
 use crate::base::limits;
-use crate::review::direct::Memory;
+use crate::review::remember::Memory;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga remember 'Deploys are frozen on Fridays.' --name friday-freeze")]

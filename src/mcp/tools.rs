@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use super::Server;
 use crate::base::error::{Code, Error, Result};
+use crate::base::json;
 use crate::queue::{Channel, Filter};
-use crate::review::batch::from_json;
 use crate::review::listing::Sort;
 use crate::review::{Content, Draft, NewFile, Run, Workspace};
 use crate::search::{self, Query};
@@ -125,7 +125,7 @@ pub fn call(server: &Server, generator: &str, name: &str, arguments: Value) -> O
         arguments: Value,
         tool: impl FnOnce(&Workspace, A) -> Result<R>,
     ) -> Result<Value> {
-        let arguments = from_json(arguments)?;
+        let arguments = json::read(arguments)?;
         let workspace = Workspace::open(Stash::find(server.stash.as_deref())?, Run::Real)?;
         serde_json::to_value(tool(&workspace, arguments)?).map_err(Error::bug)
     }

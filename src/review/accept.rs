@@ -6,7 +6,7 @@ use serde::Serialize;
 use uuid::Uuid;
 
 use super::assess::Assessment;
-use super::draft::{check_note, require_reason};
+use super::fields::{check_note, require_reason};
 use super::{Listed, Workspace};
 use crate::asset::AssetRef;
 use crate::base::error::{Code, Error, Result};

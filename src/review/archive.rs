@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::Workspace;
-use super::batch::parse_json;
 use super::receive::Origin;
 use crate::asset::Digest;
 use crate::base::error::{Code, Error, IoContext, Result};
+use crate::base::json::parse_line;
 use crate::base::{limits, text};
 use crate::queue::{Event, FORMAT, Filter, Status, newer_format};
 
@@ -47,7 +47,7 @@ pub(crate) struct Versioned {
 
 impl Versioned {
     pub(crate) fn require_readable(json: &str, what: &str) -> Result<()> {
-        let Self { format } = parse_json(json)?;
+        let Self { format } = parse_line(json)?;
         if format > FORMAT.into() { Err(newer_format(what, format)) } else { Ok(()) }
     }
 }
@@ -138,7 +138,7 @@ impl Workspace {
 
     fn restore_line(&self, line: &str) -> Result<(usize, Vec<Error>)> {
         Versioned::require_readable(line, "the export")?;
-        let Record { id, events, content, .. } = parse_json(line)?;
+        let Record { id, events, content, .. } = parse_line(line)?;
         let find = |digest| match content.get(&digest) {
             Some(Bytes::Text(text)) => Ok(Some(text.clone().into_bytes())),
             Some(Bytes::Base64(code)) => Ok(BASE64_STANDARD.decode(code).ok()),

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::draft::path_in;
 use super::submit::Submitted;
+use super::versions::path_in;
 use super::{Content, Draft, NewFile, Workspace};
 use crate::asset::AssetRef;
-use crate::base::error::{Code, Error, Result, suggest_field};
+use crate::base::error::{Code, Result};
+use crate::base::json::{self, invalid};
 use crate::base::{limits, text};
 use crate::queue::Channel;
 use crate::source::View;
@@ -68,9 +68,9 @@ impl Workspace {
         let view = View::strict(&self.stash);
         let submit = |line: &str| {
             if !is_intact && line.contains(char::REPLACEMENT_CHARACTER) {
-                return Err(bad_line("it is not UTF-8", "Save the batch as UTF-8."));
+                return Err(invalid("it is not UTF-8", "Save the batch as UTF-8."));
             }
-            let draft = self.draft_of(parse_json(line.trim_start_matches('\u{FEFF}'))?, defaults)?;
+            let draft = self.draft_of(json::parse_line(line.trim_start_matches('\u{FEFF}'))?, defaults)?;
             Ok((self.queue_draft(&view, &draft)?, draft.profile.is_some()))
         };
         let mut results = Vec::new();
@@ -106,13 +106,13 @@ impl Workspace {
             (None, None, Some(patch), false) => Content::Patch(patch),
             (None, None, None, true) => Content::Delete,
             (None, None, None, false) => {
-                return Err(bad_line(
+                return Err(invalid(
                     "the field `content` is missing",
                     "Give `content`, `files`, `patch` or `delete`.",
                 ));
             }
             _ => {
-                return Err(bad_line(
+                return Err(invalid(
                     "it has more than one of `content`, `files`, `patch` and `delete`",
                     "Keep one.",
                 ));
@@ -136,73 +136,25 @@ fn files_of(asset: &AssetRef, files: Value) -> Result<BTreeMap<String, NewFile>>
     let entries: Vec<(Option<String>, Value)> = match files {
         Value::Object(map) => map.into_iter().map(|(path, file)| (Some(path), file)).collect(),
         Value::Array(list) => list.into_iter().map(|file| (None, file)).collect(),
-        _ => return Err(bad_line("`files` is neither an object nor a list", HINT)),
+        _ => return Err(invalid("`files` is neither an object nor a list", HINT)),
     };
     let mut new_files = BTreeMap::new();
     for (path, file) in entries {
         let file = match file {
             Value::String(text) => LineFile { content: Some(text), ..LineFile::default() },
-            other => from_json(other)?,
+            other => json::read(other)?,
         };
-        let path = path.or(file.path).ok_or_else(|| bad_line("a file has no `path`", HINT))?;
+        let path = path.or(file.path).ok_or_else(|| invalid("a file has no `path`", HINT))?;
         let bytes = match (file.content, file.base64) {
             (Some(text), None) => text.into_bytes(),
             (None, Some(code)) => BASE64_STANDARD
                 .decode(code)
-                .map_err(|error| bad_line(format!("bad `base64`: {error}"), HINT))?,
-            _ => return Err(bad_line("each file needs either `content` or `base64`", HINT)),
+                .map_err(|error| invalid(format!("bad `base64`: {error}"), HINT))?,
+            _ => return Err(invalid("each file needs either `content` or `base64`", HINT)),
         };
         if new_files.insert(path_in(asset, &path), NewFile { bytes, executable: file.executable }).is_some() {
-            return Err(bad_line(format!("{} is given twice", text::one_line(&path)), "Keep one."));
+            return Err(invalid(format!("{} is given twice", text::one_line(&path)), "Keep one."));
         }
     }
     Ok(new_files)
-}
-
-pub(crate) fn parse_json<T: DeserializeOwned>(line: &str) -> Result<T> {
-    let mut parser = serde_json::Deserializer::from_str(line);
-    if !line.trim_start().starts_with('{') {
-        return Err(bad_line(
-            "not JSON Lines: the line is not an object",
-            "Write each object whole, on a line of its own.",
-        ));
-    }
-    if line.contains("}\r{") {
-        return Err(bad_line(
-            "not JSON Lines: its lines end in a carriage return alone",
-            "Save it with LF or CRLF.",
-        ));
-    }
-    let value = from_json(&mut parser)?;
-    parser.end().map(|()| value).map_err(json_error)
-}
-
-/// Names the field that is wrong.
-pub(crate) fn from_json<'de, T: Deserialize<'de>>(
-    json: impl serde::Deserializer<'de, Error = serde_json::Error>,
-) -> Result<T> {
-    serde_path_to_error::deserialize(json).map_err(|error| {
-        let field = Some(text::one_line(&error.path().to_string()))
-            .filter(|_| error.inner().to_string().starts_with("invalid"));
-        let error = json_error(error.into_inner());
-        field.map_or(error.clone(), |field| error.at(format!("`{field}`")))
-    })
-}
-
-fn json_error(error: serde_json::Error) -> Error {
-    let message = error.to_string();
-    let cause: String =
-        message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).chars().take(400).collect();
-    match suggest_field(&cause) {
-        Some((message, hint)) => bad_line(text::one_line(&message), hint),
-        None if error.is_data() => bad_line(text::one_line(&cause), "Correct that field."),
-        None => bad_line(
-            format!("not JSON: {cause} at column {}", error.column()),
-            "Write each object whole, on one line.",
-        ),
-    }
-}
-
-fn bad_line(message: impl std::fmt::Display, hint: impl std::fmt::Display) -> Error {
-    Error::new(Code::InvalidProposal, message, hint)
 }

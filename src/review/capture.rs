@@ -1,7 +1,7 @@
 //! Turning uncommitted edits into proposals, and putting the committed files back.
 
 use super::Workspace;
-use super::draft::{check_fields, require_reason};
+use super::fields::{check_fields, require_reason};
 use super::submit::Submitted;
 use crate::asset::AssetRef;
 use crate::base::error::{Code, Error, Result};

@@ -1,7 +1,8 @@
 //! Editing a proposal, which is also the way out of a conflict. The edit is a new proposal.
 
-use super::draft::{self, require_reason};
+use super::fields::{check_fields, require_reason};
 use super::submit::Submitted;
+use super::versions;
 use super::{Content, Workspace};
 use crate::asset::Files;
 use crate::base::error::{Code, Error, Result};
@@ -27,15 +28,19 @@ pub struct Editing {
 impl Editing {
     /// From what was live to the files as they now stand.
     pub fn change(&self) -> Change {
-        Change::between(&self.live, &draft::follow_endings(&self.live, self.files.clone()))
+        Change::between(&self.live, &versions::follow_endings(&self.live, self.files.clone()))
     }
 
     /// Puts a person's file or folder in place of the merged one.
     pub fn replace(&mut self, content: &Content) -> Result<()> {
         let asset = &self.proposal.asset;
         let main = self.files.keys().chain(self.live.keys()).find(|path| asset.is_main_path(path));
-        self.files =
-            draft::apply(asset, content, &main.cloned().unwrap_or_else(|| asset.main_path()), &self.files)?;
+        self.files = versions::apply(
+            asset,
+            content,
+            &main.cloned().unwrap_or_else(|| asset.main_path()),
+            &self.files,
+        )?;
         Ok(())
     }
 }
@@ -105,7 +110,7 @@ impl Workspace {
             supersedes: Some(original.id),
             ..Submission::new(original.asset, &change, &original.generator, Channel::Edit)
         };
-        draft::check_fields(&submission)?;
+        check_fields(&submission)?;
         self.queue.write(|| {
             let submitted = self.queue_change(&View::strict(&self.stash), submission, &change, allow)?;
             self.record(original.id, Action::Superseded { successor: submitted.id })?;

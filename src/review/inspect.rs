@@ -1,23 +1,15 @@
-//! Looking at proposals and at live assets.
+//! Looking at one proposal.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
-
-use serde::Serialize;
 use uuid::Uuid;
 
 use super::assess::Assessment;
-use super::draft::path_in;
 use super::{Listed, Workspace};
-use crate::asset::front_matter::Document;
-use crate::asset::{AssetRef, AssetType, Digest, File};
-use crate::base::error::{Code, Error, Result};
+use crate::asset::AssetRef;
+use crate::base::error::Result;
 use crate::base::text;
 use crate::change::{Change, diff, unified};
-use crate::queue::{Action, Applies, Event, Filter, Proposal, Queue, Status};
-use crate::search::{self, Hit, Query};
-use crate::source::git::{Checkout, log};
-use crate::source::{View, folder, scan};
+use crate::queue::{Action, Applies, Event, Proposal, Queue, Status};
+use crate::source::View;
 
 /// Everything on record about a proposal.
 pub struct Detail {
@@ -43,29 +35,6 @@ impl Diff {
     pub fn applies(&self) -> Option<Applies> {
         self.assessment.as_ref().map(|assessment| assessment.applies)
     }
-}
-
-/// One file of a live asset.
-#[derive(Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Shown {
-    #[serde(rename = "ref")]
-    pub asset: AssetRef,
-    #[serde(rename = "type")]
-    pub kind: AssetType,
-    pub name: String,
-    pub description: String,
-    /// The SHA-256 of the file, which a proposal can name as its base.
-    pub revision: Digest,
-    pub path: PathBuf,
-    /// Every file of the asset, from the stash's root.
-    pub files: Vec<String>,
-    pub editable: bool,
-    /// Its content is left empty then.
-    pub is_binary: bool,
-    pub content: String,
-    #[serde(skip)]
-    pub file: File,
 }
 
 impl Workspace {
@@ -129,116 +98,10 @@ impl Workspace {
         };
         diff.change.files().iter().map(write).collect()
     }
-
-    /// The main file of a live asset, or another of its files.
-    pub fn show(&self, asset: &AssetRef, file: Option<&str>) -> Result<Shown> {
-        let live = View::new(&self.stash).list(asset)?;
-        let path = file.map_or_else(|| live.main_path(asset), |name| path_in(asset, name));
-        let is_listed = live.paths.contains(&path) && live.paths.contains(&live.main_path(asset));
-        let found = is_listed
-            .then(|| folder::read_if_file(&self.stash.real_path(asset, &path)))
-            .transpose()?
-            .flatten();
-        let Some(found) = found else {
-            return Err(self.not_live(asset, file.map(|_| path.as_str()))?);
-        };
-        let content = found.text().map_or_else(|| text::decode(&found.bytes).into_owned(), str::to_owned);
-        let is_binary = content.contains('\0');
-        let content = if is_binary { String::new() } else { content };
-        Ok(Shown {
-            asset: asset.clone(),
-            kind: asset.kind(),
-            name: asset.name().to_owned(),
-            description: Document::parse(&content).summary(),
-            revision: found.digest(),
-            editable: self.stash.repository_path(asset, &path).is_ok(),
-            path: self.stash.root().join(path),
-            files: live.paths.into_iter().collect(),
-            is_binary,
-            content,
-            file: found,
-        })
-    }
-
-    /// The other live assets whose refs a file mentions.
-    pub fn mentioned_in(&self, shown: &Shown) -> BTreeSet<AssetRef> {
-        let words = shown
-            .content
-            .split(|c: char| !c.is_alphanumeric() && !"/-_.".contains(c))
-            .filter(|word| word.contains('/'));
-        let refs = words
-            .filter(|word| word.split('/').next().and_then(AssetType::of_folder).is_some())
-            .filter_map(|word| word.trim_end_matches('.').parse().ok());
-        refs.filter(|asset: &AssetRef| {
-            *asset != shown.asset && self.stash.root().join(asset.main_path()).is_file()
-        })
-        .collect()
-    }
-
-    fn not_live(&self, asset: &AssetRef, file: Option<&str>) -> Result<Error> {
-        let waiting = self.queue.proposals(&Filter { status: Some(Status::Pending), ..Filter::on(asset) })?;
-        let distance = |other: &AssetRef| {
-            strsim::levenshtein(&other.as_str().to_lowercase(), &asset.as_str().to_lowercase())
-        };
-        let near = scan::assets(self.stash.root())?
-            .into_iter()
-            .filter(|other| other != asset && distance(other) <= 2)
-            .min_by_key(distance);
-        let hint = match (waiting.first(), near) {
-            _ if file.is_some() => "Show the asset itself to list its files.".to_owned(),
-            (Some(proposal), _) => {
-                format!("A proposal for it is waiting: `renga proposal show {}`.", proposal.short_id())
-            }
-            (None, Some(near)) => format!("Did you mean {near}?"),
-            (None, None) => "Find what is there with `renga search`.".to_owned(),
-        };
-        Ok(Error::new(
-            Code::AssetNotFound,
-            format!("{} is not in the stash", text::one_line(file.unwrap_or(asset.as_str()))),
-            hint,
-        ))
-    }
-
-    /// An asset's commits, newest first, each with the proposal that made it.
-    pub fn log(&self, asset: &AssetRef) -> Result<Vec<log::Entry>> {
-        let repo = self.repo()?;
-        let scope = Checkout::read(repo)?
-            .scope_of(asset)
-            .unwrap_or_else(|_| self.stash.in_repository(asset.as_str()));
-        let mut entries = repo.log(asset, &scope)?;
-        for entry in entries.iter_mut().filter(|entry| !entry.reverts) {
-            let id = entry.proposal.as_ref().and_then(|id| id.parse().ok());
-            entry.reason =
-                id.map(|id| self.queue.find(id)).transpose()?.flatten().and_then(|proposal| proposal.reason);
-        }
-        if entries.is_empty() {
-            self.show(asset, None)?;
-        }
-        Ok(entries)
-    }
-
-    /// Hits from the queue take turns with live ones: their scores cannot be compared.
-    pub fn search(&self, query: &Query, include_proposed: bool) -> Result<Vec<Hit>> {
-        let live = search::live(&self.stash, query)?;
-        if !include_proposed {
-            return Ok(live);
-        }
-        let pending: Vec<Uuid> =
-            self.queue.proposals(&Filter::pending())?.iter().map(|proposal| proposal.id).collect();
-        // The index reads on a thread of its own, which needs its own connection.
-        let queue = std::sync::Mutex::new(Queue::open(&self.stash.state_dir())?);
-        let proposed = search::proposed(&self.stash, &pending, query, |id| {
-            proposed_main_file(&*queue.lock().ok()?, id)
-        })?;
-        let mut hits: Vec<(usize, Hit)> =
-            live.into_iter().enumerate().chain(proposed.into_iter().enumerate()).collect();
-        hits.sort_by_key(|(rank, _)| *rank);
-        Ok(hits.into_iter().map(|(_, hit)| hit).take(query.limit.unwrap_or(usize::MAX)).collect())
-    }
 }
 
 /// A proposal that leaves the main file alone is represented by the first file that it writes.
-fn proposed_main_file(queue: &Queue, id: Uuid) -> Option<(AssetRef, Vec<u8>)> {
+pub(super) fn proposed_main_file(queue: &Queue, id: Uuid) -> Option<(AssetRef, Vec<u8>)> {
     let history = queue.history(id).ok()?;
     let (_, submission) = history.submitted()?;
     let written = submission.files.iter().filter(|file| file.after.is_some());

@@ -4,7 +4,7 @@ use serde::Serialize;
 use uuid::Uuid;
 
 use super::accept::{Decided, Outcome};
-use super::draft::check_note;
+use super::fields::check_note;
 use super::lookup::wrong_status;
 use super::{Listed, Workspace};
 use crate::base::clock::{self, Time};

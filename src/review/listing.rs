@@ -5,7 +5,7 @@ use serde::{Serialize, Serializer};
 
 use super::Workspace;
 use crate::base::clock::{self, Time};
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::parallel;
 use crate::queue::{Applies, Filter, Proposal, Status, Verdict};
 use crate::source::View;
@@ -45,13 +45,6 @@ pub struct Listing {
     /// Before the limit.
     pub total_count: usize,
     pub proposals: Vec<Listed>,
-}
-
-pub fn check_confidence(confidence: f64) -> Result<f64> {
-    if (0.0..=1.0).contains(&confidence) {
-        return Ok(confidence);
-    }
-    Err(Error::usage(format!("{confidence} is not a confidence"), "Give a number from 0 to 1, such as 0.8."))
 }
 
 impl Workspace {

@@ -3,6 +3,7 @@
 pub mod accept;
 pub mod archive;
 pub mod assess;
+pub mod assets;
 pub mod auto;
 pub mod batch;
 pub mod capture;
@@ -12,24 +13,29 @@ pub mod direct;
 pub mod doctor;
 mod draft;
 pub mod edit;
+mod fields;
+pub mod import;
 pub mod init;
 pub mod inspect;
 pub mod lifecycle;
 pub mod listing;
 mod lookup;
 pub mod receive;
+pub mod remember;
 pub mod revert;
 pub mod stats;
 pub mod status;
 pub mod submit;
 pub mod triage;
 pub mod unreviewed;
+mod versions;
 
 use std::cell::OnceCell;
 
 use uuid::Uuid;
 
 pub use draft::{Content, Draft, NewFile};
+pub use fields::check_confidence;
 pub use listing::Listed;
 
 use crate::asset::{AssetRef, Live};

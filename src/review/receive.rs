@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use uuid::Uuid;
 
 use super::Workspace;
-use super::draft::{check_fields, check_note};
+use super::fields::{check_fields, check_note};
 use crate::asset::{Digest, path};
 use crate::base::error::{Code, Error, Result};
 use crate::base::limits;

@@ -3,7 +3,7 @@
 use super::Workspace;
 use super::accept::Decided;
 use super::assess::Assessment;
-use super::draft::check_note;
+use super::fields::check_note;
 use super::lookup::wrong_status;
 use crate::asset::Files;
 use crate::base::error::{Code, Error, Result};

@@ -4,7 +4,7 @@ use serde::Serialize;
 use uuid::Uuid;
 
 use super::assess::{Assessment, base_of};
-use super::draft::Versions;
+use super::versions::Versions;
 use super::{Draft, Listed, Workspace};
 use crate::asset::{AssetRef, Files};
 use crate::base::error::{Code, Error, Result};

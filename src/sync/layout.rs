@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::asset::Digest;
 use crate::base::error::{Error, Result};
+use crate::base::json::parse_line;
 use crate::queue::{Event, FORMAT};
 use crate::review::archive::Versioned;
-use crate::review::batch::parse_json;
 use crate::source::Stash;
 
 pub const QUEUE_REF: &str = "refs/renga/queue";
@@ -46,5 +46,5 @@ pub fn encode(event: Event) -> Result<Vec<u8>> {
 pub fn decode(bytes: &[u8]) -> Result<Event> {
     let json = String::from_utf8_lossy(bytes);
     Versioned::require_readable(&json, "it")?;
-    Ok(parse_json::<Envelope>(&json)?.event)
+    Ok(parse_line::<Envelope>(&json)?.event)
 }

@@ -25,7 +25,7 @@ use crate::base::clock;
 use crate::base::error::Result;
 use crate::queue::Filter;
 use crate::review::Workspace;
-use crate::review::listing::check_confidence;
+use crate::review::check_confidence;
 use crate::validate::Rule;
 
 pub const SYNC_REMINDER: &str =

@@ -13,7 +13,7 @@ use crate::cli::page::{BOLD, Line};
 use crate::cli::{Context, Done, render};
 use crate::queue::Channel;
 use crate::review::batch::Defaults;
-use crate::review::listing::check_confidence;
+use crate::review::check_confidence;
 use crate::review::submit::Submitted;
 use crate::review::{Content, Draft};
 

@@ -1,0 +1,80 @@
+//! Saving a person's own memory.
+
+use super::direct::{Incoming, Options, Written};
+use super::{Content, Workspace};
+use crate::asset::{AssetRef, AssetType};
+use crate::base::clock::Time;
+use crate::base::error::{Code, Error, Result};
+use crate::base::text::secrets;
+use crate::source::folder;
+use serde::Serialize;
+
+/// What `remember` is told.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Memory {
+    #[serde(skip)]
+    pub text: Vec<u8>,
+    #[serde(skip)]
+    pub name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expires: Option<String>,
+}
+
+impl Workspace {
+    pub fn remember(&self, memory: &Memory, options: &Options) -> Result<Written> {
+        if memory.text.trim_ascii().is_empty() {
+            return Err(Error::new(
+                Code::MissingRequiredArgument,
+                "there is nothing to remember",
+                "Give the text, or pipe it in.",
+            ));
+        }
+        let fields = serde_json::to_value(memory).map_err(Error::bug)?;
+        // JSON values are YAML too, and need no thought about quoting.
+        let header: String = fields
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(key, value)| format!("{key}: {value}\n"))
+            .collect();
+        let header = if header.is_empty() { header } else { format!("---\n{header}---\n") };
+        let bytes = [header.as_bytes(), &memory.text].concat();
+        let asset = match &memory.name {
+            Some(name) => AssetRef::new(AssetType::Memory, name.strip_suffix(".md").unwrap_or(name))?,
+            None => self.unused_memory(&memory.text, &bytes, self.now)?,
+        };
+        let incoming = Incoming { source: String::new(), content: Ok((asset, Content::main_file(bytes))) };
+        self.write_directly(vec![incoming], "remember", options)?.remove(0).1
+    }
+
+    /// A name from the first words, numbered if another memory has it.
+    fn unused_memory(&self, text: &[u8], content: &[u8], now: Time) -> Result<AssetRef> {
+        let text = secrets::redact(&crate::base::text::decode(text)).to_lowercase();
+        let words: Vec<&str> =
+            text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(6).collect();
+        let stem: String = words.join("-").chars().take(48).collect();
+        let stem = if stem.is_empty() {
+            now.date_naive().to_string()
+        } else {
+            stem.trim_end_matches('-').to_owned()
+        };
+        for number in 1.. {
+            let asset = AssetRef::new(
+                AssetType::Memory,
+                &if number == 1 { stem.clone() } else { format!("{stem}-{number}") },
+            )?;
+            if folder::read_if_file(&self.stash.root().join(asset.main_path()))?
+                .is_none_or(|file| *file.bytes == *content)
+            {
+                return Ok(asset);
+            }
+        }
+        Err(Error::bug("no name is free"))
+    }
+}
