@@ -15,6 +15,15 @@ pub struct Conflict {
     pub draft: Option<File>,
 }
 
+impl Conflict {
+    /// What the live file has where the two sides collide.
+    pub fn live_lines(&self) -> Vec<&str> {
+        let text = self.draft.as_ref().and_then(File::text).unwrap_or_default();
+        let regions = text.split("<<<<<<< live").skip(1);
+        regions.flat_map(|region| region.lines().skip(1).take_while(|line| *line != "=======")).collect()
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Merged {
     /// From live to the result, for the files that merged.

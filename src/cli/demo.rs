@@ -58,7 +58,7 @@ fn next_commands(page: &mut Page, stash: &Stash, listing: &Listing) {
     let commands = [
         (Some(format!("cd {}", shell_word(&stash.root().to_string_lossy()))), ""),
         (Some("renga review".to_owned()), "one key per proposal"),
-        (good.as_ref().map(|id| format!("renga proposal diff {id}")), "a good update"),
+        (good.as_ref().map(|id| format!("renga proposal diff {id}")), "what accept would write"),
         (good.as_ref().map(|id| format!("renga proposal accept {id}")), "makes one commit"),
         (good.map(|id| format!("renga proposal revert {id}")), "and takes it back"),
         (

@@ -105,6 +105,10 @@ impl Workspace {
         }
     }
 
+    pub fn is_head(&self, revision: &str) -> Result<bool> {
+        Ok(Some(self.repo()?.resolve(revision)?) == self.repo()?.head()?)
+    }
+
     /// Fails on each change to an asset since `revision` that no decision accounts for. The policy
     /// is the one at `revision`, so a pull request cannot loosen the rule that judges it.
     /// With `staged`, so does any staged change to an asset: an accept leaves none.

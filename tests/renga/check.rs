@@ -186,8 +186,8 @@ fn text_that_a_later_proposal_removed_cannot_come_back_by_hand() {
 
 #[test]
 fn the_pre_commit_example_stops_a_hand_edit() {
-    let bin = std::path::Path::new(RENGA).parent().unwrap().display();
-    let env = stash().var("PATH", format!("{bin}:{}", std::env::var("PATH").unwrap()));
+    let env = founder().installed();
+    env.git(&["remote", "set-url", "origin", "/offline"]);
     env.write(".git/hooks/pre-commit", include_str!("../../docs/examples/pre-commit"));
     env.run_program("chmod", &["+x", ".git/hooks/pre-commit"], "");
     env.write("README.md", "Fine.\n");

@@ -53,8 +53,7 @@ fn the_guides_commands_run() {
         .split("```sh\n")
         .skip(1)
         .filter_map(|rest| rest.split("```").next());
-    let bin = std::path::Path::new(RENGA).parent().unwrap().display();
-    let env = Env::empty().var("PATH", format!("{bin}:{}", std::env::var("PATH").unwrap()));
+    let env = Env::empty().installed();
     let ran = env.run_program("sh", &["-ec", &blocks.collect::<String>()], "");
     assert_eq!(ran.code, Some(0), "{ran:?}");
     assert!(ran.out.contains("Reverted"));

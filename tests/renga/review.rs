@@ -129,6 +129,19 @@ fn what_changed_while_on_screen_is_shown_again() {
 }
 
 #[test]
+fn a_conflict_shows_both_sides_and_is_resolved_in_the_editor() {
+    let env = stash().var("EDITOR", "sed -i.bak -e '/^[<=>]/d' -e /Theirs/d");
+    let id = env.propose(&[(5, "Proposed")]);
+    env.write(PDF, pdf(&[(5, "Theirs")]));
+    env.commit_all();
+    let mut terminal = Terminal::start(&env, &["review"]);
+    terminal.shows(&["Live now  Theirs", "+Proposed", "q quit"]);
+    terminal.press("e");
+    terminal.shows(&["1 edited and accepted."]);
+    assert_eq!((env.read(PDF), &*env.status_of(&id)), (pdf(&[(5, "Proposed")]), "superseded"));
+}
+
+#[test]
 fn related_proposals_come_together_and_long_diffs_scroll() {
     let env = stash();
     let submit =

@@ -36,7 +36,13 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Done> {
     // A check keeps nothing: not what it fetches, and not what has expired.
     let workspace = Workspace::open_without_expiry(context.stash()?, Run::Dry)?;
-    let (remote, set_aside) = workspace.look_at_team_queue(args.remote.as_deref())?.unzip();
+    // With no commit in range the queue has no say, so a pre-commit hook works offline.
+    let needs_queue = !args.staged || !workspace.is_head(args.since.as_deref().unwrap_or_default())?;
+    let (remote, set_aside) = needs_queue
+        .then(|| workspace.look_at_team_queue(args.remote.as_deref()))
+        .transpose()?
+        .flatten()
+        .unzip();
     let set_aside = set_aside.unwrap_or_default();
     let expired = workspace.expire()?.len();
     let checked = match &args.since {

@@ -3,6 +3,7 @@
 use crate::base::clock::Time;
 use crate::base::text::{count, one_line};
 use crate::change::diff;
+use crate::change::merge::Conflict;
 use crate::cli::page::{ACCENT, BAD, BOLD, DIM, Line, PLAIN, Page, WARY};
 use crate::cli::render::diff::Grain;
 use crate::cli::render::{self, proposal};
@@ -84,6 +85,12 @@ impl Card {
         };
         field(Line::of(BAD, "Error"), at_level(Level::Error), 4);
         field(Line::of(BAD, "Conflict"), self.conflict(), 3);
+        let conflicts = self.detail.assessment.iter().flat_map(|assessment| &assessment.conflicts);
+        field(
+            Line::of(BAD, "Live now"),
+            conflicts.flat_map(Conflict::live_lines).map(|line| Line::of(PLAIN, line)).collect(),
+            4,
+        );
         field(Line::of(BAD, "Contested"), self.contest(), 3);
         field(Line::of(WARY, "Caution"), at_level(Level::Caution), 5);
         field(Line::of(DIM, "From"), vec![self.origin()], 3);

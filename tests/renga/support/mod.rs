@@ -78,6 +78,12 @@ impl Env {
         each(self.list(&[]).iter().filter(|proposal| proposal["id"] == id), "applies").concat()
     }
 
+    /// With the binary under test on the `PATH`, for scripts that run `renga`.
+    pub fn installed(&self) -> Self {
+        let bin = std::path::Path::new(RENGA).parent().unwrap().display();
+        self.var("PATH", format!("{bin}:{}", std::env::var("PATH").unwrap()))
+    }
+
     pub fn days_later(&self, days: i64) -> Self {
         self.var("RENGA_NOW", (chrono::Utc::now() + chrono::TimeDelta::days(days)).to_rfc3339())
     }
