@@ -95,7 +95,7 @@ fn kills() {
         if round % 10 == 0 && status.success() {
             usual = usual.mul_f64(0.8) + started.elapsed().mul_f64(0.25);
         }
-        recovered += usize::from(env.dir.join(".git/renga/staging").exists());
+        recovered += usize::from(!env::files_under(&env.dir.join(".git/renga/staging")).is_empty());
         let now = assert_consistent(&env, ASSETS);
         assert!(known.keys().all(|id| now.contains_key(id)), "a proposal was lost");
         assert!(!status.success() || now != known, "{command:?} reported success and did nothing");

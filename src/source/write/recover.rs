@@ -56,7 +56,7 @@ impl Intent {
 }
 
 pub fn is_needed(stash: &Stash, queue: &Queue) -> Result<bool> {
-    Ok(staging::dir(stash).exists() || queue.note::<serde::de::IgnoredAny>(INTENT)?.is_some())
+    Ok(staging::is_in_use(stash) || queue.note::<serde::de::IgnoredAny>(INTENT)?.is_some())
 }
 
 /// Call this with the stash lock held. True if this stash had an interrupted write that landed.
@@ -128,7 +128,7 @@ fn align_with_head(intent: &Intent, repo: &Repo, staging: &mut Staging, queue: &
     let index = index.transpose()?;
     staging.sync()?;
     if let Some(index) = index {
-        staging.place(&index, &repo.stash.git_dir.join("index"))?;
+        staging.place_index(&index, &repo.stash)?;
     }
     files.into_iter().try_for_each(|(file, staged)| match staged {
         Some((staged, _)) => worktree.put(staging, &staged, &file.path),

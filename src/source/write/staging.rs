@@ -57,12 +57,18 @@ pub struct Staging {
     pub disposal: Disposal,
 }
 
+const FILES_IN_A_BLOCK: usize = 200;
 const OWNER: &str = "owner";
 const BRANCH: &str = "branch";
 const BESIDE_STASH: &str = ".renga-staging";
 
-pub fn dir(stash: &Stash) -> PathBuf {
+fn dir(stash: &Stash) -> PathBuf {
     stash.shared_dir().join("staging")
+}
+
+/// The folder is empty between writes.
+pub fn is_in_use(stash: &Stash) -> bool {
+    fs::read_dir(dir(stash)).is_ok_and(|mut entries| entries.next().is_some())
 }
 
 impl Staging {
@@ -70,7 +76,7 @@ impl Staging {
     fn new(stash: &Stash) -> Result<Self> {
         let dir = dir(stash);
         failpoint::pass("staging: create")?;
-        fs::create_dir(&dir).cannot("create", &dir)?;
+        fs::create_dir_all(&dir).cannot("create", &dir)?;
         Ok(Self {
             worktree_dir: dir.clone(),
             dir,
@@ -181,6 +187,14 @@ impl Staging {
         Ok(())
     }
 
+    /// Renames the index into place. Recovery can redo that, so it need not be durable before the
+    /// locks beside it are released.
+    pub fn place_index(&mut self, from: &Path, stash: &Stash) -> Result<()> {
+        self.place(from, &stash.git_dir.join("index"))?;
+        self.unsynced.remove(&stash.git_dir);
+        Ok(())
+    }
+
     /// Makes the folders above `file`.
     pub fn create_folders(&mut self, file: &Path) -> Result<()> {
         let Some(parent) = file.parent().filter(|parent| !parent.is_dir()) else {
@@ -240,7 +254,14 @@ impl Drop for Staging {
     /// If a lock cannot be removed the folder stays, so that the next command can still prove
     /// whose the lock is.
     fn drop(&mut self) {
-        if self.unlock().is_ok() {
+        if self.unlock().is_err() {
+            return;
+        }
+        // Freeing the folder's block costs as much as three syncs, so one that has not grown is kept.
+        if self.staged <= FILES_IN_A_BLOCK && self.worktree_dir == self.dir {
+            let mut files = fs::read_dir(&self.dir).into_iter().flatten().flatten();
+            let _ = files.try_for_each(|file| remove(&file.path(), |file| fs::remove_file(file)));
+        } else {
             for dir in BTreeSet::from([&self.worktree_dir, &self.dir]) {
                 let _ = remove(dir, |dir| fs::remove_dir_all(dir));
             }

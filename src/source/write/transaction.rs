@@ -280,7 +280,7 @@ impl Transaction {
         self.require_unchanged(worktree)?;
         // The index goes first. `git commit` reads it before locking it, and with the new HEAD and
         // the old index it would silently undo this commit.
-        staging.place(&staged.index, &repo.stash.git_dir.join("index"))?;
+        staging.place_index(&staged.index, &repo.stash)?;
         if let Some((locked, commit)) = locked.zip(commit) {
             let subject =
                 self.message.as_deref().and_then(|message| message.lines().next()).unwrap_or_default();

@@ -167,7 +167,7 @@ impl Env {
     #[track_caller]
     pub fn assert_no_leftovers(&self) {
         let git_dir = self.dir.join(self.git(&["rev-parse", "--git-common-dir"]));
-        assert!(!git_dir.join("renga/staging").exists());
+        assert_eq!(files_under(&git_dir.join("renga/staging")), Vec::<PathBuf>::new());
         let is_leftover = |path: &PathBuf| {
             path.extension().is_some_and(|end| end == "lock") && !path.ends_with("sync.lock")
         };
