@@ -10,5 +10,10 @@ libfuzzer_sys::fuzz_target!(|yaml: &str| {
     assert!(text.ends_with(Document::parse(&text).body));
     let asset: AssetRef = "skills/a".parse().unwrap();
     let files = Files::from([(asset.main_path(), File::new(text.into_bytes(), false))]);
-    renga::validate::validate(&asset, Change::between(&Files::new(), &files), &Live::default(), &Files::new());
+    renga::validate::validate(
+        &asset,
+        Change::between(&Files::new(), &files),
+        &Live::default(),
+        &Files::new(),
+    );
 });
