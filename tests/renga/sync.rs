@@ -315,3 +315,17 @@ fn the_queue_travels_over_http() {
     second.sync();
     second.decide("accept", &id).ok();
 }
+
+/// Every later release must pass this with the same file.
+#[test]
+fn a_queue_shared_in_format_1_opens_whole() {
+    let env = founder().var("RENGA_NOW", "2027-01-03T00:00:00Z");
+    let stream = include_str!("../fixtures/ref-format-1.fast-export");
+    assert_eq!(env.remote().run_program("git", &["fast-import", "--force"], stream).code, Some(0));
+    env.sync();
+    for (id, status) in [("71e02884", "reverted"), ("78b32974", "rejected"), ("4a5e1f4c", "pending")] {
+        assert_eq!(env.status_of(id), status);
+    }
+    env.decide("accept", "4a5e1f4c").ok();
+    assert_eq!(env.read("lessons/c.md"), "Lesson c.\n");
+}
