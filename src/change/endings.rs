@@ -62,6 +62,11 @@ pub fn copy(model: &File, file: File) -> File {
     File::new(converted.into_bytes(), file.executable)
 }
 
+/// `file` as it compares whichever machine checked it out.
+pub fn in_lf(file: &File) -> File {
+    file.text().map_or_else(|| file.clone(), |text| File::new(to_lf(text).into_bytes(), file.executable))
+}
+
 pub fn to_lf(text: &str) -> String {
     text.replace("\r\n", "\n")
 }

@@ -18,10 +18,7 @@ pub struct FileChange {
 
 impl FileChange {
     pub fn is_of_endings_alone(&self) -> bool {
-        let plain = |side: &Option<File>| {
-            side.as_ref().and_then(|file| Some((endings::to_lf(file.text()?), file.executable)))
-        };
-        plain(&self.before).is_some_and(|before| Some(before) == plain(&self.after))
+        self.before.as_ref().map(endings::in_lf) == self.after.as_ref().map(endings::in_lf)
     }
 }
 

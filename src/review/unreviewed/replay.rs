@@ -43,16 +43,10 @@ impl Workspace {
         let changes = open.iter().filter_map(|step| {
             self.queue.get_change(std::slice::from_ref(step)).ok()?.files().first().cloned()
         });
+        let plain = |file: Option<File>| file.as_ref().map(endings::in_lf);
         let changes: Vec<_> = changes.map(|change| (plain(change.before), plain(change.after))).collect();
         !changes.is_empty() && merges_into(plain(start), &plain(end), &changes)
     }
-}
-
-/// Line endings depend on the machine that a file was checked out on.
-fn plain(file: Option<File>) -> Option<File> {
-    file.map(|file| {
-        file.text().map_or(file.clone(), |text| File::new(endings::to_lf(text).into_bytes(), file.executable))
-    })
 }
 
 /// Searches the versions that merging `changes` can make, nearest to `end` first.
