@@ -29,10 +29,10 @@ pub fn read<'de, T: Deserialize<'de>>(
     json: impl serde::Deserializer<'de, Error = serde_json::Error>,
 ) -> Result<T> {
     serde_path_to_error::deserialize(json).map_err(|error| {
-        let field = Some(text::one_line(&error.path().to_string()))
-            .filter(|_| error.inner().to_string().starts_with("invalid"));
+        let field = text::one_line(&error.path().to_string());
+        let is_about_a_value = error.inner().to_string().starts_with("invalid");
         let error = explain(error.into_inner());
-        field.map_or(error.clone(), |field| error.at(format!("`{field}`")))
+        if is_about_a_value { error.at(format!("`{field}`")) } else { error }
     })
 }
 

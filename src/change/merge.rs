@@ -61,8 +61,9 @@ fn in_style_of(live: Option<&File>, before: &Option<File>, after: &Option<File>)
     match (live, before) {
         (Some(live), Some(base))
             if live != base
-                && after.iter().all(|after| endings::style_of(after) == endings::style_of(base))
-                && endings::style_of(base).is_some() =>
+                && endings::style_of(base).is_some_and(|style| {
+                    after.iter().all(|after| endings::style_of(after) == Some(style))
+                }) =>
         {
             sides.map(|side| side.map(|side| endings::copy(live, side)))
         }

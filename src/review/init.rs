@@ -190,17 +190,16 @@ impl Plan {
                 if is_set { &["init", "--quiet"] } else { &["init", "--quiet", "--initial-branch=main"] },
             )?;
             self.exclude_the_rest()?;
-        } else if own_rules(root).is_none()
-            && root.join(".git").is_dir()
-            && command::run(root, &["rev-parse", "--verify", "HEAD"]).is_err()
-        {
-            // Nothing has been committed here yet, so nobody has chosen what to track.
-            self.exclude_the_rest()?;
         } else if let Some(rules) = own_rules(root) {
             let taken: BTreeSet<String> = self.files.iter().map(|path| exclusion(path)).collect();
             let kept: String =
                 rules.lines().filter(|rule| !taken.contains(*rule)).flat_map(|rule| [rule, "\n"]).collect();
             fs::write(root.join(EXCLUDE_FILE), kept).cannot("write", root.join(EXCLUDE_FILE))?;
+        } else if root.join(".git").is_dir()
+            && command::run(root, &["rev-parse", "--verify", "HEAD"]).is_err()
+        {
+            // Nothing has been committed here yet, so nobody has chosen what to track.
+            self.exclude_the_rest()?;
         }
         let stash = Stash::in_repository_at(root)?.ok_or_else(|| {
             Error::new(

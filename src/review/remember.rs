@@ -3,7 +3,6 @@
 use super::direct::{Incoming, Options, Written};
 use super::{Content, Workspace};
 use crate::asset::{AssetRef, AssetType};
-use crate::base::clock::Time;
 use crate::base::error::{Code, Error, Result};
 use crate::base::text::secrets;
 use crate::source::folder;
@@ -47,20 +46,20 @@ impl Workspace {
         let bytes = [header.as_bytes(), &memory.text].concat();
         let asset = match &memory.name {
             Some(name) => AssetRef::new(AssetType::Memory, name.strip_suffix(".md").unwrap_or(name))?,
-            None => self.unused_memory(&memory.text, &bytes, self.now)?,
+            None => self.unused_memory(&memory.text, &bytes)?,
         };
         let incoming = Incoming { source: String::new(), content: Ok((asset, Content::main_file(bytes))) };
         self.write_directly(vec![incoming], "remember", options)?.remove(0).1
     }
 
     /// A name from the first words, numbered if another memory has it.
-    fn unused_memory(&self, text: &[u8], content: &[u8], now: Time) -> Result<AssetRef> {
+    fn unused_memory(&self, text: &[u8], content: &[u8]) -> Result<AssetRef> {
         let text = secrets::redact(&crate::base::text::decode(text)).to_lowercase();
         let words: Vec<&str> =
             text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(6).collect();
         let stem: String = words.join("-").chars().take(48).collect();
         let stem = if stem.is_empty() {
-            now.date_naive().to_string()
+            self.now.date_naive().to_string()
         } else {
             stem.trim_end_matches('-').to_owned()
         };

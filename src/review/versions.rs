@@ -91,8 +91,9 @@ impl Workspace {
         if file.is_none() {
             let repo = self.repo()?;
             let checkout = Checkout::read(repo)?;
-            let (Some(digest), Err(_)) = (digest, repo.resolve(revision)) else {
-                return checkout.asset_in(&Trees::of(repo, Some(repo.resolve(revision)?))?, asset, live);
+            let named = repo.resolve(revision);
+            let (Some(digest), Err(_)) = (digest, &named) else {
+                return checkout.asset_in(&Trees::of(repo, Some(named?))?, asset, live);
             };
             for commit in repo.commits_touching(&self.stash.repository_path(asset, target)?, 100)? {
                 file = checkout

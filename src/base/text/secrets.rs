@@ -60,7 +60,7 @@ const PREFIXES: &[(&str, usize, &str)] = &[
 ];
 
 /// Words that a secret follows, and whether it is a password, which is shorter and has symbols.
-const SECRET_NAMES: [(&str, bool); 10] = [
+const SECRET_NAMES: [(&str, bool); 11] = [
     ("secret", false),
     ("token", false),
     ("key", false),
@@ -71,6 +71,7 @@ const SECRET_NAMES: [(&str, bool); 10] = [
     ("passwd", true),
     ("_pass", true),
     ("pwd", true),
+    (" -u ", true),
 ];
 /// Keys that are no secret.
 const PUBLIC_KEYS: [&str; 9] =
@@ -181,7 +182,7 @@ fn find_prefixed(text: &str, found: &mut Vec<Secret>) {
 /// `DB_PASSWORD=…`, `"apiKey": "…"`, `--token …`, `| API key | … |` and the like.
 fn find_named(text: &str, found: &mut Vec<Secret>) {
     let lower = text.to_ascii_lowercase();
-    for (name, is_password) in SECRET_NAMES.into_iter().chain([(" -u ", true)]) {
+    for (name, is_password) in SECRET_NAMES {
         let mut scanned = 0;
         for at in memchr::memmem::find_iter(lower.as_bytes(), name) {
             let Some(start) = (at >= scanned).then(|| value_start(&lower, at, name)).flatten() else {
