@@ -3,19 +3,15 @@
 //! `cargo bench` runs it all. `cargo bench --bench speed -- small` runs one group: `small`, `large`
 //! or `bulk`. `RENGA_BENCH_SCALE=10` makes the large and bulk stashes ten times as big.
 
-#[allow(dead_code)]
-#[path = "../tests/renga/support/env.rs"]
-mod env;
-#[path = "support/fixture.rs"]
-mod fixture;
+mod support;
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::Instant;
 
-use env::{Env, RENGA};
-use fixture::{edited, path};
 use serde_json::{Value, json};
+use support::env::{Env, RENGA};
+use support::fixture::{self, edited, path};
+use support::mcp::Mcp;
 
 /// Milliseconds from start to exit. What it prints is read, as a user's pipe would.
 fn time(command: &mut Command) -> f64 {
@@ -51,11 +47,7 @@ impl Table {
         mut theirs: impl FnMut(usize) -> f64,
     ) {
         let pairs: Vec<(f64, f64)> = (0..=self.runs).map(|run| (ours(run), theirs(run))).collect();
-        let median = |side: fn(&(f64, f64)) -> f64| {
-            let mut times: Vec<f64> = pairs[1..].iter().map(side).collect();
-            times.sort_by(f64::total_cmp);
-            times[times.len() / 2]
-        };
+        let median = |side: fn(&(f64, f64)) -> f64| support::median(pairs[1..].iter().map(side));
         let (ours, theirs) = (median(|pair| pair.0), median(|pair| pair.1));
         let verdict = if ours / theirs <= target { "" } else { " (missed)" };
         println!(
@@ -152,14 +144,14 @@ fn daily(table: &Table, env: &Env, ids: &[String], is_small: bool) {
         "MCP `search`",
         "the CLI",
         1.0,
-        |run| server.call("search", json!({ "query": query(run) })),
+        |run| call(&mut server, "search", json!({ "query": query(run) })),
         |run| renga(env, &["search", &query(run), "--json"]),
     );
     table.row(
         "MCP `read`",
         "the CLI",
         1.0,
-        |run| server.call("read", json!({ "ref": path(run) })),
+        |run| call(&mut server, "read", json!({ "ref": path(run) })),
         |run| renga(env, &["show", &path(run), "--json"]),
     );
     let edits = json!([{ "old_text": "\n20. ", "new_text": "\n20. Note C: " }]);
@@ -167,7 +159,7 @@ fn daily(table: &Table, env: &Env, ids: &[String], is_small: bool) {
         "MCP `propose`",
         "the CLI",
         1.0,
-        |run| server.call("propose", json!({ "ref": path(run), "edits": edits })),
+        |run| call(&mut server, "propose", json!({ "ref": path(run), "edits": edits })),
         |run| submit(run, "D"),
     );
     let list = |_| {
@@ -176,7 +168,7 @@ fn daily(table: &Table, env: &Env, ids: &[String], is_small: bool) {
             &["proposal", "list", "--generator", "agent", "--status", "all", "--limit", "20", "--json"],
         )
     };
-    table.row("MCP `my_proposals`", "the CLI", 1.0, |_| server.call("my_proposals", json!({})), list);
+    table.row("MCP `my_proposals`", "the CLI", 1.0, |_| call(&mut server, "my_proposals", json!({})), list);
 
     let twin = fixture::copy(env, "twin");
     let commit = |run: usize, note: &str| {
@@ -295,48 +287,15 @@ fn ids_of(env: &Env, generator: &str) -> Vec<String> {
     listed.iter().map(|proposal| proposal["id"].as_str().unwrap().to_owned()).collect()
 }
 
-struct Mcp {
-    server: std::process::Child,
-    output: std::io::Lines<BufReader<std::process::ChildStdout>>,
-}
-
-impl Mcp {
-    fn start(env: &Env) -> Self {
-        let mut server =
-            env.command(RENGA, &["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let mut session = Self { output: BufReader::new(server.stdout.take().unwrap()).lines(), server };
-        session.ask("initialize", json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "agent", "version": "1" } }));
-        session.send(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
-        session
-    }
-
-    fn send(&mut self, message: &Value) {
-        self.server.stdin.as_mut().unwrap().write_all(format!("{message}\n").as_bytes()).unwrap();
-    }
-
-    fn ask(&mut self, method: &str, params: Value) -> String {
-        self.send(&json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }));
-        self.output.next().unwrap().unwrap()
-    }
-
-    fn call(&mut self, tool: &str, arguments: Value) -> f64 {
-        let started = Instant::now();
-        let answer = self.ask("tools/call", json!({ "name": tool, "arguments": arguments }));
+fn call(server: &mut Mcp, tool: &str, arguments: Value) -> f64 {
+    support::milliseconds(|| {
+        let answer = server.ask("tools/call", json!({ "name": tool, "arguments": arguments }));
         assert!(answer.contains("\"isError\":false"), "{answer}");
-        started.elapsed().as_secs_f64() * 1e3
-    }
-}
-
-impl Drop for Mcp {
-    fn drop(&mut self) {
-        drop(self.server.stdin.take());
-        self.server.wait().unwrap();
-    }
+    })
 }
 
 fn main() {
-    let groups: Vec<String> =
-        std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let groups = support::arguments();
     let is_wanted = |group: &str| groups.is_empty() || groups.iter().any(|wanted| wanted == group);
     let scale: usize = std::env::var("RENGA_BENCH_SCALE").map_or(1, |scale| scale.parse().unwrap());
     println!("| Command | Skills | ms | Baseline | ms | Ratio | Target |\n|---|--:|--:|---|--:|--:|--:|");

@@ -11,6 +11,7 @@ pub mod validate;
 
 // One store or outside thing each.
 pub mod config;
+pub mod model;
 pub mod queue;
 pub mod search;
 pub mod source;
@@ -18,6 +19,7 @@ pub mod source;
 // What users do.
 pub mod agents;
 pub mod akm;
+pub mod generate;
 pub mod review;
 pub mod sync;
 

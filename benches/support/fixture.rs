@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::json;
 
-use crate::env::Env;
+use super::env::Env;
 
 /// A skill of about 3 KB. Its words follow Zipf's law over 20,000, as those of prose do.
 pub fn skill(number: usize) -> String {
@@ -51,7 +51,7 @@ pub fn stash(skills: usize, pending: usize) -> Env {
     };
     for part in Vec::from_iter(0..pending).chunks(10_000) {
         env.run_program(
-            crate::env::RENGA,
+            super::env::RENGA,
             &["proposal", "submit", "--batch", "-"],
             part.iter().copied().map(line).collect::<String>(),
         );

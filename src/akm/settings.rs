@@ -135,6 +135,7 @@ fn carry_models(
             command: field("bin"),
             args,
             name: field("model"),
+            ..Model::default()
         };
         let text = toml::to_string(&model).map_err(|error| error.to_string())?;
         let names_a_key = |arg: &String| {

@@ -2,6 +2,7 @@
 
 mod digest;
 pub mod front_matter;
+pub mod lineage;
 pub mod path;
 mod reference;
 

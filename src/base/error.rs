@@ -32,6 +32,11 @@ pub enum Code {
     GitFailed,
     IoFailed,
     Cancelled,
+    ModelFailed,
+    ModelTimedOut,
+    ModelCutOff,
+    ModelRefused,
+    ModelAnswerInvalid,
     InvalidFlagValue,
     MissingRequiredArgument,
     UnknownFlag,
@@ -41,6 +46,7 @@ pub enum Code {
     LimitExceeded,
     Internal,
     InvalidConfigFile,
+    ModelNotReady,
 }
 
 impl Code {
@@ -54,7 +60,7 @@ impl Code {
             | Self::InvalidProposal
             | Self::LimitExceeded => 2,
             Self::Internal => 70,
-            Self::InvalidConfigFile => 78,
+            Self::InvalidConfigFile | Self::ModelNotReady => 78,
             _ => 1,
         }
     }

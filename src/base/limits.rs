@@ -30,6 +30,9 @@ pub const BATCH_LINES: usize = 100_000;
 pub const CONFIG_BYTES: usize = MIB;
 pub const EVENT_BYTES: usize = 4 * MIB;
 pub const PROPOSAL_EVENTS: usize = 200;
+pub const REQUEST_BYTES: usize = 8 * KIB;
+/// Of a file that a model is to revise.
+pub const PROMPT_BYTES: usize = 128 * KIB;
 pub const QUERY_TERMS: usize = 256;
 /// How long a command waits for another renga, and for a lock that git holds.
 pub const LOCK_WAIT: Duration = Duration::from_secs(10);

@@ -6,4 +6,6 @@ pub mod failpoint;
 pub mod json;
 pub mod limits;
 pub mod parallel;
+pub mod process;
+pub mod progress;
 pub mod text;

@@ -1,14 +1,19 @@
 //! Parallel maps that start no thread for a small job, since most commands finish in milliseconds.
 
 use std::num::NonZero;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
+
+pub fn cores() -> usize {
+    thread::available_parallelism().map_or(1, NonZero::get)
+}
 
 /// Maps `items` in order, on every core if there are enough of them to repay a thread.
 pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     const ITEMS_PER_THREAD: usize = 128;
     let threads = match items.len() / ITEMS_PER_THREAD {
         0 | 1 => 1,
-        wanted => wanted.min(thread::available_parallelism().map_or(1, NonZero::get)),
+        wanted => wanted.min(cores()),
     };
     map_on(threads, items, work)
 }
@@ -24,6 +29,19 @@ pub fn map_on<T: Sync, R: Send>(threads: usize, items: &[T], work: impl Fn(&T) -
         others.into_iter().for_each(|other| results.extend(finish(other)));
         results
     })
+}
+
+/// Maps `items` in order on every core, each taking the next as it comes free.
+pub fn map_uneven<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let next = AtomicUsize::new(0);
+    let take = |_: &()| {
+        let taken = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        taken.map_while(|index| Some((index, work(items.get(index)?)))).collect::<Vec<_>>()
+    };
+    let threads = vec![(); cores().min(items.len())];
+    let mut results: Vec<_> = map_on(threads.len(), &threads, take).into_iter().flatten().collect();
+    results.sort_by_key(|(index, _)| *index);
+    results.into_iter().map(|(_, result)| result).collect()
 }
 
 /// Runs `aside` on another thread while `here` runs on this one.

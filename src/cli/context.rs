@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::output::{self, Format};
 use super::page::{DIM, Line, Page};
+use super::progress::BARS;
 use crate::base::error::{Code, Error, Result};
 use crate::base::limits;
 use crate::base::text::one_line;
@@ -79,11 +80,11 @@ impl Context {
     }
 
     pub fn open(&self) -> Result<Workspace> {
-        Workspace::open(self.stash()?, self.run())
+        Ok(Workspace::open(self.stash()?, self.run())?.reporting_to(&BARS))
     }
 
     pub fn open_for_reading(&self) -> Result<Workspace> {
-        Workspace::open_for_reading(self.stash()?, self.run())
+        Ok(Workspace::open_for_reading(self.stash()?, self.run())?.reporting_to(&BARS))
     }
 
     /// Prints a result: `data` for programs, or the page that `text` makes for people.

@@ -1,5 +1,6 @@
 //! The command line. Each command has a file: its arguments, its help, and one function.
 
+mod ask;
 mod connect;
 mod context;
 mod demo;
@@ -11,8 +12,11 @@ mod init;
 mod log;
 mod mcp;
 mod migrate;
+mod model;
 mod output;
+mod overlaps;
 mod page;
+mod progress;
 mod proposal;
 mod remember;
 mod render;
@@ -60,6 +64,13 @@ enum Command {
     Status,
     /// Search the names, descriptions and bodies of assets
     Search(search::Args),
+    /// Describe a task, and get the skills that fit or a draft of a new one
+    Ask(ask::Args),
+    /// Have a model draft or revise one asset
+    Propose(proposal::new::Args),
+    /// List the pairs of skills that say much the same
+    #[command(after_help = "Example:\n  renga overlaps")]
+    Overlaps,
     /// Print a live asset
     Show(show::Args),
     /// Show which proposal made each change to an asset
@@ -72,6 +83,8 @@ enum Command {
     Sync(sync::Args),
     /// Set up a coding agent to search the stash and propose changes
     Connect(connect::Args),
+    /// Get an embedding model, or test the models
+    Model(model::Args),
     /// Serve the MCP tools on standard input and output
     Mcp(mcp::Args),
     /// Answer a Claude Code hook; `connect` installs it
@@ -139,6 +152,10 @@ fn run(command: Command, context: &Context) -> Result<Done> {
         Command::Proposal(args) => proposal::run(args, context),
         Command::Status => status::run(context),
         Command::Search(args) => search::run(args, context),
+        Command::Ask(args) => ask::run(args, context),
+        Command::Propose(args) => proposal::new::run(args, context),
+        Command::Overlaps => overlaps::run(context),
+        Command::Model(args) => model::run(args, context),
         Command::Show(args) => show::run(args, context),
         Command::Log(args) => log::run(args, context),
         Command::Remember(args) => remember::run(args, context),

@@ -21,6 +21,9 @@ pub struct Args {
     /// Also search the pending proposals, which nobody has reviewed
     #[arg(long)]
     include_proposed: bool,
+    /// Match words alone, even if an embedding model has been pulled
+    #[arg(long)]
+    words_only: bool,
 }
 
 #[derive(Serialize)]
@@ -33,8 +36,12 @@ struct Found {
 pub fn run(args: Args, context: &Context) -> Result<Done> {
     let text = args.query.join(" ");
     let kind = args.kind.filter(|kind| kind != "any").map(|kind| kind.parse()).transpose()?;
-    let query =
-        Query { text: &text, kind, limit: args.limit.or((!text.trim().is_empty()).then_some(USUAL_LIMIT)) };
+    let query = Query {
+        text: &text,
+        kind,
+        limit: args.limit.or((!text.trim().is_empty()).then_some(USUAL_LIMIT)),
+        words_only: args.words_only,
+    };
     let hits = context.open_for_reading()?.search(&query, args.include_proposed)?;
     let found = Found {
         tip: hits.is_empty().then_some("Nothing matches. `renga search` with no words lists every asset."),

@@ -1,8 +1,8 @@
 use serde_json::json;
 
 use super::output::{with_fields, write_stdout};
-use super::page::{BOLD, DIM, Line};
-use super::{Context, Done};
+use super::page::{BOLD, DIM, Line, PLAIN};
+use super::{Context, Done, render};
 use crate::asset::front_matter::Document;
 use crate::base::error::Result;
 use crate::base::limits;
@@ -29,7 +29,9 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     }
     let related = workspace.mentioned_in(&shown);
     let hits: Vec<_> = related.iter().map(|asset| json!({ "ref": asset, "type": asset.kind() })).collect();
+    let family = workspace.family(&shown)?;
     let more = json!({
+        "lineage": family,
         "body": Document::parse(&shown.content).body,
         "origin": "stash",
         "action": "Read and follow the instructions below",
@@ -40,6 +42,9 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         if shown.files.len() > 1 {
             shown.files.iter().for_each(|file| page.push(Line::of(DIM, format!("  {file}"))));
         }
+        let derived = family.derived.iter().map(|asset| ("Derived", Line::of(PLAIN, asset)));
+        let facts = render::lineage(&family.lineage).into_iter().chain(derived);
+        page.table("", facts.map(|(label, line)| vec![Line::of(DIM, label), line]).collect());
         page.gap();
         if shown.is_binary {
             page.say(format!("Binary, {}. --raw prints its bytes.", limits::size(shown.file.bytes.len())));

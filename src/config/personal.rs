@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -10,10 +10,12 @@ use crate::base::error::Result;
 use crate::base::limits;
 
 #[derive(Debug, Default, Deserialize, PartialEq)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Personal {
     /// The stash to use when the current folder is in none.
     stash: Option<PathBuf>,
+    /// The folder of the model that `model pull` got.
+    embedding_model: Option<PathBuf>,
     /// Which of `models` is the default.
     pub model: Option<String>,
     #[serde(default)]
@@ -22,7 +24,7 @@ pub struct Personal {
 
 /// How to reach a language model. It has no place for a key: those come from the environment.
 #[derive(Clone, Debug, Default, Deserialize, Serialize, PartialEq)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Model {
     /// An HTTP API's URL.
     pub endpoint: Option<String>,
@@ -32,6 +34,19 @@ pub struct Model {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub args: Vec<String>,
     pub name: Option<String>,
+    pub api: Option<Api>,
+    /// The name of the variable that holds the key.
+    pub key_env: Option<String>,
+    pub timeout_seconds: Option<u32>,
+    pub max_tokens: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub enum Api {
+    Openai,
+    Azure,
+    Anthropic,
 }
 
 impl Personal {
@@ -51,10 +66,18 @@ impl Personal {
         super::parse(bytes, &Self::path().to_string_lossy())
     }
 
-    /// `~/` and a relative path both start at the home folder.
     pub fn stash(&self) -> Option<PathBuf> {
-        self.stash.as_ref().map(|path| home_dir().join(path.strip_prefix("~").unwrap_or(path)))
+        self.stash.as_deref().map(from_home)
     }
+
+    pub fn embedding_model(&self) -> Option<PathBuf> {
+        self.embedding_model.as_deref().map(from_home)
+    }
+}
+
+/// `~/` and a relative path both start at the home folder.
+fn from_home(path: &Path) -> PathBuf {
+    home_dir().join(path.strip_prefix("~").unwrap_or(path))
 }
 
 pub fn home_dir() -> PathBuf {

@@ -1,4 +1,4 @@
-//! The four tools: their arguments, and the library call that each makes.
+//! The tools: their arguments, and the library call that each makes.
 
 use rmcp::model::{Tool, ToolAnnotations};
 use rmcp::schemars::JsonSchema;
@@ -9,6 +9,8 @@ use serde_json::Value;
 use super::Server;
 use crate::base::error::{Code, Error, Result};
 use crate::base::json;
+use crate::generate::ask::{Request, Thread};
+use crate::model::language::LanguageModel;
 use crate::queue::{Channel, Filter};
 use crate::review::listing::Sort;
 use crate::review::{Content, Draft, NewFile, Run, Workspace};
@@ -87,6 +89,16 @@ struct MyProposals {
     limit: Option<usize>,
 }
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(crate = "rmcp::schemars")]
+struct Ask {
+    /// The task, in a sentence or two, in any language.
+    text: String,
+    /// For a follow-up: the `conversation` of the earlier answer.
+    conversation: Option<String>,
+}
+
 pub fn all() -> Vec<Tool> {
     fn tool<T: JsonSchema + 'static>(
         name: &'static str,
@@ -104,6 +116,12 @@ pub fn all() -> Vec<Tool> {
     }
     vec![
         tool::<Search>("search", "Search the reviewed skills, commands, lessons and memories.", true),
+        tool::<Ask>(
+            "ask",
+            "Describe a task, and get up to three reviewed skills that fit. If none does, a new one may be drafted \
+             and queued; nobody has reviewed that draft.",
+            false,
+        ),
         tool::<Read>("read", "Read a skill or another asset, with the revision to propose against.", true),
         tool::<Propose>(
             "propose",
@@ -135,8 +153,14 @@ pub fn call(server: &Server, generator: &str, name: &str, arguments: Value) -> O
                 text: &query,
                 kind: kind.map(|kind| kind.parse()).transpose()?,
                 limit: limit.or(Some(search::USUAL_LIMIT)),
+                ..Query::default()
             };
             Ok(serde_json::json!({ "hits": workspace.search(&query, false)? }))
+        }),
+        "ask" => run(server, arguments, |workspace, Ask { text, conversation }| {
+            let thread = conversation.as_deref().map_or(Thread::New, Thread::Named);
+            let model = LanguageModel::chosen(None)?;
+            workspace.ask(&Request { text: &text, thread, model: model.as_ref(), channel: Channel::Mcp })
         }),
         "read" => run(server, arguments, |workspace, Read { asset, file }| {
             workspace.show(&workspace.stash.parse_ref(&asset)?, file.as_deref())

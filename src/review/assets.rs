@@ -8,7 +8,7 @@ use crate::asset::{AssetRef, AssetType, Digest, File};
 use crate::base::error::{Code, Error, Result};
 use crate::base::text;
 use crate::queue::{Filter, Queue, Status};
-use crate::search::{self, Hit, Query};
+use crate::search::{Hit, Query};
 use crate::source::git::{Checkout, log};
 use crate::source::{View, folder, scan};
 use serde::Serialize;
@@ -129,7 +129,7 @@ impl Workspace {
 
     /// Hits from the queue take turns with live ones: their scores cannot be compared.
     pub fn search(&self, query: &Query, include_proposed: bool) -> Result<Vec<Hit>> {
-        let live = search::live(&self.stash, query)?;
+        let live = self.searcher().live(query)?;
         if !include_proposed {
             return Ok(live);
         }
@@ -137,9 +137,8 @@ impl Workspace {
             self.queue.proposals(&Filter::pending())?.iter().map(|proposal| proposal.id).collect();
         // The index reads on a thread of its own, which needs its own connection.
         let queue = std::sync::Mutex::new(Queue::open(&self.stash.state_dir())?);
-        let proposed = search::proposed(&self.stash, &pending, query, |id| {
-            proposed_main_file(&*queue.lock().ok()?, id)
-        })?;
+        let proposed =
+            self.searcher().proposed(&pending, query, |id| proposed_main_file(&*queue.lock().ok()?, id))?;
         let mut hits: Vec<(usize, Hit)> =
             live.into_iter().enumerate().chain(proposed.into_iter().enumerate()).collect();
         hits.sort_by_key(|(rank, _)| *rank);

@@ -8,7 +8,7 @@ use super::{Run, Workspace};
 use crate::base::error::{Code, Result};
 use crate::base::text::{count, one_line, shell_word};
 use crate::queue::{Filter, Status};
-use crate::search::{self, Query};
+use crate::search::Query;
 use crate::source::Stash;
 
 #[derive(Debug, Default, Serialize)]
@@ -66,8 +66,8 @@ impl Workspace {
         self.examine_content(diagnosis)?;
         self.compare_with_git(diagnosis)?;
         if !self.is_dry_run() {
-            search::forget(&self.stash)?;
-            let assets = search::live(&self.stash, &Query::default())?.len();
+            self.searcher().forget()?;
+            let assets = self.searcher().live(&Query::default())?.len();
             diagnosis.checked.push(format!("the search index was rebuilt ({})", count(assets, "asset")));
         }
         Ok(())

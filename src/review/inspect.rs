@@ -5,6 +5,8 @@ use uuid::Uuid;
 use super::assess::Assessment;
 use super::{Listed, Workspace};
 use crate::asset::AssetRef;
+use crate::asset::front_matter::Document;
+use crate::asset::lineage::Lineage;
 use crate::base::error::Result;
 use crate::base::text;
 use crate::change::{Change, diff, unified};
@@ -24,6 +26,15 @@ pub struct Detail {
     pub assessment: Option<Assessment>,
 }
 
+impl Detail {
+    /// What the proposed text says of where it came from.
+    pub fn lineage(&self) -> Lineage {
+        let main = self.proposed.as_ref().and_then(|change| change.main_file(&self.listed.proposal.asset));
+        let text = main.and_then(|file| file.after.as_ref()?.text());
+        text.map(|text| Lineage::of(&Document::parse(text))).unwrap_or_default()
+    }
+}
+
 /// What accepting a pending proposal would change, or what a decided one changed or proposed.
 pub struct Diff {
     pub proposal: Proposal,
@@ -40,7 +51,12 @@ impl Diff {
 impl Workspace {
     pub fn detail(&self, proposal: &Proposal) -> Result<Detail> {
         let history = self.queue.history(proposal.id)?;
-        let assessment = self.assess_if_pending(&View::new(&self.stash), proposal)?;
+        let mut assessment = self.assess_if_pending(&View::new(&self.stash), proposal)?;
+        if let Some(Assessment { report, .. }) = &mut assessment {
+            self.overlap_warnings(&proposal.asset, report.change())
+                .into_iter()
+                .for_each(|warning| report.add(warning));
+        }
         let accept = history
             .events()
             .iter()

@@ -10,7 +10,6 @@ use super::{Listed, Workspace};
 use crate::base::clock::{self, Time};
 use crate::base::error::{Code, Error, Result};
 use crate::queue::{Action, Applies, Filter, Proposal, Status};
-use crate::search;
 use crate::source::View;
 
 #[derive(Debug, Serialize)]
@@ -161,7 +160,7 @@ impl Workspace {
             self.queue.erase(id)
         })?;
         if !self.is_dry_run() {
-            search::forget(&self.stash)?;
+            self.searcher().forget()?;
         }
         self.queue.scrub()?;
         let history = self.queue.history(id)?;

@@ -17,6 +17,7 @@ mod fields;
 pub mod import;
 pub mod init;
 pub mod inspect;
+pub mod kin;
 pub mod lifecycle;
 pub mod listing;
 mod lookup;
@@ -41,8 +42,11 @@ pub use listing::Listed;
 use crate::asset::{AssetRef, Live};
 use crate::base::clock::{self, Time};
 use crate::base::error::{Code, Result};
+use crate::base::progress::{Progress, Silent};
 use crate::config::Policy;
 use crate::queue::{Action, Event, History, Queue};
+use crate::search::Searcher;
+use crate::search::overlap::LiveSkills;
 use crate::source::git::{Checkout, Repo};
 use crate::source::write::StashLock;
 use crate::source::{Stash, View, Want};
@@ -52,9 +56,11 @@ pub struct Workspace {
     pub stash: Stash,
     pub policy: Policy,
     pub now: Time,
+    pub progress: &'static dyn Progress,
     pub(crate) queue: Queue,
     /// Opened on first use: listing and searching do without git.
     repo: OnceCell<Repo>,
+    live_skills: OnceCell<Result<LiveSkills<'static>>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,21 +89,37 @@ impl Workspace {
         if run == Run::Dry {
             queue.rehearse();
         }
-        Ok(Self { stash, policy, now, queue, repo: OnceCell::new() })
+        Ok(Self::of(stash, policy, now, queue))
+    }
+
+    fn of(stash: Stash, policy: Policy, now: Time, queue: Queue) -> Self {
+        Self {
+            stash,
+            policy,
+            now,
+            progress: &Silent,
+            queue,
+            repo: OnceCell::new(),
+            live_skills: OnceCell::new(),
+        }
     }
 
     /// For reading the assets, which are sound whatever has happened to the queue.
     pub fn open_for_reading(stash: Stash, run: Run) -> Result<Self> {
         match Self::open(stash.clone(), run) {
-            Err(error) if error.code == Code::QueueDamaged => Ok(Self {
-                policy: Policy::default(),
-                now: clock::now()?,
-                queue: Queue::in_memory()?,
-                repo: OnceCell::new(),
-                stash,
-            }),
+            Err(error) if error.code == Code::QueueDamaged => {
+                Ok(Self::of(stash, Policy::default(), clock::now()?, Queue::in_memory()?))
+            }
             opened => opened,
         }
+    }
+
+    pub fn reporting_to(self, progress: &'static dyn Progress) -> Self {
+        Self { progress, ..self }
+    }
+
+    pub fn searcher(&self) -> Searcher<'static> {
+        Searcher { stash: self.stash.clone(), progress: self.progress }
     }
 
     pub fn is_dry_run(&self) -> bool {

@@ -4,7 +4,7 @@ use super::direct::{Incoming, Options, Written};
 use super::{Content, Workspace};
 use crate::asset::{AssetRef, AssetType};
 use crate::base::error::{Code, Error, Result};
-use crate::base::text::secrets;
+use crate::base::text::{self, secrets};
 use crate::source::folder;
 use serde::Serialize;
 
@@ -54,20 +54,10 @@ impl Workspace {
 
     /// A name from the first words, numbered if another memory has it.
     fn unused_memory(&self, text: &[u8], content: &[u8]) -> Result<AssetRef> {
-        let text = secrets::redact(&crate::base::text::decode(text)).to_lowercase();
-        let words: Vec<&str> =
-            text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(6).collect();
-        let stem: String = words.join("-").chars().take(48).collect();
-        let stem = if stem.is_empty() {
-            self.now.date_naive().to_string()
-        } else {
-            stem.trim_end_matches('-').to_owned()
-        };
-        for number in 1.. {
-            let asset = AssetRef::new(
-                AssetType::Memory,
-                &if number == 1 { stem.clone() } else { format!("{stem}-{number}") },
-            )?;
+        let stem = text::slug(&secrets::redact(&text::decode(text)));
+        let stem = if stem.is_empty() { self.now.date_naive().to_string() } else { stem };
+        for name in text::numbered(&stem) {
+            let asset = AssetRef::new(AssetType::Memory, &name)?;
             if folder::read_if_file(&self.stash.root().join(asset.main_path()))?
                 .is_none_or(|file| *file.bytes == *content)
             {

@@ -113,7 +113,11 @@ impl Workspace {
         } else {
             Listed { proposal: self.queue.proposal(id)?, applies: verdict.applies }
         };
-        Ok(Submitted::new(listed, duplicate, assessment.findings().to_vec()))
+        Ok(Submitted::new(
+            listed,
+            duplicate,
+            [assessment.findings(), &self.overlap_warnings(asset, change)].concat(),
+        ))
     }
 
     /// Both sides of a change are stored, so both are checked, whatever the merge makes of them.

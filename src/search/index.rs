@@ -1,35 +1,38 @@
 //! One SQLite FTS5 index, kept in step with a set of documents.
 
 use std::collections::HashMap;
-use std::fs;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::sync::mpsc;
 
 use rusqlite::{Connection, Row, TransactionBehavior, params};
 
+use super::cache::Cache;
+use super::overlap::{Fingerprint, Skill};
+use super::sketch::Sketch;
 use super::{Hit, Quality, Query, terms};
 use crate::asset::front_matter::Document;
+use crate::asset::lineage::Lineage;
 use crate::asset::{AssetRef, Digest, path};
-use crate::base::error::{Code, IoContext, Result};
-use crate::base::{limits, parallel, text};
+use crate::base::error::Result;
+use crate::base::{parallel, text};
 use crate::queue::short_id;
 
-/// Raise this when the schema or the terms change: an index of another version is built anew.
-const VERSION: i64 = 1;
+const CACHE: Cache = Cache { version: 2, schema: SCHEMA };
 const SCHEMA: &str = "
     CREATE TABLE documents (id INTEGER PRIMARY KEY, key TEXT NOT NULL, stamp INTEGER, content INTEGER NOT NULL,
         ref TEXT NOT NULL, name TEXT NOT NULL, size INTEGER NOT NULL, description TEXT NOT NULL);
     CREATE INDEX documents_by_name ON documents (name);
-    CREATE TABLE state (stamp INTEGER);
-    INSERT INTO state VALUES (NULL);
+    CREATE TABLE skills (id INTEGER PRIMARY KEY, ref TEXT NOT NULL, description BLOB NOT NULL, lines BLOB NOT NULL);
+    CREATE TABLE parents (id INTEGER NOT NULL, parent TEXT NOT NULL, PRIMARY KEY (id, parent)) WITHOUT ROWID;
+    CREATE TABLE state (stamp INTEGER, outline INTEGER);
+    INSERT INTO state VALUES (NULL, NULL);
     CREATE VIRTUAL TABLE terms USING fts5(name, description, body, content = '', contentless_delete = 1, tokenize = 'porter ascii');
     INSERT INTO terms (terms, rank) VALUES ('hashsize', 16000000);
 ";
 /// The weights of a match in the name, the description and the body.
-const SCORE: &str = "-bm25(terms, 10.0, 5.0, 1.0)";
-const EXACT_NAME_SCORE: f64 = 1000.0;
+const SCORE: &str = "-bm25(terms, 4.0, 2.0, 0.4)";
+pub const EXACT_NAME_SCORE: f64 = 1000.0;
 
 /// A document that should be in the index.
 #[derive(Hash)]
@@ -45,70 +48,43 @@ struct Entry {
     size: usize,
     description: String,
     terms: [String; 3],
+    fingerprint: Option<Fingerprint>,
+    parents: Vec<AssetRef>,
 }
 
 /// What reading a document showed.
 enum Reading {
     Gone,
     Same,
-    New(i64, Entry),
+    New(i64, Box<Entry>),
 }
 
-pub struct Index(Connection);
+pub struct Index<'a>(&'a mut Connection);
 
-impl Index {
-    pub fn search(
-        file: &Path,
-        items: &[Item],
-        query: &Query,
-        read: impl Fn(&str) -> Option<(AssetRef, Vec<u8>)> + Sync,
-    ) -> Result<Vec<Hit>> {
-        let search = |index: Result<Self>| {
-            let mut index = index?;
-            index.refresh(items, &read)?;
-            index.find(query)
-        };
-        match search(Self::open(file)) {
-            Err(error) if error.code == Code::QueueDamaged => {
-                delete(file).and_then(|()| search(Self::open(file)))
-            }
-            // A full disk, or a long build in another process, need not stop a search.
-            Err(_) => search(Self::prepare(Connection::open_in_memory()?)),
-            found => found,
-        }
+impl Index<'_> {
+    pub fn with<T>(file: &Path, job: impl Fn(&mut Index) -> Result<T>) -> Result<T> {
+        CACHE.with(file, |db| job(&mut Index(db)))
     }
 
-    fn open(file: &Path) -> Result<Self> {
-        if !file.exists() {
-            fs::File::options().append(true).create(true).mode(0o600).open(file).cannot("create", file)?;
-        }
-        Self::prepare(Connection::open(file)?)
+    /// What was given as `outline` to the last refresh that had one or changed anything.
+    pub fn outline(&self) -> Result<Option<i64>> {
+        Ok(self.0.query_row("SELECT outline FROM state", [], |row| row.get(0))?)
     }
 
-    fn prepare(mut db: Connection) -> Result<Self> {
-        db.busy_timeout(limits::LOCK_WAIT)?;
-        let version = |db: &Connection| db.query_row("PRAGMA user_version", [], |row| row.get::<_, i64>(0));
-        if version(&db)? != VERSION {
-            let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            // On another version's tables this fails, as damage does.
-            if version(&transaction)? != VERSION {
-                transaction.execute_batch(&format!("{SCHEMA} PRAGMA user_version = {VERSION}"))?;
-            }
-            transaction.commit()?;
-        }
-        Ok(Self(db))
-    }
-
-    fn refresh(
+    pub fn refresh(
         &mut self,
         items: &[Item],
+        outline: Option<i64>,
         read: &(impl Fn(&str) -> Option<(AssetRef, Vec<u8>)> + Sync),
     ) -> Result<()> {
         let hasher = BuildHasherDefault::<DefaultHasher>::default();
         let stamp = items
             .iter()
             .try_fold(0i64, |sum, item| item.stamp.map(|_| sum.wrapping_add(hasher.hash_one(item) as i64)));
-        if stamp.is_some() && stamp == self.0.query_row("SELECT stamp FROM state", [], |row| row.get(0))? {
+        if outline.is_none()
+            && stamp.is_some()
+            && stamp == self.0.query_row("SELECT stamp FROM state", [], |row| row.get(0))?
+        {
             return Ok(());
         }
         self.0.execute_batch("PRAGMA synchronous = NORMAL")?;
@@ -138,11 +114,41 @@ impl Index {
                 .try_for_each(|((item, old), reading)| store(&db, item, old.map(|old| old.0), reading))
         };
         parallel::join(produce, consume).1?;
-        db.execute("UPDATE state SET stamp = ?1 WHERE stamp IS NOT ?1", [stamp])?;
+        db.execute(
+            "UPDATE state SET stamp = ?1, outline = ?2 WHERE (stamp, outline) IS NOT (?1, ?2)",
+            [stamp, outline],
+        )?;
         Ok(db.commit()?)
     }
 
-    fn find(&self, query: &Query) -> Result<Vec<Hit>> {
+    /// Each skill's ref and fingerprint, and if wanted, the descriptions in the same order.
+    pub fn skills(&self, with_descriptions: bool) -> Result<(Vec<Skill>, Vec<String>)> {
+        let mut descriptions = Vec::new();
+        let mut select = self.0.prepare(if with_descriptions {
+            "SELECT s.ref, s.description, lines, d.description FROM skills s JOIN documents d USING (id)"
+        } else {
+            "SELECT ref, description, lines FROM skills"
+        })?;
+        let read = |row: &Row| {
+            descriptions.extend(with_descriptions.then(|| row.get(3)).transpose()?);
+            Ok((row.get(0)?, Fingerprint { description: Sketch(row.get(1)?), lines: Sketch(row.get(2)?) }))
+        };
+        let skills = select.query_map([], read)?.collect::<Result<_, _>>()?;
+        Ok((skills, descriptions))
+    }
+
+    pub fn descents(&self) -> Result<Vec<(AssetRef, AssetRef)>> {
+        let mut select = self
+            .0
+            .prepare("SELECT ref, parent FROM parents CROSS JOIN documents USING (id) ORDER BY 1, 2")?;
+        let rows = select.query_map([], |row| Ok((row.get::<_, String>(0)?, row.get::<_, String>(1)?)))?;
+        rows.map(|row| {
+            row.map_err(Into::into).and_then(|(child, parent)| Ok((child.try_into()?, parent.try_into()?)))
+        })
+        .collect()
+    }
+
+    pub fn find(&self, query: &Query) -> Result<Vec<Hit>> {
         const COLUMNS: &str = "key, ref, description, size";
         let limit = query.limit.map_or(-1, |limit| limit.min(i64::MAX as usize) as i64);
         let refs = query.kind.map_or_else(|| "*".to_owned(), |kind| format!("{}/*", kind.folder()));
@@ -203,11 +209,13 @@ fn reading(document: Option<(AssetRef, Vec<u8>)>, known_content: Option<i64>) ->
     };
     let description = document.summary();
     let terms = [
-        terms::indexable(&format!("{} {}", asset.name(), field("name"))),
+        terms::indexable(&terms::name_forms(&format!("{} {}", asset.name(), field("name")))),
         terms::indexable(&format!("{description} {} {}", field("when_to_use"), field("tags"))),
         terms::indexable(document.body),
     ];
-    Reading::New(content, Entry { asset, size: bytes.len(), description, terms })
+    let fingerprint = asset.is_skill().then(|| Fingerprint::of(&description, document.body));
+    let parents = Lineage::of(&document).parents;
+    Reading::New(content, Entry { asset, size: bytes.len(), description, terms, fingerprint, parents }.into())
 }
 
 fn store(db: &Connection, item: &Item, old: Option<i64>, reading: Reading) -> Result<()> {
@@ -217,20 +225,34 @@ fn store(db: &Connection, item: &Item, old: Option<i64>, reading: Reading) -> Re
         return Ok(());
     }
     old.map(|id| remove(db, id)).transpose()?;
-    if let Reading::New(content, Entry { asset, size, description, terms }) = reading {
+    if let Reading::New(content, entry) = reading {
+        let Entry { asset, size, description, terms, fingerprint, parents } = *entry;
         let name = path::fold(path::split(asset.name()).1);
         let mut insert = db.prepare_cached("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)")?;
         let id = insert.insert((&item.key, item.stamp, content, asset.as_str(), name, size, description))?;
         let mut insert =
             db.prepare_cached("INSERT INTO terms (rowid, name, description, body) VALUES (?, ?, ?, ?)")?;
         insert.execute((id, &terms[0], &terms[1], &terms[2]))?;
+        if let Some(Fingerprint { description, lines }) = fingerprint {
+            db.prepare_cached("INSERT INTO skills VALUES (?, ?, ?, ?)")?.execute((
+                id,
+                asset.as_str(),
+                description.0,
+                lines.0,
+            ))?;
+        }
+        for parent in parents {
+            db.prepare_cached("INSERT OR IGNORE INTO parents VALUES (?, ?)")?
+                .execute((id, parent.as_str()))?;
+        }
     }
     Ok(())
 }
 
 fn remove(db: &Connection, id: i64) -> Result<()> {
-    db.prepare_cached("DELETE FROM documents WHERE id = ?")?.execute([id])?;
-    db.prepare_cached("DELETE FROM terms WHERE rowid = ?")?.execute([id])?;
+    for rows in ["documents WHERE id", "skills WHERE id", "parents WHERE id", "terms WHERE rowid"] {
+        db.prepare_cached(&format!("DELETE FROM {rows} = ?"))?.execute([id])?;
+    }
     Ok(())
 }
 
@@ -251,14 +273,7 @@ fn hit(row: &Row) -> rusqlite::Result<Option<Hit>> {
         ),
         id,
         estimated_tokens: row.get::<_, usize>(3)?.div_ceil(4),
+        is_by_meaning: false,
         asset,
     }))
-}
-
-pub fn delete(file: &Path) -> Result<()> {
-    let files = [file.with_extension("db-journal"), file.to_owned()];
-    files
-        .iter()
-        .filter(|file| file.exists())
-        .try_for_each(|file| fs::remove_file(file).cannot("remove", file))
 }

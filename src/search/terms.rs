@@ -3,16 +3,71 @@
 //! Korean, Japanese and Chinese words are often two characters long and not set apart by spaces,
 //! so those scripts are indexed as overlapping pairs of characters.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{decompose_canonical, is_combining_mark};
 
 use crate::base::limits;
 
 /// Left out of a query that has other words.
-const STOP_WORDS: [&str; 30] = [
-    "a", "an", "and", "are", "as", "at", "be", "by", "can", "do", "for", "from", "how", "i", "in", "is",
-    "it", "me", "my", "of", "on", "or", "that", "the", "this", "to", "what", "when", "with", "you",
-];
+const STOP_WORDS: &str = "a an and are as at be by can do for from how i in is it me my of on or that the this to \
+    what when with you";
+/// Left out of a sentence too. In a query of a few words, `make` or `show` may be the point.
+const SENTENCE_STOP_WORDS: &str = "about above after again all also am any been before being below between both \
+    but could did does doing down during each else few had has have having he her here hers him his if into its \
+    itself just may might more most much must myself no nor not now off once only other our ours out over own \
+    same shall she should so some such than their them then there these they those through too under until up us \
+    very was we were where which while who whom whose why will would your yours s t m d ll re ve don \
+    please help want need like know tell give get provide show looking find make let hi hello hey thanks thank \
+    really able possible kindly way something use using specific specifically";
+const SHORTEST_SENTENCE: usize = 4;
+
+fn is_stop_word(word: &str) -> bool {
+    static ALL: LazyLock<HashSet<&str>> =
+        LazyLock::new(|| STOP_WORDS.split(' ').chain(SENTENCE_STOP_WORDS.split(' ')).collect());
+    ALL.contains(word)
+}
+
+/// The distinct words of `text` that say what it is about, as they are indexed.
+pub fn keywords(text: &str) -> Vec<String> {
+    let terms = indexable(text).to_ascii_lowercase();
+    let words = terms.split(|c: char| c.is_ascii() && !c.is_ascii_alphanumeric());
+    let mut seen = HashSet::new();
+    let is_telling =
+        |word: &&str| word.chars().nth(1).is_some() && !is_stop_word(word) && seen.insert(word.to_string());
+    words.filter(is_telling).take(limits::QUERY_TERMS).map(str::to_owned).collect()
+}
+
+/// `text` without its stop words and punctuation, unless that is all of it.
+pub fn without_stop_words(text: &str) -> String {
+    let words = text.split(|c: char| !c.is_alphanumeric() && !is_combining_mark(c));
+    let kept: Vec<&str> =
+        words.filter(|word| !word.is_empty() && !is_stop_word(&word.to_lowercase())).collect();
+    if kept.is_empty() { text.to_owned() } else { kept.join(" ") }
+}
+
+/// `pdf form filler`, for `PDFForm_filler`.
+pub fn name_words(name: &str) -> String {
+    let characters: Vec<char> = name.chars().collect();
+    let mut words = String::new();
+    for (index, &character) in characters.iter().enumerate() {
+        let (before, after) = (characters[index.saturating_sub(1)], characters.get(index + 1));
+        let ends_capitals =
+            index > 0 && before.is_uppercase() && after.is_some_and(|after| after.is_lowercase());
+        if character.is_uppercase() && (before.is_lowercase() || ends_capitals) {
+            words.push(' ');
+        }
+        words.extend(if "-_/".contains(character) { ' ' } else { character }.to_lowercase());
+    }
+    words
+}
+
+/// A name as it is written, and also in parts if it runs words together.
+pub fn name_forms(name: &str) -> String {
+    if name.contains(char::is_uppercase) { format!("{name} {}", name_words(name)) } else { name.to_owned() }
+}
 
 fn is_cjk(character: char) -> bool {
     matches!(character, '\u{3005}' | '\u{3041}'..='\u{30FA}' | '\u{30FC}'..='\u{30FF}' | '\u{3400}'..='\u{9FFF}' | '\u{AC00}'..='\u{D7A3}' | '\u{20000}'..='\u{3FFFF}')
@@ -69,6 +124,7 @@ pub fn expressions(text: &str) -> Vec<String> {
     let mut folded = String::new();
     fold(text, |character| folded.push(character.to_ascii_lowercase()));
     let chunks: Vec<Vec<char>> = folded.split_whitespace().map(|chunk| chunk.chars().collect()).collect();
+    let is_sentence = chunks.len() >= SHORTEST_SENTENCE;
     let runs = chunks.iter().flat_map(|chunk| chunk.chunk_by(|a, b| is_cjk(*a) == is_cjk(*b)));
     let (mut exact, mut loose, mut common) = (Vec::new(), Vec::new(), Vec::new());
     for run in runs.take(limits::QUERY_TERMS) {
@@ -89,14 +145,21 @@ pub fn expressions(text: &str) -> Vec<String> {
             continue;
         }
         let words = run.split(|c| c.is_ascii() && !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-        let phrase = words.map(String::from_iter).collect::<Vec<_>>().join(" ");
-        if STOP_WORDS.contains(&phrase.as_str()) {
-            common.push(format!("\"{phrase}\""));
-        } else if !phrase.is_empty() {
-            exact.push(format!("\"{phrase}\""));
-            loose.push(format!("\"{phrase}\"*"));
+        let words: Vec<String> = words.map(String::from_iter).collect();
+        // In a few words, `pre-commit` is a name. In a sentence, `user's` and `high-quality` are not.
+        for phrase in if is_sentence { words } else { vec![words.join(" ")] } {
+            if is_stop_word(&phrase) && (is_sentence || STOP_WORDS.split(' ').any(|word| word == phrase)) {
+                common.push(format!("\"{phrase}\""));
+            } else if !phrase.is_empty() {
+                exact.push(format!("\"{phrase}\""));
+                loose.push(format!("\"{phrase}\"*"));
+            }
         }
     }
+    let mut seen = HashSet::new();
+    exact.retain(|term| seen.insert(term.clone()));
+    exact.truncate(limits::QUERY_TERMS);
+    common.truncate(limits::QUERY_TERMS);
     loose.truncate(limits::QUERY_TERMS);
     let exact = if exact.is_empty() { common } else { exact };
     [exact, loose].into_iter().filter(|terms| !terms.is_empty()).map(|terms| terms.join(" OR ")).collect()

@@ -45,6 +45,10 @@ impl Stash {
         path::join(&self.prefix, path)
     }
 
+    pub fn git_index(&self) -> PathBuf {
+        self.git_dir.join("index")
+    }
+
     pub fn is_shallow(&self) -> bool {
         self.common_dir.join("shallow").exists()
     }

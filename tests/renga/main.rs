@@ -3,7 +3,9 @@
 mod support;
 
 mod akm;
+mod ask;
 mod auto_accept;
+mod backends;
 mod check;
 mod connect;
 mod corpus;

@@ -1,44 +1,18 @@
 //! The MCP server.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::Stdio;
-
 use serde_json::{Value, json};
 
 use crate::support::*;
 
 /// Makes `calls` in one session, and gives the result of each.
 fn session(env: &Env, calls: &[(&str, Value)]) -> Vec<Value> {
-    let mut server =
-        env.command(RENGA, &["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut input, mut output) =
-        (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
-    let mut ask = |method: &str, params: Value| {
-        writeln!(input, "{}", json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }))
-            .unwrap();
-        if method == "initialize" {
-            writeln!(input, "{}", json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }))
-                .unwrap();
-        }
-        serde_json::from_str::<Value>(&output.next().unwrap().unwrap()).unwrap()["result"].take()
-    };
-    ask(
-        "initialize",
-        json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "agent", "version": "1" } }),
-    );
+    let mut server = Mcp::start(env);
+    let listed: Value = serde_json::from_str(&server.ask("tools/list", json!({}))).unwrap();
     assert_eq!(
-        each(items(&ask("tools/list", json!({}))["tools"]), "name"),
-        ["search", "read", "propose", "my_proposals"]
+        each(items(&listed["result"]["tools"]), "name"),
+        ["search", "ask", "read", "propose", "my_proposals"]
     );
-    let results = calls
-        .iter()
-        .map(|(name, arguments)| {
-            ask("tools/call", json!({ "name": name, "arguments": arguments }))["structuredContent"].take()
-        })
-        .collect();
-    drop(input);
-    assert!(server.wait().unwrap().success());
-    results
+    calls.iter().map(|(name, arguments)| server.call(name, arguments.clone())).collect()
 }
 
 #[test]
@@ -96,7 +70,7 @@ fn refusals_come_back_to_be_mended_and_nothing_overrules_or_auto_accepts() {
 fn the_official_client_searches_reads_and_proposes() {
     let env = stash();
     let python = std::env::var("RENGA_MCP_PYTHON").expect("RENGA_MCP_PYTHON names a Python");
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/mcp_client.py");
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/tools/mcp_client.py");
     env.decide("accept", &env.run_program(&python, &[script, RENGA], "").id()).ok();
     assert_eq!(env.read(PDF), pdf(&[(5, "Run OCR first.")]));
 }

@@ -33,6 +33,28 @@ pub fn shell_word(text: &str) -> String {
     gix::quote::single(text.into()).to_string()
 }
 
+/// At most `most` characters of `text`, ending in "…" if any are left out.
+pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
+    let mut starts = text.char_indices().map(|(start, _)| start).skip(most.saturating_sub(1));
+    match (text.len() > most).then(|| starts.next().zip(starts.next())).flatten() {
+        Some((end, _)) => format!("{}…", &text[..end]).into(),
+        None => text.into(),
+    }
+}
+
+/// The first words of `text` as a name: `deploy-to-staging`. It is empty if there are none.
+pub fn slug(text: &str) -> String {
+    let text = text.to_lowercase();
+    let words: Vec<&str> =
+        text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(6).collect();
+    words.join("-").chars().take(48).collect::<String>().trim_end_matches('-').to_owned()
+}
+
+/// `stem`, `stem-2`, `stem-3` and so on.
+pub fn numbered(stem: &str) -> impl Iterator<Item = String> {
+    (1..).map(move |number| if number == 1 { stem.to_owned() } else { format!("{stem}-{number}") })
+}
+
 /// "1 proposal", "2 proposals".
 pub fn count(amount: usize, noun: &str) -> String {
     format!("{amount} {noun}{}", if amount == 1 { "" } else { "s" })

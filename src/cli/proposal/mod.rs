@@ -10,6 +10,7 @@ mod drain;
 mod edit;
 mod expire;
 mod list;
+pub mod new;
 mod purge;
 mod reject;
 mod reopen;
@@ -46,6 +47,8 @@ pub struct Args {
 enum Command {
     /// Queue a new, changed or deleted asset
     Submit(submit::Args),
+    /// Have a model draft or revise one asset; the same as `renga propose`
+    New(new::Args),
     /// List proposals, highest confidence first
     List(list::Args),
     /// Show a proposal's content, reason, evidence, findings and history
@@ -83,6 +86,7 @@ enum Command {
 pub fn run(args: Args, context: &Context) -> Result<Done> {
     match args.command.unwrap_or_else(|| Command::List(list::Args::default())) {
         Command::Submit(args) => submit::run(args, context),
+        Command::New(args) => new::run(args, context),
         Command::List(args) => list::run(args, context),
         Command::Show(args) => show::run(args, context),
         Command::Diff(args) => diff::run(args, context),

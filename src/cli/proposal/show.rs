@@ -75,6 +75,7 @@ pub fn record(workspace: &Workspace, detail: &Detail) -> Value {
     let main = detail.proposed.as_ref().and_then(|change| change.main_file(asset));
     let mut fields = json!({
         "evidence": detail.evidence,
+        "lineage": detail.lineage(),
         "payload": { "content": main.and_then(|file| file.after.as_ref()?.text()) },
         "changes": detail.proposed.iter().flat_map(|change| change.files()).map(file).collect::<Vec<_>>(),
         "beforeHash": main.and_then(|file| Some(file.before.as_ref()?.digest())),
@@ -131,6 +132,7 @@ fn summary(page: &mut Page, workspace: &Workspace, detail: &Detail, alike: &[Pro
             .enumerate()
             .for_each(|(index, line)| field(if index == 0 { label } else { "" }, Line::of(PLAIN, line)));
     }
+    render::lineage(&detail.lineage()).into_iter().for_each(|(label, line)| field(label, line));
     alike.iter().for_each(|other| field("Much like", proposal::name(other)));
 }
 

@@ -6,6 +6,7 @@ pub mod proposal;
 use anstyle::Style;
 
 use super::page::{BAD, DIM, Line, PLAIN, Page, WARY};
+use crate::asset::lineage::Lineage;
 use crate::base::clock::Time;
 use crate::base::error::Error;
 use crate::validate::{Finding, Level};
@@ -29,6 +30,12 @@ pub fn confidence(confidence: Option<f64>) -> String {
     // Debug keeps the point of `1.0`, but writes the smallest values with an exponent.
     let digits = |value: f64| if value < 0.001 { "0.0".to_owned() } else { format!("{value:?}") };
     confidence.map_or_else(|| "-".to_owned(), |value| format!("{:0<4.5}", digits(value)))
+}
+
+/// Labelled lines.
+pub fn lineage(lineage: &Lineage) -> Vec<(&'static str, Line)> {
+    let fields = [("Born of", lineage.request.clone()), ("Builds on", lineage.parent_list())];
+    fields.into_iter().filter_map(|(label, text)| Some((label, Line::of(PLAIN, text?)))).collect()
 }
 
 pub fn finding(finding: &Finding) -> Line {

@@ -95,6 +95,9 @@ impl Card {
         field(Line::of(WARY, "Caution"), at_level(Level::Caution), 5);
         field(Line::of(DIM, "From"), vec![self.origin()], 3);
         field(Line::of(DIM, "Reason"), shown.reason.iter().map(plain).collect(), 3);
+        for (label, line) in render::lineage(&self.detail.lineage()) {
+            field(Line::of(DIM, label), vec![line], 3);
+        }
         field(Line::of(DIM, "Evidence"), self.detail.evidence.iter().map(plain).collect(), 3);
         field(Line::of(DIM, "Held"), shown.note.iter().map(plain).collect(), 2);
         field(Line::of(DIM, "Next"), self.related(), 2);

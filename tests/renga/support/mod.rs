@@ -1,11 +1,17 @@
+mod corpus;
 mod env;
+mod mcp;
+mod mock;
 mod team;
 mod terminal;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+pub use corpus::{corpus, corpus_lines, mean};
 pub use env::{Env, RENGA, Ran, files_under, skill};
+pub use mcp::Mcp;
+pub use mock::{Mock, Reply, completion, says};
 use serde_json::Value;
 pub use team::founder;
 pub use terminal::Terminal;
@@ -37,18 +43,6 @@ pub fn each<'a>(list: impl IntoIterator<Item = &'a Value>, key: &str) -> Vec<Str
 
 pub fn items(list: &Value) -> &[Value] {
     list.as_array().unwrap_or_else(|| panic!("not a list: {list}"))
-}
-
-pub fn corpus() -> PathBuf {
-    std::fs::canonicalize(std::env::var_os("RENGA_CORPUS").expect("RENGA_CORPUS names the corpus")).unwrap()
-}
-
-pub fn corpus_lines(name: &str) -> Vec<Value> {
-    std::fs::read_to_string(corpus().join(name))
-        .unwrap()
-        .lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect()
 }
 
 impl Env {

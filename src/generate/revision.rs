@@ -1,0 +1,47 @@
+//! A model's change to a live file. It is a list of replacements, so every other byte stays.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::base::error::Result;
+use crate::change::{endings, patch};
+use crate::model::language::{fault, schema};
+use crate::review::assets::Shown;
+
+pub const GUIDANCE: &str = "\
+Make the smallest change that does it. In each of `edits`, `oldText` is copied exactly from the file and occurs \
+in it once, and `newText` replaces it; an empty `oldText` adds `newText` at the end. `reason` tells the reviewer \
+why, in one sentence. State only what you know or were shown.";
+
+#[derive(Debug, Deserialize)]
+pub struct Revision {
+    pub edits: Vec<Edit>,
+    pub reason: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Edit {
+    pub old_text: String,
+    pub new_text: String,
+}
+
+impl Revision {
+    pub fn schema(fewest_edits: usize) -> Value {
+        let edit = schema::object([("oldText", schema::text(1000)), ("newText", schema::text(1900))]);
+        schema::object([("edits", schema::list(edit, fewest_edits, 6)), ("reason", schema::text(300))])
+    }
+
+    pub fn apply(&self, live: &Shown) -> Result<Vec<u8>> {
+        let (additions, replacements): (Vec<_>, Vec<_>) =
+            self.edits.iter().partition(|edit| edit.old_text.is_empty());
+        let replacements = replacements.iter().map(|edit| (edit.old_text.as_str(), edit.new_text.as_str()));
+        let mut file = patch::replace(&live.file, replacements)?;
+        for addition in additions.iter().map(|edit| edit.new_text.trim()).filter(|text| !text.is_empty()) {
+            let gap = if file.bytes.ends_with(b"\n") { "\n" } else { "\n\n" };
+            let added = crate::asset::File::new(format!("{gap}{addition}\n").into_bytes(), false);
+            file.bytes = [&*file.bytes, &*endings::copy(&live.file, added).bytes].concat().into();
+        }
+        if file == live.file { Err(fault("its edits change nothing")) } else { Ok(file.bytes.to_vec()) }
+    }
+}

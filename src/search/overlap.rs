@@ -1,0 +1,155 @@
+//! Skills that say much the same: in their descriptions' words, in their lines, or in meaning.
+
+use ndarray::{Array2, s};
+use serde::Serialize;
+
+use super::meaning::{Meanings, gist};
+use super::sketch::Sketch;
+use super::{Searcher, terms};
+use crate::asset::AssetRef;
+use crate::asset::front_matter::Document;
+use crate::base::error::Result;
+use crate::base::parallel;
+
+/// How many overlaps are named for one skill.
+const MOST: usize = 3;
+
+#[derive(Clone, Copy)]
+pub struct Fingerprint {
+    pub description: Sketch,
+    pub lines: Sketch,
+}
+
+impl Fingerprint {
+    pub fn of(description: &str, body: &str) -> Self {
+        // Shorter lines are headings and fences, which unrelated skills share.
+        const SHORTEST_LINE: usize = 20;
+        const STEM: usize = 5;
+        let stems =
+            terms::keywords(description).into_iter().map(|word| word.chars().take(STEM).collect::<String>());
+        let lines = body.lines().map(|line| line.trim_start_matches(|c: char| !c.is_alphabetic()).trim_end());
+        Self {
+            description: Sketch::of(stems),
+            lines: Sketch::of(lines.filter(|line| line.len() >= SHORTEST_LINE)),
+        }
+    }
+
+    /// The strongest likeness that counts as an overlap.
+    fn compare(&self, other: &Self, closeness: Option<f32>) -> Option<(f32, Likeness)> {
+        let measures = [
+            (closeness.unwrap_or_default(), 0.75, Likeness::Meaning),
+            (self.lines.similarity(&other.lines), 0.5, Likeness::Text),
+            (self.description.similarity(&other.description), 0.6, Likeness::Description),
+        ];
+        let passing = measures.into_iter().filter(|(measure, least, _)| measure >= least);
+        passing.map(|(measure, _, likeness)| (measure, likeness)).max_by(|a, b| a.0.total_cmp(&b.0))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Likeness {
+    Description,
+    Text,
+    Meaning,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Overlap {
+    #[serde(rename = "ref")]
+    pub asset: AssetRef,
+    pub with: AssetRef,
+    pub similarity: f64,
+    pub by: Likeness,
+}
+
+impl Overlap {
+    pub fn extent(&self) -> String {
+        let what = match self.by {
+            Likeness::Description => "description",
+            Likeness::Text => "text",
+            Likeness::Meaning => "meaning",
+        };
+        format!("{:.0}% alike in {what}", 100.0 * self.similarity)
+    }
+}
+
+/// Its ref is parsed only if it overlaps.
+pub type Skill = (String, Fingerprint);
+
+/// The live skills, ready to be compared with.
+pub struct LiveSkills<'a> {
+    skills: Vec<Skill>,
+    vectors: Option<(Meanings<'a>, Array2<f32>)>,
+}
+
+impl<'a> Searcher<'a> {
+    pub fn live_skills(&self, freshness: super::Freshness) -> Result<LiveSkills<'a>> {
+        let meanings = self.meanings()?;
+        let (skills, descriptions) =
+            self.with_live_index(freshness, |index| index.skills(meanings.is_some()))?;
+        let gist =
+            |((asset, _), description): (&(String, _), &String)| Ok(gist(&asset.parse()?, description));
+        let gists: Vec<String> = skills.iter().zip(&descriptions).map(gist).collect::<Result<_>>()?;
+        let vectors = meanings.map(|meanings| meanings.cached(&gists).map(|vectors| (meanings, vectors)));
+        Ok(LiveSkills { skills, vectors: vectors.transpose()? })
+    }
+}
+
+impl LiveSkills<'_> {
+    /// What a skill whose main file is `text` would overlap, closest first.
+    pub fn overlapped_by(&self, asset: &AssetRef, text: &str) -> Result<Vec<Overlap>> {
+        let document = Document::parse(text);
+        let description = document.summary();
+        let closeness = match &self.vectors {
+            Some((meanings, vectors)) if !self.skills.is_empty() => Some(
+                meanings.closeness_to(meanings.of_draft(&gist(asset, &description))?.view(), vectors.view()),
+            ),
+            _ => None,
+        };
+        let fingerprint = Fingerprint::of(&description, document.body);
+        Ok(self.closest(asset.as_str(), &fingerprint, 0, |other| Some(closeness.as_ref()?[other])))
+    }
+
+    /// The pairs among them, closest first.
+    pub fn overlaps(&self) -> Vec<Overlap> {
+        const ROWS_AT_ONCE: usize = 64;
+        let starts: Vec<usize> = (0..self.skills.len()).step_by(ROWS_AT_ONCE).collect();
+        let of_rows = |start: usize| {
+            let rows = start..self.skills.len().min(start + ROWS_AT_ONCE);
+            let closeness = self.vectors.as_ref().map(|(meanings, vectors)| {
+                meanings.closeness(vectors.slice(s![rows.clone(), ..]), vectors.slice(s![start.., ..]))
+            });
+            let of_row = |row: usize| {
+                let (asset, fingerprint) = &self.skills[row];
+                self.closest(asset, fingerprint, row + 1, |other| {
+                    Some(closeness.as_ref()?[[row - start, other - start]])
+                })
+            };
+            rows.flat_map(of_row).collect::<Vec<_>>()
+        };
+        let mut overlaps = parallel::map_uneven(&starts, |&start| of_rows(start)).concat();
+        overlaps.sort_by(|a, b| b.similarity.total_cmp(&a.similarity).then_with(|| a.asset.cmp(&b.asset)));
+        overlaps
+    }
+
+    fn closest(
+        &self,
+        asset: &str,
+        fingerprint: &Fingerprint,
+        from: usize,
+        closeness: impl Fn(usize) -> Option<f32>,
+    ) -> Vec<Overlap> {
+        let compare = |row: usize| {
+            Some((fingerprint.compare(&self.skills[row].1, closeness(row))?, &self.skills[row].0))
+        };
+        let mut found: Vec<_> =
+            (from..self.skills.len()).filter_map(compare).filter(|(_, with)| *with != asset).collect();
+        found.sort_by(|a, b| b.0.0.total_cmp(&a.0.0));
+        let overlap = |((similarity, by), with): ((f32, Likeness), &String)| {
+            let similarity = (f64::from(similarity) * 100.0).round() / 100.0;
+            Some(Overlap { asset: asset.parse().ok()?, with: with.parse().ok()?, similarity, by })
+        };
+        found.into_iter().filter_map(overlap).take(MOST).collect()
+    }
+}

@@ -1,0 +1,58 @@
+//! The real data that `RENGA_CORPUS` names, and the models that `RENGA_MODELS` keeps between runs.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::env::Env;
+use super::mcp::Mcp;
+
+pub fn corpus() -> PathBuf {
+    std::fs::canonicalize(std::env::var_os("RENGA_CORPUS").expect("RENGA_CORPUS names the corpus")).unwrap()
+}
+
+pub fn corpus_lines(name: &str) -> Vec<Value> {
+    let text = std::fs::read_to_string(corpus().join(name)).unwrap();
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+impl Env {
+    /// Pulls an embedding model, which downloads it the first time. Gives its folder.
+    pub fn pull(&self, model: &str) -> PathBuf {
+        let store = std::env::var("RENGA_MODELS").expect("RENGA_MODELS names a folder to keep models in");
+        let is_for_the_network = |name: &str| {
+            name.starts_with("SSL_") || name.starts_with("HF_") || name.to_lowercase().ends_with("_proxy")
+        };
+        let network = std::env::vars().filter(|(name, _)| is_for_the_network(name));
+        let env = network.fold(self.var("XDG_DATA_HOME", store), |env, (name, value)| env.var(&name, value));
+        env.ok(&["model", "pull", model])["folder"].as_str().unwrap_or_default().into()
+    }
+
+    /// A stash that has each tool of the labelled queries as a skill.
+    pub fn of_labelled_tools() -> Self {
+        let env = Self::empty();
+        for tool in corpus_lines("retrieval/tools.jsonl") {
+            let text = format!("---\nname: {}\ndescription: {}\n---\n", tool["name"], tool["description"]);
+            env.write(&format!("skills/{}/SKILL.md", tool["name"].as_str().unwrap()), text);
+        }
+        env.ok(&["init"]);
+        env
+    }
+
+    /// The nDCG@5 of each labelled query.
+    pub fn gains(&self) -> Vec<f64> {
+        let mut server = Mcp::start(self);
+        let gain = |labelled: &Value| {
+            let found = server.call("search", json!({ "query": labelled["query"], "limit": 5 }));
+            let rank =
+                found["hits"].as_array().unwrap().iter().position(|hit| hit["name"] == labelled["tool"]);
+            rank.map_or(0.0, |rank| (rank as f64 + 2.0).log2().recip())
+        };
+        corpus_lines("retrieval/queries.jsonl").iter().map(gain).collect()
+    }
+}
+
+pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
+    let values = Vec::from_iter(values);
+    values.iter().sum::<f64>() / values.len() as f64
+}
