@@ -11,6 +11,7 @@ pub mod validate;
 
 // One store or outside thing each.
 pub mod config;
+pub mod logs;
 pub mod model;
 pub mod queue;
 pub mod search;
@@ -22,6 +23,7 @@ pub mod akm;
 pub mod generate;
 pub mod review;
 pub mod sync;
+pub mod usage;
 
 // Parse, call, render.
 pub mod cli;

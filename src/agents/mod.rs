@@ -1,8 +1,11 @@
-//! Getting coding agents to use the queue: registering renga with them, and answering their hooks.
+//! Getting coding agents to use the queue: registering renga with them, answering their hooks, and
+//! installing skills for them.
 
 mod claude;
 pub mod connect;
+pub mod copies;
 pub mod hook;
+pub mod install;
 mod json;
 mod places;
 mod server;

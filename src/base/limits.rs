@@ -33,6 +33,9 @@ pub const PROPOSAL_EVENTS: usize = 200;
 pub const REQUEST_BYTES: usize = 8 * KIB;
 /// Of a file that a model is to revise.
 pub const PROMPT_BYTES: usize = 128 * KIB;
+pub const LOG_LINE_BYTES: usize = 16 * MIB;
+/// Of a log that must be read whole.
+pub const LOG_DOCUMENT_BYTES: usize = 64 * MIB;
 pub const QUERY_TERMS: usize = 256;
 /// How long a command waits for another renga, and for a lock that git holds.
 pub const LOCK_WAIT: Duration = Duration::from_secs(10);

@@ -1,6 +1,7 @@
 //! What every layer needs and none owns: errors, limits, the clock, untrusted text.
 
 pub mod clock;
+pub mod disk;
 pub mod error;
 pub mod failpoint;
 pub mod json;

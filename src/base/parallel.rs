@@ -33,12 +33,20 @@ pub fn map_on<T: Sync, R: Send>(threads: usize, items: &[T], work: impl Fn(&T) -
 
 /// Maps `items` in order on every core, each taking the next as it comes free.
 pub fn map_uneven<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    map_uneven_on(cores(), items, work)
+}
+
+pub fn map_uneven_on<'a, T: Sync, R: Send>(
+    threads: usize,
+    items: &'a [T],
+    work: impl Fn(&'a T) -> R + Sync,
+) -> Vec<R> {
     let next = AtomicUsize::new(0);
     let take = |_: &()| {
         let taken = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         taken.map_while(|index| Some((index, work(items.get(index)?)))).collect::<Vec<_>>()
     };
-    let threads = vec![(); cores().min(items.len())];
+    let threads = vec![(); threads.min(items.len())];
     let mut results: Vec<_> = map_on(threads.len(), &threads, take).into_iter().flatten().collect();
     results.sort_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()

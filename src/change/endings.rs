@@ -62,6 +62,13 @@ pub fn copy(model: &File, file: File) -> File {
     File::new(converted.into_bytes(), file.executable)
 }
 
+/// `file` with `text` as its last paragraph.
+pub fn with_paragraph(file: &File, text: &str) -> File {
+    let gap = if file.bytes.ends_with(b"\n") { "\n" } else { "\n\n" };
+    let added = copy(file, File::new(format!("{gap}{text}\n").into_bytes(), false));
+    File::new([&*file.bytes, &*added.bytes].concat(), file.executable)
+}
+
 /// `file` as it compares whichever machine checked it out.
 pub fn in_lf(file: &File) -> File {
     file.text().map_or_else(|| file.clone(), |text| File::new(to_lf(text).into_bytes(), file.executable))

@@ -8,7 +8,9 @@ mod doctor;
 mod editor;
 mod hook;
 mod import;
+mod ingest;
 mod init;
+mod install;
 mod log;
 mod mcp;
 mod migrate;
@@ -25,6 +27,7 @@ mod search;
 mod show;
 mod status;
 mod sync;
+mod usage;
 
 use std::process::ExitCode;
 
@@ -79,6 +82,12 @@ enum Command {
     Remember(remember::Args),
     /// Add a file, a skill or a tree of skills, with no wait in the queue
     Import(import::Args),
+    /// Read what is new in the agents' logs, and count the uses of skills
+    Ingest(ingest::Args),
+    /// Show which skills are used
+    Usage(usage::Args),
+    /// Put a live skill where an agent reads it
+    Install(install::Args),
     /// Exchange the queue with the team, through a git remote
     Sync(sync::Args),
     /// Set up a coding agent to search the stash and propose changes
@@ -160,6 +169,9 @@ fn run(command: Command, context: &Context) -> Result<Done> {
         Command::Log(args) => log::run(args, context),
         Command::Remember(args) => remember::run(args, context),
         Command::Import(args) => import::run(args, context),
+        Command::Ingest(args) => ingest::run(args, context),
+        Command::Usage(args) => usage::run(args, context),
+        Command::Install(args) => install::run(args, context),
         Command::Sync(args) => sync::run(args, context),
         Command::Connect(args) => connect::run(args, context),
         Command::Mcp(args) => mcp::run(args, context),

@@ -154,7 +154,7 @@ impl Page {
                     }
                     line.0.extend(cell.0);
                 }
-                padding += width.saturating_sub(used) + 2;
+                padding += if *width + used == 0 { 0 } else { width.saturating_sub(used) + 2 };
             }
             self.push(if let Some(room) = room { line.clip(room) } else { line });
         }

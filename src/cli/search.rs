@@ -1,9 +1,9 @@
 use serde::Serialize;
 
-use super::page::{BOLD, Line, PLAIN, WARY};
+use super::page::{BOLD, DIM, Line, PLAIN, WARY};
 use super::{Context, Done};
 use crate::base::error::Result;
-use crate::base::text::one_line;
+use crate::base::text::{count, one_line};
 use crate::queue::short_id;
 use crate::search::{Hit, Query, USUAL_LIMIT};
 
@@ -52,7 +52,8 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             let mark = hit
                 .id
                 .map_or_else(Line::default, |id| Line::of(WARY, format!("[proposed {}] ", short_id(id))));
-            vec![Line::of(BOLD, &hit.asset), mark.and(PLAIN, one_line(&hit.description))]
+            let uses = hit.uses.filter(|uses| *uses > 0).map(|uses| count(uses, "use")).unwrap_or_default();
+            vec![Line::of(BOLD, &hit.asset), Line::of(DIM, uses), mark.and(PLAIN, one_line(&hit.description))]
         };
         page.table("", found.hits.iter().map(row).collect());
         found.tip.into_iter().for_each(|tip| page.say(tip));

@@ -30,7 +30,10 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     let related = workspace.mentioned_in(&shown);
     let hits: Vec<_> = related.iter().map(|asset| json!({ "ref": asset, "type": asset.kind() })).collect();
     let family = workspace.family(&shown)?;
+    let counts = workspace.counts_of(&shown.asset);
     let more = json!({
+        "uses": counts.as_ref().map(|counts| counts.uses),
+        "lastUsed": counts.as_ref().and_then(|counts| counts.last_used),
         "lineage": family,
         "body": Document::parse(&shown.content).body,
         "origin": "stash",
@@ -43,7 +46,8 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             shown.files.iter().for_each(|file| page.push(Line::of(DIM, format!("  {file}"))));
         }
         let derived = family.derived.iter().map(|asset| ("Derived", Line::of(PLAIN, asset)));
-        let facts = render::lineage(&family.lineage).into_iter().chain(derived);
+        let used = counts.iter().map(|counts| ("Used", render::uses(counts)));
+        let facts = used.chain(render::lineage(&family.lineage)).chain(derived);
         page.table("", facts.map(|(label, line)| vec![Line::of(DIM, label), line]).collect());
         page.gap();
         if shown.is_binary {

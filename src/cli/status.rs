@@ -1,3 +1,4 @@
+use super::output::with_fields;
 use super::page::{BOLD, DIM, Line, PLAIN, Page};
 use super::render::{age, proposal::name};
 use super::{Context, Done};
@@ -11,7 +12,8 @@ use crate::review::unreviewed::OutsideChange;
 pub fn run(context: &Context) -> Result<Done> {
     let workspace = context.open()?;
     let status = workspace.status()?;
-    context.emit(&status, |page| {
+    let stale = workspace.stale_copies()?;
+    context.emit(&with_fields(&status, serde_json::json!({ "staleInstalls": stale })), |page| {
         let branch = status
             .branch
             .as_deref()
@@ -45,6 +47,11 @@ pub fn run(context: &Context) -> Result<Done> {
             "Contested",
             proposals(&status.contested),
             "People decided these differently. Accept, reject or revert each to settle it.",
+        );
+        section(
+            "Installed copies that differ from the stash",
+            stale.iter().map(super::install::describe).collect(),
+            "Agents still read these. Run `renga install --update`.",
         );
         section("Expiring soon", status.expiring_soon.iter().map(expiring).collect(), "");
         section(

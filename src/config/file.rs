@@ -1,12 +1,11 @@
 //! Changing a settings file that belongs to the user, and keeping the rest of it as it is.
 
 use std::fs;
-use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use crate::base::error::{Code, Error, IoContext, Result};
-use crate::base::limits;
+use crate::base::{disk, limits};
 use crate::change::endings::to_lf;
 
 /// Some agents keep their whole history in their settings.
@@ -79,17 +78,8 @@ impl SettingsFile {
         if self.after.is_none() && !self.path.is_symlink() {
             return fs::remove_file(&path).cannot("remove", &path);
         }
-        let write = || {
-            let folder = path.parent().unwrap_or(&path);
-            fs::create_dir_all(folder)?;
-            let mut draft = tempfile::Builder::new().prefix(".renga-").tempfile_in(folder)?;
-            let permissions = fs::metadata(&path)
-                .map_or_else(|_| fs::Permissions::from_mode(0o644), |old| old.permissions());
-            draft.write_all(self.after.as_deref().unwrap_or_default().as_bytes())?;
-            draft.as_file().set_permissions(permissions).and_then(|()| draft.as_file().sync_all())?;
-            draft.persist(&path).map(drop).map_err(|failure| failure.error)
-        };
-        write().cannot("write", &path)
+        let mode = fs::metadata(&path).map_or(0o644, |old| old.permissions().mode());
+        disk::replace(&path, self.after.as_deref().unwrap_or_default().as_bytes(), mode)
     }
 }
 

@@ -20,6 +20,58 @@ pub struct Personal {
     pub model: Option<String>,
     #[serde(default)]
     pub models: BTreeMap<String, Model>,
+    #[serde(default)]
+    pub logs: Logs,
+}
+
+#[derive(Debug, Deserialize, PartialEq)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Logs {
+    /// How long an excerpt is kept after it is read.
+    pub retention_days: u32,
+    /// Read besides the agents' usual folders.
+    pub sources: Vec<LogSource>,
+}
+
+impl Default for Logs {
+    fn default() -> Self {
+        Self { retention_days: 90, sources: Vec::new() }
+    }
+}
+
+#[derive(Debug, Deserialize, PartialEq)]
+#[serde(deny_unknown_fields)]
+pub struct LogSource {
+    path: PathBuf,
+    #[serde(default)]
+    pub origin: Origin,
+}
+
+impl LogSource {
+    pub fn path(&self) -> PathBuf {
+        from_home(&self.path)
+    }
+}
+
+/// Whose a log is.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, clap::ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    #[default]
+    Personal,
+    #[serde(alias = "organisation")]
+    #[value(alias = "organisation")]
+    Organization,
+    /// Strangers', such as a public data set; it never counts as use
+    Community,
+}
+
+impl std::fmt::Display for Origin {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
 }
 
 /// How to reach a language model. It has no place for a key: those come from the environment.

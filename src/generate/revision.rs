@@ -38,9 +38,7 @@ impl Revision {
         let replacements = replacements.iter().map(|edit| (edit.old_text.as_str(), edit.new_text.as_str()));
         let mut file = patch::replace(&live.file, replacements)?;
         for addition in additions.iter().map(|edit| edit.new_text.trim()).filter(|text| !text.is_empty()) {
-            let gap = if file.bytes.ends_with(b"\n") { "\n" } else { "\n\n" };
-            let added = crate::asset::File::new(format!("{gap}{addition}\n").into_bytes(), false);
-            file.bytes = [&*file.bytes, &*endings::copy(&live.file, added).bytes].concat().into();
+            file = endings::with_paragraph(&file, addition);
         }
         if file == live.file { Err(fault("its edits change nothing")) } else { Ok(file.bytes.to_vec()) }
     }

@@ -6,6 +6,7 @@ mod history;
 mod maintenance;
 mod proposal;
 mod query;
+pub mod side;
 mod state;
 mod verdict;
 

@@ -93,6 +93,13 @@ impl Queue {
         Ok(rows)
     }
 
+    /// The refs of those that `filter` takes.
+    pub fn assets(&self, filter: &Filter) -> Result<std::collections::HashSet<String>> {
+        let (condition, values) = filter.to_sql();
+        let mut select = self.db.prepare(&format!("SELECT ref FROM proposals WHERE {condition}"))?;
+        Ok(select.query_map(params_from_iter(values), |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
     pub fn tally(&self, filter: &Filter) -> Result<Tally> {
         let (condition, values) = filter.to_sql();
         let sql = format!("SELECT count(*), min(updated_at) FROM proposals WHERE {condition}");

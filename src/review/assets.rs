@@ -4,13 +4,15 @@ use super::Workspace;
 use super::inspect::proposed_main_file;
 use super::versions::path_in;
 use crate::asset::front_matter::Document;
-use crate::asset::{AssetRef, AssetType, Digest, File};
+use crate::asset::{AssetRef, AssetType, Digest, File, Files};
 use crate::base::error::{Code, Error, Result};
 use crate::base::text;
+use crate::logs::marker;
+use crate::logs::uses::Uses;
 use crate::queue::{Filter, Queue, Status};
 use crate::search::{Hit, Query};
 use crate::source::git::{Checkout, log};
-use crate::source::{View, folder, scan};
+use crate::source::{View, Want, folder, scan};
 use serde::Serialize;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -68,6 +70,12 @@ impl Workspace {
             content,
             file: found,
         })
+    }
+
+    /// Every file of a live asset.
+    pub fn files_of(&self, asset: &AssetRef) -> Result<Files> {
+        self.show(asset, None)?;
+        Ok(self.live(&View::new(&self.stash), asset, Want::Everything)?.files)
     }
 
     /// The other live assets whose refs a file mentions.
@@ -129,7 +137,13 @@ impl Workspace {
 
     /// Hits from the queue take turns with live ones: their scores cannot be compared.
     pub fn search(&self, query: &Query, include_proposed: bool) -> Result<Vec<Hit>> {
-        let live = self.searcher().live(query)?;
+        let mut live = self.searcher().live(query)?;
+        if let Ok(Some(uses)) = Uses::open_if_any(&self.stash.state_dir()) {
+            let _snapshot = uses.transaction();
+            for hit in live.iter_mut().filter(|hit| hit.asset.is_skill()) {
+                hit.uses = uses.total(&marker::id_of(&hit.name)).ok();
+            }
+        }
         if !include_proposed {
             return Ok(live);
         }

@@ -1,13 +1,12 @@
 //! A SQLite file that holds only what can be worked out again.
 
 use std::fs;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
-use rusqlite::{Connection, TransactionBehavior};
+use rusqlite::Connection;
 
 use crate::base::error::{Code, IoContext, Result};
-use crate::base::limits;
+use crate::queue::side;
 
 pub struct Cache {
     /// Raise this when the schema or its content changes: a file of another version is built anew.
@@ -29,16 +28,9 @@ impl Cache {
     }
 
     fn prepare(&self, mut db: Connection) -> Result<Connection> {
-        db.busy_timeout(limits::LOCK_WAIT)?;
-        let version = |db: &Connection| db.query_row("PRAGMA user_version", [], |row| row.get::<_, i64>(0));
-        if version(&db)? != self.version {
-            let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            // On another version's tables this fails, as damage does.
-            if version(&transaction)? != self.version {
-                transaction
-                    .execute_batch(&format!("{} PRAGMA user_version = {}", self.schema, self.version))?;
-            }
-            transaction.commit()?;
+        if side::prepare(&mut db, self.schema, self.version)? != self.version {
+            // It is built anew, as a damaged one is.
+            return Err(rusqlite::Error::InvalidQuery.into());
         }
         Ok(db)
     }
@@ -46,7 +38,7 @@ impl Cache {
 
 fn open(file: &Path) -> Result<Connection> {
     if !file.exists() {
-        fs::File::options().append(true).create(true).mode(0o600).open(file).cannot("create", file)?;
+        side::create_private_file(file)?;
     }
     Ok(Connection::open(file)?)
 }

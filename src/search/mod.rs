@@ -63,6 +63,9 @@ pub struct Hit {
     /// The command that shows it.
     pub action: String,
     pub estimated_tokens: usize,
+    /// Of a skill, once logs have been read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub uses: Option<usize>,
     /// Its score is a closeness in meaning, not a BM25 score.
     #[serde(skip)]
     is_by_meaning: bool,

@@ -49,6 +49,17 @@ impl Stash {
         self.git_dir.join("index")
     }
 
+    /// The repository's other working trees.
+    pub fn worktrees(&self) -> Vec<PathBuf> {
+        let linked = std::fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
+        let links = linked.filter_map(|entry| std::fs::read_to_string(entry.path().join("gitdir")).ok());
+        let git_files = links.map(|link| PathBuf::from(link.trim_end())).chain([self.common_dir.clone()]);
+        let trees = git_files
+            .filter(|file| file.ends_with(".git"))
+            .filter_map(|file| Some(file.parent()?.to_owned()));
+        trees.filter(|tree| *tree != self.workdir).collect()
+    }
+
     pub fn is_shallow(&self) -> bool {
         self.common_dir.join("shallow").exists()
     }

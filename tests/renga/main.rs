@@ -14,6 +14,8 @@ mod damage;
 mod docs;
 mod files;
 mod git;
+mod ingest;
+mod install;
 mod mcp;
 mod model;
 mod properties;

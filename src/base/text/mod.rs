@@ -1,6 +1,7 @@
 //! Untrusted text: decoding it, drawing what it hides, and finding secrets in it.
 
 pub mod hidden;
+pub mod scrub;
 pub mod secrets;
 
 use std::borrow::Cow;
@@ -48,6 +49,12 @@ pub fn slug(text: &str) -> String {
     let words: Vec<&str> =
         text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(6).collect();
     words.join("-").chars().take(48).collect::<String>().trim_end_matches('-').to_owned()
+}
+
+/// `code` as a Markdown block that nothing in it can end.
+pub fn fenced(language: &str, code: &str) -> String {
+    let fence = "`".repeat(code.split(|c| c != '`').map(str::len).fold(2, usize::max) + 1);
+    format!("{fence}{language}\n{}\n{fence}\n", code.strip_suffix('\n').unwrap_or(code))
 }
 
 /// `stem`, `stem-2`, `stem-3` and so on.

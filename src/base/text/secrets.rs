@@ -9,6 +9,8 @@ use std::ops::Range;
 use leakguard::detectors::{self, Detector};
 use leakguard::{Kind, Match};
 
+pub const STAND_IN: &str = "[secret]";
+
 #[derive(Clone, Debug)]
 pub struct Secret {
     pub range: Range<usize>,
@@ -130,7 +132,7 @@ pub fn redact(text: &str) -> String {
     let mut copied = 0;
     for secret in find(text) {
         redacted.push_str(&text[copied..secret.range.start]);
-        redacted.push_str("[secret]");
+        redacted.push_str(STAND_IN);
         copied = secret.range.end;
     }
     redacted + &text[copied..]
@@ -163,7 +165,7 @@ fn is_real(candidate: &Match, text: &str) -> bool {
 }
 
 fn find_prefixed(text: &str, found: &mut Vec<Secret>) {
-    for &(prefix, shortest, what) in PREFIXES {
+    for &(prefix, shortest, what) in PREFIXES.iter().filter(|(prefix, ..)| text.contains(prefix)) {
         let mut scanned = 0;
         for start in memchr::memmem::find_iter(text.as_bytes(), prefix) {
             if start < scanned || text[..start].ends_with(|c: char| c.is_ascii_alphanumeric()) {
@@ -182,7 +184,7 @@ fn find_prefixed(text: &str, found: &mut Vec<Secret>) {
 /// `DB_PASSWORD=…`, `"apiKey": "…"`, `--token …`, `| API key | … |` and the like.
 fn find_named(text: &str, found: &mut Vec<Secret>) {
     let lower = text.to_ascii_lowercase();
-    for (name, is_password) in SECRET_NAMES {
+    for (name, is_password) in SECRET_NAMES.into_iter().filter(|(name, _)| lower.contains(name)) {
         let mut scanned = 0;
         for at in memchr::memmem::find_iter(lower.as_bytes(), name) {
             let Some(start) = (at >= scanned).then(|| value_start(&lower, at, name)).flatten() else {

@@ -1,6 +1,14 @@
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+
 use crate::asset::{AssetRef, AssetType};
 use crate::base::error::Result;
-use crate::cli::{Context, Done};
+use crate::base::{limits, text};
+use crate::cli::context::read_input;
+use crate::cli::output::with_fields;
+use crate::cli::{Context, Done, render};
 use crate::model::language::LanguageModel;
 
 #[derive(clap::Args)]
@@ -14,16 +22,32 @@ pub struct Args {
     /// Its name; a live asset is revised
     name: String,
     /// What it should say, or what should change
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    task: String,
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, required_unless_present = "file")]
+    task: Option<String>,
+    /// A file that holds the task, or - for standard input
+    #[arg(long, value_name = "FILE", conflicts_with = "task")]
+    file: Option<PathBuf>,
+    /// How long to wait for the model [default: its timeoutSeconds]
+    #[arg(long, value_name = "N")]
+    timeout_ms: Option<u64>,
     /// One of the language models in your settings [default: the one named by `model`]
-    #[arg(long, value_name = "NAME", alias = "engine")]
+    #[arg(long, value_name = "NAME", aliases = ["engine", "profile"])]
     model: Option<String>,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
     let asset: AssetRef = format!("{}/{}", args.kind.parse::<AssetType>()?.folder(), args.name).parse()?;
     let workspace = context.open()?;
-    let model = LanguageModel::required(args.model.as_deref())?;
-    super::submit::emit(context, &workspace.propose(&model, &asset, &args.task)?)
+    let mut model = LanguageModel::required(args.model.as_deref())?;
+    model.timeout = args.timeout_ms.map_or(model.timeout, Duration::from_millis);
+    let from_file =
+        args.file.map(|file| read_input(&file, limits::REQUEST_BYTES)).transpose()?.unwrap_or_default();
+    let started = Instant::now();
+    let submitted =
+        workspace.propose(&model, &asset, &args.task.unwrap_or_else(|| text::decode(&from_file).into()))?;
+    let more = json!({ "engine": model.name, "agentProfile": model.name, "durationMs": started.elapsed().as_millis() });
+    context.emit_change(true, &with_fields(&submitted, more), |page| {
+        render::proposal::submitted(page, context, &submitted)
+    })?;
+    Ok(Done::Wholly)
 }

@@ -3,6 +3,7 @@ use serde_json::json;
 use super::accept::remind_to_sync;
 use crate::base::error::{Code, Error, Result};
 use crate::cli::output::with_fields;
+use crate::cli::page::notice;
 use crate::cli::{Context, Done, render};
 use crate::queue::Status;
 
@@ -36,5 +37,8 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     let record = super::show::record(&workspace, &workspace.detail(&decided.proposal.proposal)?);
     let data = with_fields(&decided, json!({ "proposal": record, "shape": "proposal-revert" }));
     context.emit_change(true, &data, |page| page.push(render::proposal::decided(context, &decided)))?;
+    if workspace.stale_copies()?.iter().any(|copy| copy.asset == decided.proposal.proposal.asset) {
+        notice("Agents still read an installed copy of it. Run `renga install --update`.");
+    }
     remind_to_sync(&workspace, context, true).map(|()| Done::Wholly)
 }

@@ -5,10 +5,12 @@ pub mod proposal;
 
 use anstyle::Style;
 
-use super::page::{BAD, DIM, Line, PLAIN, Page, WARY};
+use super::page::{ACCENT, BAD, DIM, Line, PLAIN, Page, WARY};
 use crate::asset::lineage::Lineage;
 use crate::base::clock::Time;
 use crate::base::error::Error;
+use crate::base::text::count;
+use crate::usage::report::Counts;
 use crate::validate::{Finding, Level};
 
 /// "now", "5m", "3h", "12d".
@@ -30,6 +32,26 @@ pub fn confidence(confidence: Option<f64>) -> String {
     // Debug keeps the point of `1.0`, but writes the smallest values with an exponent.
     let digits = |value: f64| if value < 0.001 { "0.0".to_owned() } else { format!("{value:?}") };
     confidence.map_or_else(|| "-".to_owned(), |value| format!("{:0<4.5}", digits(value)))
+}
+
+/// A bar for each count, where a dot is none.
+pub fn sparkline(counts: &[usize]) -> String {
+    const BARS: [char; 9] = ['·', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+    let most = counts.iter().copied().fold(1, usize::max);
+    counts.iter().map(|count| BARS[(count * 8).div_ceil(most)]).collect()
+}
+
+pub fn uses(counts: &Counts) -> Line {
+    counts.last_used.map_or_else(
+        || Line::of(DIM, "never, as far as the logs show"),
+        |last| {
+            Line::of(
+                PLAIN,
+                format!("at least {}, last on {}  ", count(counts.uses, "time"), last.date_naive()),
+            )
+            .and(ACCENT, sparkline(&counts.weekly))
+        },
+    )
 }
 
 /// Labelled lines.

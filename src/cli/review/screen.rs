@@ -10,6 +10,7 @@ use crate::cli::render::{self, proposal};
 use crate::queue::{Action, Proposal};
 use crate::review::inspect::Detail;
 use crate::review::stats::Counts;
+use crate::usage::report;
 use crate::validate::Level;
 
 /// Everything that the screen says about one proposal.
@@ -17,6 +18,7 @@ pub struct Card {
     pub detail: Detail,
     /// How the generator's proposals have fared: all of them, and those as confident as this.
     pub record: (Counts, Counts),
+    pub uses: Option<report::Counts>,
     pub alike: Vec<Proposal>,
     pub others_on_asset: usize,
     pub position: (usize, usize),
@@ -99,6 +101,11 @@ impl Card {
             field(Line::of(DIM, label), vec![line], 3);
         }
         field(Line::of(DIM, "Evidence"), self.detail.evidence.iter().map(plain).collect(), 3);
+        field(
+            Line::of(DIM, "Used"),
+            self.uses.iter().filter(|_| !shown.creates).map(render::uses).collect(),
+            2,
+        );
         field(Line::of(DIM, "Held"), shown.note.iter().map(plain).collect(), 2);
         field(Line::of(DIM, "Next"), self.related(), 2);
         field(Line::of(DIM, "Warning"), at_level(Level::Warning), 2);

@@ -94,6 +94,7 @@ impl<'a> Session<'a> {
             return Ok(Some(Card {
                 detail,
                 record: workspace.record_of(&proposal)?,
+                uses: workspace.counts_of(&proposal.asset),
                 alike,
                 others_on_asset,
                 position,

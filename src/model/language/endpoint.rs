@@ -9,6 +9,7 @@ use ureq::http::Uri;
 
 use super::{Failure, Prompt, retry, schema};
 use crate::base::limits;
+use crate::base::text::secrets;
 use crate::config::{Api, Model};
 
 pub struct Endpoint {
@@ -168,7 +169,7 @@ impl Endpoint {
             body.into_with_config().limit(limits::FILE_BYTES as u64).lossy_utf8(true).read_to_string()?;
         // Some servers quote the key that they reject.
         let key = self.key.as_ref().filter(|_| !head.status.is_success());
-        Ok((head, key.map_or_else(|| text.clone(), |key| text.replace(key, "[secret]"))))
+        Ok((head, key.map_or_else(|| text.clone(), |key| text.replace(key, secrets::STAND_IN))))
     }
 }
 

@@ -47,7 +47,7 @@ pub struct LanguageModel {
     /// Its name in the settings.
     pub name: String,
     backend: Backend,
-    timeout: Duration,
+    pub timeout: Duration,
     calls: Cell<usize>,
 }
 
@@ -177,7 +177,7 @@ impl Failure {
         let (code, what, hint) = match self {
             Self::TimedOut => (
                 Code::ModelTimedOut,
-                format!("did not answer within {} s", model.timeout.as_secs()),
+                format!("did not answer within {} s", model.timeout.as_secs_f32()),
                 "Check that it is running, or raise its timeoutSeconds.",
             ),
             Self::CutOff => (

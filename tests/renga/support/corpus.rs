@@ -56,3 +56,23 @@ pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
     let values = Vec::from_iter(values);
     values.iter().sum::<f64>() / values.len() as f64
 }
+
+/// Copies the real logs that are JSON Lines until there are `bytes` of them, with new ids in each copy.
+pub fn write_copies_of_logs(env: &Env, bytes: usize) -> Vec<PathBuf> {
+    let ids = regex::Regex::new(r#"("(?:\w*[Uu]uid|id|\w+_id|\w+Id)": ?")"#).unwrap();
+    let originals = super::env::files_under(&corpus().join("logs")).into_iter();
+    let originals = originals.filter(|log| log.extension().is_some_and(|end| end == "jsonl"));
+    let marked: Vec<String> =
+        originals.map(|log| ids.replace_all(&std::fs::read_to_string(log).unwrap(), "$1\0").into()).collect();
+    let (mut written, mut logs) = (0, Vec::new());
+    for (number, text) in marked.iter().cycle().enumerate() {
+        if written >= bytes {
+            break;
+        }
+        let copy = number / marked.len();
+        logs.push(env.dir.join(format!("{copy}/{number}.jsonl")));
+        env.write(logs[number].to_str().unwrap(), text.replace('\0', &format!("{copy}-")));
+        written += text.len();
+    }
+    logs
+}

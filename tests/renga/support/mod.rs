@@ -1,5 +1,7 @@
+#[allow(dead_code, reason = "the benchmarks use the rest")]
 mod corpus;
 mod env;
+mod logs;
 mod mcp;
 mod mock;
 mod team;
@@ -10,6 +12,7 @@ use std::path::PathBuf;
 
 pub use corpus::{corpus, corpus_lines, mean};
 pub use env::{Env, RENGA, Ran, files_under, skill};
+pub use logs::{Session, lines, marker};
 pub use mcp::Mcp;
 pub use mock::{Mock, Reply, completion, says};
 use serde_json::Value;

@@ -1,0 +1,102 @@
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::page::{BOLD, DIM, Line, PLAIN, Page};
+use super::{Context, Done, render};
+use crate::base::error::Result;
+use crate::base::text::count;
+use crate::logs::{Kind, Origin, Tally};
+use crate::usage::ingest::{Ingested, Request};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  renga ingest\n  renga ingest data-set.jsonl --origin community")]
+pub struct Args {
+    /// Logs, or folders of them, which are read whole [default: each agent's usual folder]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Whose logs they are [default: as before, or personal]
+    #[arg(long, ignore_case = true)]
+    origin: Option<Origin>,
+    /// In a project's stash, read the conversations of other projects too
+    #[arg(long)]
+    all_projects: bool,
+    /// Erase the excerpts that were kept; the counts of uses stay
+    #[arg(long, conflicts_with_all = ["paths", "origin", "all_projects"])]
+    forget: bool,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Done> {
+    let workspace = context.open()?;
+    if args.forget {
+        let forgotten = workspace.forget_logs()?;
+        context.emit_change(true, &json!({ "forgotten": forgotten }), |page| {
+            page.say(format!(
+                "{} the excerpts of {}.",
+                context.verb("Erased", "erase"),
+                count(forgotten, "conversation")
+            ));
+            page.push(Line::of(
+                DIM,
+                "The counts of uses stay. Another ingest reads the logs that still exist.",
+            ));
+        })?;
+        return Ok(Done::Wholly);
+    }
+    let ingested = workspace.ingest(&Request {
+        paths: args.paths,
+        origin: args.origin,
+        all_projects: args.all_projects,
+    })?;
+    context.emit_change(ingested.failed.is_empty(), &ingested, |page| {
+        let row = |(agent, tally): (&Kind, &Tally)| {
+            let counts = [
+                (tally.files, "log"),
+                (tally.prompts, "prompt"),
+                (tally.replies, "answer"),
+                (tally.tool_calls, "tool call"),
+            ];
+            [Line::of(BOLD, agent)]
+                .into_iter()
+                .chain(counts.map(|(amount, noun)| Line::of(PLAIN, count(amount, noun))))
+                .collect()
+        };
+        page.table("", ingested.agents.iter().map(row).collect());
+        summary(page, &ingested);
+    })?;
+    Ok(Done::wholly_if(ingested.failed.is_empty()))
+}
+
+pub fn summary(page: &mut Page, ingested: &Ingested) {
+    ingested.failed.iter().for_each(|error| render::refusal(page, Line::of(PLAIN, "a log"), error));
+    page.say(match (ingested.logs_found, ingested.conversations) {
+        (0, _) => "No logs were found. Name a log or a folder: `renga ingest PATH`.".to_owned(),
+        (found, 0) => format!("Nothing new in {}.", count(found, "log")),
+        (_, read) => format!(
+            "Read {}, and found {}.",
+            count(read, "conversation"),
+            count(ingested.new_uses, "new use")
+        ),
+    });
+    let mut note = |amount: usize, text: String| page.0.extend((amount > 0).then(|| Line::of(DIM, text)));
+    note(
+        ingested.skipped_lines,
+        format!("Skipped {} that could not be read.", count(ingested.skipped_lines, "line")),
+    );
+    note(
+        ingested.unrecognised.len(),
+        format!("Passed over {} of no known agent.", count(ingested.unrecognised.len(), "file")),
+    );
+    if let Some(project) = &ingested.project {
+        let logs = count(ingested.of_other_projects, "log");
+        note(
+            ingested.of_other_projects,
+            format!("Left out work outside {}, in {logs}; --all-projects reads it.", project.display()),
+        );
+    }
+    let days = count(ingested.retention_days as usize, "day");
+    note(
+        ingested.conversations,
+        format!("Excerpts are kept for {days}; `renga ingest --forget` erases them."),
+    );
+}

@@ -1,0 +1,50 @@
+use super::context::Detail;
+use super::page::{ACCENT, BOLD, DIM, Line, PLAIN};
+use super::{Context, Done, render};
+use crate::base::error::Result;
+use crate::base::text::count;
+use crate::usage::report::{SkillUsage, WEEKS};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  renga ingest && renga usage")]
+pub struct Args {
+    /// One skill [default: all]
+    #[arg(value_name = "REF")]
+    asset: Option<String>,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Done> {
+    let workspace = context.open_for_reading()?;
+    let only = args.asset.map(|asset| workspace.stash.parse_ref(&asset)).transpose()?;
+    let usage = workspace.usage(only.as_ref())?;
+    context.emit(&usage, |page| {
+        if !usage.has_ingested {
+            return page.say("No logs have been read yet. Run `renga ingest`.");
+        }
+        let lists_all = only.is_some() || context.detail == Detail::Full;
+        let listed: Vec<_> = usage.skills.iter().filter(|skill| lists_all || skill.counts.uses > 0).collect();
+        let row = |SkillUsage { asset, counts }: &SkillUsage| {
+            let last = counts.last_used.map_or("never".to_owned(), |time| time.date_naive().to_string());
+            vec![Line::of(BOLD, asset), Line::of(PLAIN, format!("{:>4}", counts.uses)), Line::of(ACCENT, render::sparkline(&counts.weekly)), Line::of(PLAIN, last)]
+        };
+        if listed.is_empty() {
+            page.say("No skill of this stash has been used. `renga install` adds the line that asks agents to say so.");
+        } else {
+            let titles = ["SKILL", "USES", &format!("{WEEKS} WEEKS"), "LAST USED"].map(|title| Line::of(DIM, title));
+            page.table("", [titles.to_vec()].into_iter().chain(listed.iter().copied().map(row)).collect());
+        }
+        if only.is_none() && !usage.never_used.is_empty() {
+            page.heading(format!("Accepted, and never used ({})", usage.never_used.len()));
+            usage.never_used.iter().for_each(|asset| page.say(format!("  {asset}")));
+        }
+        page.gap();
+        let unlisted = usage.skills.len() - listed.len() - if lists_all { 0 } else { usage.never_used.len() };
+        let notes = [
+            (unlisted, format!("No use was seen of {}; --detail full lists all.", count(unlisted, "other skill"))),
+            (usage.elsewhere.len(), format!("The logs also show {} from outside this stash.", count(usage.elsewhere.len(), "skill"))),
+            (1, usage.note.to_owned()),
+        ];
+        page.0.extend(notes.into_iter().filter(|(amount, _)| *amount > 0).map(|(_, note)| Line::of(DIM, note)));
+    })?;
+    Ok(Done::Wholly)
+}

@@ -1,0 +1,48 @@
+//! The databases that stand beside the queue: owner-only, versioned, and not made again if lost.
+
+use std::fs;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+
+use rusqlite::{Connection, TransactionBehavior};
+
+use super::{FORMAT, newer_format};
+use crate::base::error::{Code, Error, IoContext, Result};
+use crate::base::limits;
+
+/// In a dry run, one that does not exist yet is made in memory.
+pub fn open(file: &Path, schema: &str, is_dry_run: bool) -> Result<Connection> {
+    let opened = match (file.exists(), is_dry_run) {
+        (false, true) => Connection::open_in_memory(),
+        (false, false) => create_private_file(file).map(|()| Connection::open(file))?,
+        (true, _) => Connection::open(file),
+    };
+    let prepared = opened.and_then(|mut db| Ok((prepare(&mut db, schema, FORMAT.into())?, db)));
+    match prepared.map_err(Error::from) {
+        Ok((version, _)) if version > FORMAT.into() => Err(newer_format(file.display(), version)),
+        Err(error) if error.code == Code::QueueDamaged => Err(Error::new(
+            Code::IoFailed,
+            format!("{} is damaged", file.display()),
+            "Move it away, and run `renga ingest --forget`. The next ingest reads the logs that are left.",
+        )),
+        other => other.map(|(_, db)| db),
+    }
+}
+
+pub fn create_private_file(file: &Path) -> Result<()> {
+    fs::File::options().append(true).create(true).mode(0o600).open(file).map(drop).cannot("create", file)
+}
+
+/// Gives an empty database its tables, and returns its version.
+pub fn prepare(db: &mut Connection, schema: &str, version: i64) -> rusqlite::Result<i64> {
+    db.busy_timeout(limits::LOCK_WAIT)?;
+    let stored = |db: &Connection| db.query_row("PRAGMA user_version", [], |row| row.get::<_, i64>(0));
+    if let found @ 1.. = stored(db)? {
+        return Ok(found);
+    }
+    let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    if stored(&transaction)? == 0 {
+        transaction.execute_batch(&format!("{schema} PRAGMA user_version = {version}"))?;
+    }
+    transaction.commit().and_then(|()| stored(db))
+}

@@ -1,0 +1,5 @@
+//! Reading the agents' logs, and telling from them which skills are used.
+
+pub mod ingest;
+pub mod report;
+pub mod scope;
