@@ -288,7 +288,7 @@ fn real_logs_give_the_counts_that_jq_does() {
         ("copilot", [22, 53, 34]),
         ("vscode", [9, 9, 7]),
         ("gemini", [20, 19, 24]),
-        ("opencode", [4, 4, 3]),
+        ("opencode", [4, 3, 3]),
     ];
     for (agent, counts) in expected {
         assert_eq!(

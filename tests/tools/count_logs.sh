@@ -54,5 +54,5 @@ count gemini '[.[] | if ."$rewindTo" then . else (.messages // ."$set".messages 
 for message in opencode/*/message/*/*.json; do
     parts=("${message%/message/*}/part/$(jq -r .id "$message")"/*.json)
     cat "$message" "${parts[@]}" 2>/dev/null | jq -sc . || true
-done | count opencode '.[] | (select(any(.[]; .type == "text")) | { user: "p", assistant: "m" }[.[0].role]),
+done | count opencode '.[] | (select(any(.[]; .type == "text" and (.synthetic | not))) | { user: "p", assistant: "m" }[.[0].role]),
     (.[] | select(.type == "tool") | "t")' /dev/stdin
