@@ -20,7 +20,9 @@ pub mod source;
 // What users do.
 pub mod agents;
 pub mod akm;
+pub mod demo;
 pub mod generate;
+pub mod recipe;
 pub mod review;
 pub mod sync;
 pub mod usage;

@@ -8,9 +8,9 @@ use crate::config::SettingsFile;
 use serde_json::{Value, json};
 use std::path::Path;
 
-/// The commands that write the stash or decide for a person. The last two rules catch any command
+/// The commands that write skills, run recipes or decide for a person. The last rules catch any command
 /// with flags before its verb, which a prefix cannot see past.
-const ASK_FIRST: [&str; 15] = [
+const ASK_FIRST: [&str; 19] = [
     "Bash(renga proposal accept:*)",
     "Bash(renga proposal revert:*)",
     "Bash(renga proposal drain:*)",
@@ -24,7 +24,11 @@ const ASK_FIRST: [&str; 15] = [
     "Bash(renga migrate:*)",
     "Bash(renga connect:*)",
     "Bash(renga sync:*)",
+    "Bash(renga install:*)",
+    "Bash(renga recipe run:*)",
+    "Bash(renga recipe verify:*)",
     "Bash(renga -*)",
+    "Bash(renga recipe -*)",
     "Bash(renga proposal -*)",
 ];
 

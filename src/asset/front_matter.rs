@@ -98,11 +98,9 @@ impl<'a> FrontMatter<'a> {
     }
 }
 
-fn parse_yaml(source: &str) -> Result<Map<String, Value>, Fault> {
-    if source.len() > limits::FRONT_MATTER_BYTES {
-        return Err(Fault::OverLimit);
-    }
-    let options = serde_saphyr::options! {
+/// A tight budget, since a few lines of YAML can stand for gigabytes.
+pub(super) fn yaml_options() -> serde_saphyr::Options {
+    serde_saphyr::options! {
         budget: serde_saphyr::budget! {
             max_depth: limits::FRONT_MATTER_DEPTH,
             max_aliases: limits::FRONT_MATTER_ALIASES,
@@ -113,8 +111,15 @@ fn parse_yaml(source: &str) -> Result<Map<String, Value>, Fault> {
         },
         alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: 10_000 },
         with_snippet: false,
-    };
-    let parsed: Result<Option<Map<String, Value>>, _> = serde_saphyr::from_str_with_options(source, options);
+    }
+}
+
+fn parse_yaml(source: &str) -> Result<Map<String, Value>, Fault> {
+    if source.len() > limits::FRONT_MATTER_BYTES {
+        return Err(Fault::OverLimit);
+    }
+    let parsed: Result<Option<Map<String, Value>>, _> =
+        serde_saphyr::from_str_with_options(source, yaml_options());
     parsed.map(Option::unwrap_or_default).map_err(|error| {
         use serde_saphyr::Error;
         let line = error.location().map_or(1, |location| location.line() as usize) + 1;

@@ -4,6 +4,7 @@ mod digest;
 pub mod front_matter;
 pub mod lineage;
 pub mod path;
+pub mod recipe;
 mod reference;
 
 use std::collections::{BTreeMap, BTreeSet};

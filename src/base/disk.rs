@@ -10,7 +10,8 @@ use super::error::{IoContext, Result};
 /// A reader sees the old file or the new one, and never a part.
 pub fn replace(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     let write = || {
-        let folder = path.parent().unwrap_or(path);
+        let path = std::path::absolute(path)?;
+        let folder = path.parent().unwrap_or(&path);
         fs::create_dir_all(folder)?;
         let mut draft = tempfile::Builder::new().prefix(".renga-").tempfile_in(folder)?;
         draft.write_all(bytes)?;
@@ -18,7 +19,7 @@ pub fn replace(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
             .as_file()
             .set_permissions(fs::Permissions::from_mode(mode))
             .and_then(|()| draft.as_file().sync_all())?;
-        draft.persist(path).map(drop).map_err(|failure| failure.error)
+        draft.persist(&path).map(drop).map_err(|failure| failure.error)
     };
     write().cannot("write", path)
 }

@@ -43,6 +43,7 @@ pub enum Code {
     NonInteractiveRequiresYes,
     ResourceAlreadyExists,
     InvalidProposal,
+    NotReusable,
     LimitExceeded,
     Internal,
     InvalidConfigFile,
@@ -58,6 +59,7 @@ impl Code {
             | Self::NonInteractiveRequiresYes
             | Self::ResourceAlreadyExists
             | Self::InvalidProposal
+            | Self::NotReusable
             | Self::LimitExceeded => 2,
             Self::Internal => 70,
             Self::InvalidConfigFile | Self::ModelNotReady => 78,

@@ -1,7 +1,9 @@
 //! Running another program with a time-out, and leaving none of its children behind.
 
+use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
@@ -17,8 +19,17 @@ use super::{limits, text};
 pub struct Finished {
     /// `None` if it ran out of time.
     pub status: Option<ExitStatus>,
+    /// The start of what it printed, which is all of it but for a very talkative program.
     pub stdout: String,
     pub stderr: String,
+    whole_stdout: File,
+}
+
+impl Finished {
+    pub fn save_stdout(mut self, path: &Path) -> io::Result<()> {
+        self.whole_stdout.rewind()?;
+        io::copy(&mut self.whole_stdout, &mut File::create(path)?).map(drop)
+    }
 }
 
 /// A program in a group of its own does not hear Ctrl-C, so while one runs renga passes it on.
@@ -56,13 +67,13 @@ pub fn run(command: &mut Command, input: &[u8], timeout: Duration) -> io::Result
     SIGNALS.count(1);
     let status = wait(command, timeout);
     SIGNALS.count(-1);
-    let read = |mut file: std::fs::File| {
+    let read = |mut file: &File| {
         let mut bytes = Vec::new();
         file.rewind()?;
         file.take(limits::FILE_BYTES as u64).read_to_end(&mut bytes)?;
         io::Result::Ok(text::decode(&bytes).into_owned())
     };
-    Ok(Finished { status: status?, stdout: read(stdout)?, stderr: read(stderr)? })
+    Ok(Finished { status: status?, stdout: read(&stdout)?, stderr: read(&stderr)?, whole_stdout: stdout })
 }
 
 fn wait(command: &mut Command, timeout: Duration) -> io::Result<Option<ExitStatus>> {

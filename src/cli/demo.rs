@@ -7,9 +7,10 @@ use super::page::{DIM, Line, PLAIN, Page};
 use super::{Context, Done, render, review};
 use crate::base::error::Result;
 use crate::base::text::shell_word;
+use crate::demo;
 use crate::queue::{Applies, Filter};
 use crate::review::listing::{Listing, Sort};
-use crate::review::{Run, Workspace, demo};
+use crate::review::{Run, Workspace};
 use crate::source::Stash;
 
 #[derive(clap::Args)]
@@ -67,6 +68,7 @@ fn next_commands(page: &mut Page, stash: &Stash, listing: &Listing) {
         ),
         (conflict.map(|id| format!("renga proposal edit {id}")), "resolves the conflict"),
         (Some("renga log skills/deploy".to_owned()), "why each line is there"),
+        (Some("renga recipe verify snapshot".to_owned()), "runs a recipe, after asking"),
     ];
     page.heading("Try next");
     let row = |(command, why): (Option<String>, &str)| {

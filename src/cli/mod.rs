@@ -20,6 +20,7 @@ mod overlaps;
 mod page;
 mod progress;
 mod proposal;
+mod recipe;
 mod remember;
 mod render;
 mod review;
@@ -82,6 +83,8 @@ enum Command {
     Remember(remember::Args),
     /// Add a file, a skill or a tree of skills, with no wait in the queue
     Import(import::Args),
+    /// Remember, run and verify procedures
+    Recipe(recipe::Args),
     /// Read what is new in the agents' logs, and count the uses of skills
     Ingest(ingest::Args),
     /// Show which skills are used
@@ -169,6 +172,7 @@ fn run(command: Command, context: &Context) -> Result<Done> {
         Command::Log(args) => log::run(args, context),
         Command::Remember(args) => remember::run(args, context),
         Command::Import(args) => import::run(args, context),
+        Command::Recipe(args) => recipe::run(args, context),
         Command::Ingest(args) => ingest::run(args, context),
         Command::Usage(args) => usage::run(args, context),
         Command::Install(args) => install::run(args, context),

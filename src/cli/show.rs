@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::output::{with_fields, write_stdout};
 use super::page::{BOLD, DIM, Line, PLAIN};
-use super::{Context, Done, render};
+use super::{Context, Done, recipe, render};
 use crate::asset::front_matter::Document;
 use crate::base::error::Result;
 use crate::base::limits;
@@ -31,7 +31,9 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     let hits: Vec<_> = related.iter().map(|asset| json!({ "ref": asset, "type": asset.kind() })).collect();
     let family = workspace.family(&shown)?;
     let counts = workspace.counts_of(&shown.asset);
+    let recipe = workspace.recipe_if_any(&shown.asset)?;
     let more = json!({
+        "recipe": recipe,
         "uses": counts.as_ref().map(|counts| counts.uses),
         "lastUsed": counts.as_ref().and_then(|counts| counts.last_used),
         "lineage": family,
@@ -47,8 +49,10 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         }
         let derived = family.derived.iter().map(|asset| ("Derived", Line::of(PLAIN, asset)));
         let used = counts.iter().map(|counts| ("Used", render::uses(counts)));
-        let facts = used.chain(render::lineage(&family.lineage)).chain(derived);
+        let standing = recipe.iter().map(|known| ("Recipe", recipe::list::summary(known)));
+        let facts = standing.chain(used).chain(render::lineage(&family.lineage)).chain(derived);
         page.table("", facts.map(|(label, line)| vec![Line::of(DIM, label), line]).collect());
+        recipe.iter().for_each(|known| recipe::list::trials(page, known));
         page.gap();
         if shown.is_binary {
             page.say(format!("Binary, {}. --raw prints its bytes.", limits::size(shown.file.bytes.len())));

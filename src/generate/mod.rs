@@ -2,7 +2,7 @@
 
 pub mod ask;
 mod conversation;
-mod outline;
+pub mod outline;
 pub mod propose;
 mod revision;
 
@@ -46,7 +46,7 @@ impl Workspace {
         Ok(if section.is_empty() { section } else { format!("{title}{section}") })
     }
 
-    fn is_live(&self, asset: &AssetRef) -> bool {
+    pub(crate) fn is_live(&self, asset: &AssetRef) -> bool {
         self.stash.root().join(if asset.is_skill() { asset.to_string() } else { asset.main_path() }).exists()
     }
 }

@@ -12,6 +12,7 @@ use crate::base::json;
 use crate::generate::ask::{Request, Thread};
 use crate::model::language::LanguageModel;
 use crate::queue::{Channel, Filter};
+use crate::recipe::remember::Remembering;
 use crate::review::listing::Sort;
 use crate::review::{Content, Draft, NewFile, Run, Workspace};
 use crate::search::{self, Query};
@@ -99,6 +100,23 @@ struct Ask {
     conversation: Option<String>,
 }
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(crate = "rmcp::schemars")]
+struct RememberRecipe {
+    /// The recipe, in YAML. Its keys: `name`; `description`; `inputs`, a map of keys to {description,
+    /// default}; `steps`, a list of {run, dir, saveTo}, where `run` is one command with no shell syntax and
+    /// `{{key}}` stands for an input; `expect`, a list of {file, contains}, {output} or {succeeds: true};
+    /// and `observed`, what you saw that showed it worked.
+    yaml: String,
+    /// What it was wanted for this time.
+    intent: Option<String>,
+    /// The id of the recipe that this probably is.
+    id: Option<String>,
+    /// The id of the recipe of which this is the next version.
+    revises: Option<String>,
+}
+
 pub fn all() -> Vec<Tool> {
     fn tool<T: JsonSchema + 'static>(
         name: &'static str,
@@ -126,6 +144,11 @@ pub fn all() -> Vec<Tool> {
         tool::<Propose>(
             "propose",
             "Propose a new asset or a change to one. It waits until a person accepts it.",
+            false,
+        ),
+        tool::<RememberRecipe>(
+            "remember_recipe",
+            "Save a sequence of commands that you saw work. Gives the id if it is known, and else proposes it. It runs nothing.",
             false,
         ),
         tool::<MyProposals>(
@@ -168,6 +191,20 @@ pub fn call(server: &Server, generator: &str, name: &str, arguments: Value) -> O
         "propose" => run(server, arguments, |workspace, arguments| {
             workspace.submit(&draft(server, workspace, generator, arguments)?).map_err(for_an_agent)
         }),
+        "remember_recipe" => {
+            run(server, arguments, |workspace, RememberRecipe { yaml, intent, id, revises }| {
+                let (preferred, revises, intent) = (id.as_deref(), revises.as_deref(), intent.as_deref());
+                let request = Remembering {
+                    yaml: yaml.as_bytes(),
+                    preferred,
+                    revises,
+                    intent,
+                    generator,
+                    channel: Channel::Mcp,
+                };
+                workspace.remember_recipe(&request).map_err(for_an_agent)
+            })
+        }
         "my_proposals" => run(server, arguments, |workspace, MyProposals { asset, limit }| {
             let asset = asset.map(|asset| workspace.stash.parse_ref(&asset)).transpose()?;
             let filter = Filter { asset, generator: Some(generator.to_owned()), ..Filter::default() };

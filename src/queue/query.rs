@@ -22,6 +22,8 @@ pub struct Filter {
     pub updated_before: Option<Time>,
     pub updated_since: Option<Time>,
     pub auto_accepted_since: Option<Time>,
+    /// The name of a file that it changes.
+    pub touches: Option<&'static str>,
     pub contested: bool,
     pub purged: bool,
     pub pauses_generator: bool,
@@ -52,6 +54,7 @@ impl Filter {
             ("ref = ?", value(self.asset.clone().map(String::from))),
             ("+ref GLOB ?", value(self.kind.map(|kind| format!("{}/*", kind.folder())))),
             ("generator = ?", value(self.generator.clone())),
+            ("instr(watched, ?)", value(self.touches.map(|name| format!("/{name}")))),
             ("confidence >= ?", value(self.min_confidence)),
             ("added + removed <= ?", value(self.max_lines)),
             ("created_at <= ?", time(self.created_before)),

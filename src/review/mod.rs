@@ -8,7 +8,6 @@ pub mod auto;
 pub mod batch;
 pub mod capture;
 pub mod check;
-pub mod demo;
 pub mod direct;
 pub mod doctor;
 mod draft;

@@ -76,6 +76,7 @@ rules! {
     Spec "spec" Warning,
     BrokenLink "broken-link" Warning,
     OutsideLink "outside-link" Warning,
+    InvalidRecipe "invalid-recipe" Warning,
     Overlap "overlap" Warning,
 }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{Finding, Rule};
+use crate::asset::recipe::{RECIPE_FILE, Recipe};
 use crate::asset::{AssetRef, AssetType, File, Files, path};
 use crate::base::limits;
 use crate::base::text::{count, secrets};
@@ -21,7 +22,7 @@ pub fn check(asset: &AssetRef, change: &Change, paths: &BTreeSet<String>, restor
     let mut findings = clashes(change, paths);
     for file in change.files() {
         findings.extend(unsafe_path(asset, file, restored));
-        findings.extend(runnable(asset, file));
+        findings.extend(runnable(asset, file).or_else(|| recipe(asset, file)));
         if file.after.as_ref().is_some_and(|after| after.text().is_none()) {
             findings.push(Finding::new(
                 Rule::Binary,
@@ -111,6 +112,18 @@ fn runnable(asset: &AssetRef, file: &FileChange) -> Option<Finding> {
         _ => return None,
     };
     Some(Finding::new(Rule::Script, &file.path, 1, message))
+}
+
+/// Other tools have files of this name too, so one that is no recipe is only remarked on.
+fn recipe(asset: &AssetRef, file: &FileChange) -> Option<Finding> {
+    let after =
+        file.after.as_ref().filter(|_| path::below(&file.path, asset.as_str()) == Some(RECIPE_FILE))?;
+    Some(match Recipe::parse(&after.bytes) {
+        Ok(_) => {
+            Finding::new(Rule::Script, &file.path, 1, "a recipe, whose commands `renga recipe run` runs")
+        }
+        Err(error) => Finding::new(Rule::InvalidRecipe, &file.path, 1, error.message),
+    })
 }
 
 fn removals(asset: &AssetRef, change: &Change, paths: &BTreeSet<String>) -> Vec<Finding> {

@@ -21,6 +21,7 @@ mod model;
 mod properties;
 mod queue;
 mod races;
+mod recipes;
 mod review;
 mod search;
 mod stash;

@@ -10,7 +10,7 @@ fn session(env: &Env, calls: &[(&str, Value)]) -> Vec<Value> {
     let listed: Value = serde_json::from_str(&server.ask("tools/list", json!({}))).unwrap();
     assert_eq!(
         each(items(&listed["result"]["tools"]), "name"),
-        ["search", "ask", "read", "propose", "my_proposals"]
+        ["search", "ask", "read", "propose", "remember_recipe", "my_proposals"]
     );
     calls.iter().map(|(name, arguments)| server.call(name, arguments.clone())).collect()
 }
@@ -66,10 +66,10 @@ fn refusals_come_back_to_be_mended_and_nothing_overrules_or_auto_accepts() {
 }
 
 #[test]
-#[ignore = "needs RENGA_MCP_PYTHON, a Python that has the official `mcp` package"]
+#[ignore = "needs RENGA_PYTHON, a Python that has the official `mcp` package"]
 fn the_official_client_searches_reads_and_proposes() {
     let env = stash();
-    let python = std::env::var("RENGA_MCP_PYTHON").expect("RENGA_MCP_PYTHON names a Python");
+    let python = std::env::var("RENGA_PYTHON").expect("RENGA_PYTHON names a Python");
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/tools/mcp_client.py");
     env.decide("accept", &env.run_program(&python, &[script, RENGA], "").id()).ok();
     assert_eq!(env.read(PDF), pdf(&[(5, "Run OCR first.")]));

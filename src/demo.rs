@@ -7,11 +7,12 @@ use chrono::TimeDelta;
 use include_dir::{Dir, DirEntry, include_dir};
 use serde::Deserialize;
 
-use super::accept::Consent;
-use super::{Content, Draft, Run, Workspace, init};
 use crate::asset::{AssetRef, File, Files, path};
 use crate::base::error::{Code, Error, IoContext, Result};
 use crate::queue::Channel;
+use crate::recipe::remember::Remembering;
+use crate::review::accept::Consent;
+use crate::review::{Content, Draft, Run, Workspace, init};
 use crate::source::git::command;
 use crate::source::{Stash, folder};
 
@@ -90,6 +91,17 @@ pub fn create(dir: Option<&Path>) -> Result<Stash> {
         let submitted = workspace.submit(&draft)?;
         to_accept.extend(sample.accepted.then_some(submitted.proposal.proposal));
     }
+    let yaml = PROPOSALS.get_file("snapshot.yaml").map_or(&[][..], |file| file.contents());
+    let request = Remembering {
+        yaml,
+        preferred: None,
+        revises: None,
+        intent: None,
+        generator: "codex",
+        channel: Channel::Cli,
+    };
+    to_accept
+        .extend(workspace.remember_recipe(&request)?.proposal.map(|submitted| submitted.proposal.proposal));
     workspace.now = now;
     to_accept.iter().try_for_each(|proposal| workspace.accept(proposal, &Consent::default()).map(drop))?;
     Ok(workspace.stash)

@@ -1,0 +1,43 @@
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use crate::base::disk;
+use crate::base::error::{Code, Error, Result};
+use crate::cli::output::write_stdout;
+use crate::cli::{Context, Done};
+use crate::recipe::export::Companion;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  renga recipe export backup --as python > backup.py")]
+pub struct Args {
+    name: String,
+    #[arg(long = "as", value_name = "KIND", ignore_case = true)]
+    companion: Companion,
+    /// A new file to write [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Done> {
+    let workspace = context.open()?;
+    let content = workspace.export_recipe(&workspace.recipe_ref(&args.name)?, args.companion)?;
+    match args.output {
+        Some(file) if file.exists() => {
+            return Err(Error::new(
+                Code::ResourceAlreadyExists,
+                format!("{} exists already", file.display()),
+                "Name a new file.",
+            ));
+        }
+        Some(file) => {
+            (!context.dry_run).then(|| disk::replace(&file, content.as_bytes(), 0o644)).transpose()?;
+            let said =
+                format!("{} {}. That verifies nothing.", context.verb("Wrote", "write"), file.display());
+            context.emit_change(true, &json!({ "path": file }), |page| page.say(said))?;
+        }
+        None if context.format().is_data() => context.emit(&json!({ "content": content }), |_| {})?,
+        None => write_stdout(content.as_bytes())?,
+    }
+    Ok(Done::Wholly)
+}
