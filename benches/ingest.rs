@@ -6,7 +6,7 @@ mod support;
 
 use std::io::Write;
 
-use support::corpus::write_copies_of_logs;
+use support::corpus::{corpus, write_copies_of_logs};
 use support::env::{Env, RENGA};
 use support::{median, milliseconds};
 
@@ -20,7 +20,7 @@ fn ingest(env: &Env, path: &str) -> (f64, f64) {
 fn main() {
     let megabytes: usize = support::arguments().first().map_or(1000, |size| size.parse().unwrap());
     let env = Env::with(&[]);
-    let logs = write_copies_of_logs(&env.at("../logs"), megabytes * 1_000_000);
+    let logs = write_copies_of_logs(&env.at("../logs"), &corpus().join("logs"), megabytes * 1_000_000);
     env.run_program("sync", &[], "");
     let by_jq = milliseconds(|| {
         env.run_program("sh", &["-c", "find ../logs -type f -exec jq -c .type {} + >/dev/null"], "")

@@ -1,4 +1,4 @@
-//! A scratch stash with a morning's queue, from the embedded `stash/` and `proposals/`.
+//! A scratch stash with a morning's queue, from the embedded `stash/`, `proposals/` and `logs/`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,6 +8,7 @@ use include_dir::{Dir, DirEntry, include_dir};
 use serde::Deserialize;
 
 use crate::asset::{AssetRef, File, Files, path};
+use crate::base::disk;
 use crate::base::error::{Code, Error, IoContext, Result};
 use crate::queue::Channel;
 use crate::recipe::remember::Remembering;
@@ -15,8 +16,10 @@ use crate::review::accept::Consent;
 use crate::review::{Content, Draft, Run, Workspace, init};
 use crate::source::git::command;
 use crate::source::{Stash, folder};
+use crate::usage::ingest;
 
 static STASH: Dir = include_dir!("$CARGO_MANIFEST_DIR/stash");
+const LOGS: &[u8] = include_bytes!("../logs/sample.jsonl");
 static PROPOSALS: Dir = include_dir!("$CARGO_MANIFEST_DIR/proposals");
 
 #[derive(Deserialize)]
@@ -104,6 +107,10 @@ pub fn create(dir: Option<&Path>) -> Result<Stash> {
         .extend(workspace.remember_recipe(&request)?.proposal.map(|submitted| submitted.proposal.proposal));
     workspace.now = now;
     to_accept.iter().try_for_each(|proposal| workspace.accept(proposal, &Consent::default()).map(drop))?;
+    // With a folder of its own work, the stash counts as a project's, and leaves the user's real logs alone.
+    disk::replace(&root.join(".git/info/exclude"), b"/logs\n", 0o644)?;
+    disk::replace(&root.join("logs/sample.jsonl"), LOGS, 0o644)?;
+    workspace.ingest(&ingest::Request { paths: vec![root.join("logs")], ..Default::default() })?;
     Ok(workspace.stash)
 }
 

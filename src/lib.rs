@@ -5,6 +5,7 @@
 pub mod base;
 
 // Pure: no I/O.
+pub mod anonymity;
 pub mod asset;
 pub mod change;
 pub mod validate;
@@ -22,6 +23,7 @@ pub mod agents;
 pub mod akm;
 pub mod demo;
 pub mod generate;
+pub mod improve;
 pub mod recipe;
 pub mod review;
 pub mod sync;

@@ -6,8 +6,12 @@ pub mod corpus;
 #[path = "../../tests/renga/support/env.rs"]
 pub mod env;
 pub mod fixture;
+#[path = "../../tests/renga/support/logs.rs"]
+pub mod logs;
 #[path = "../../tests/renga/support/mcp.rs"]
 pub mod mcp;
+#[path = "../../tests/renga/support/planted.rs"]
+pub mod planted;
 
 use std::time::Instant;
 

@@ -51,6 +51,22 @@ pub fn split(line: &str) -> Vec<Simple<'_>> {
     commands
 }
 
+/// A line's words, each with its quotes.
+pub fn words_as_written(line: &str) -> Vec<&str> {
+    let (mut quote, mut is_escaped) = (None, false);
+    let is_gap = |character: char| {
+        match (character, quote) {
+            _ if std::mem::take(&mut is_escaped) => return false,
+            ('\\', None | Some('"')) => is_escaped = true,
+            ('"' | '\'', None) => quote = Some(character),
+            (_, Some(open)) if open == character => quote = None,
+            _ => {}
+        }
+        quote.is_none() && character.is_whitespace()
+    };
+    line.split(is_gap).filter(|word| !word.is_empty()).collect()
+}
+
 /// The words of a line that is one command, and means the same with no shell.
 pub fn plain_words(line: &str) -> Option<Vec<String>> {
     let [Simple { text, then: "", needs_shell: false, .. }] = split(line)[..] else {

@@ -59,6 +59,10 @@ impl Context {
         if self.json { Format::Json } else { self.format }
     }
 
+    pub fn in_json(&self) -> Self {
+        Self { json: true, ..self.clone() }
+    }
+
     pub fn named_stash(&self) -> Option<&Path> {
         self.stash.as_deref().filter(|dir| !dir.is_empty()).map(Path::new)
     }

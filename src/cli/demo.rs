@@ -68,6 +68,7 @@ fn next_commands(page: &mut Page, stash: &Stash, listing: &Listing) {
         ),
         (conflict.map(|id| format!("renga proposal edit {id}")), "resolves the conflict"),
         (Some("renga log skills/deploy".to_owned()), "why each line is there"),
+        (Some("renga improve logs".to_owned()), "turns sample logs into proposals"),
         (Some("renga recipe verify snapshot".to_owned()), "runs a recipe, after asking"),
     ];
     page.heading("Try next");

@@ -8,6 +8,7 @@ mod doctor;
 mod editor;
 mod hook;
 mod import;
+mod improve;
 mod ingest;
 mod init;
 mod install;
@@ -87,6 +88,8 @@ enum Command {
     Recipe(recipe::Args),
     /// Read what is new in the agents' logs, and count the uses of skills
     Ingest(ingest::Args),
+    /// Turn the agents' logs into a few proposals
+    Improve(improve::Args),
     /// Show which skills are used
     Usage(usage::Args),
     /// Put a live skill where an agent reads it
@@ -174,6 +177,7 @@ fn run(command: Command, context: &Context) -> Result<Done> {
         Command::Import(args) => import::run(args, context),
         Command::Recipe(args) => recipe::run(args, context),
         Command::Ingest(args) => ingest::run(args, context),
+        Command::Improve(args) => improve::run(args, context),
         Command::Usage(args) => usage::run(args, context),
         Command::Install(args) => install::run(args, context),
         Command::Sync(args) => sync::run(args, context),

@@ -20,6 +20,9 @@ pub struct Personal {
     pub model: Option<String>,
     #[serde(default)]
     pub models: BTreeMap<String, Model>,
+    /// Names that must never be shared, besides those that renga finds by itself.
+    #[serde(default)]
+    pub private_words: Vec<String>,
     #[serde(default)]
     pub logs: Logs,
 }

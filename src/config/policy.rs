@@ -3,6 +3,7 @@
 //! A clone brings it along, so no key here may name a command, an endpoint or a folder.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 use std::path::Path;
 
 use serde::{Deserialize, Deserializer};
@@ -38,6 +39,9 @@ pub struct Improve {
     pub branch: Option<String>,
     pub max_auto_per_day: usize,
     pub max_auto_per_asset: usize,
+    pub min_conversations: NonZeroUsize,
+    pub max_proposals_per_run: usize,
+    pub max_model_calls: usize,
     #[serde(deserialize_with = "ref_patterns")]
     pub always_review: Vec<String>,
     pub profiles: BTreeMap<String, Profile>,
@@ -50,6 +54,9 @@ impl Default for Improve {
             branch: None,
             max_auto_per_day: 20,
             max_auto_per_asset: 3,
+            min_conversations: const { NonZeroUsize::new(3).unwrap() },
+            max_proposals_per_run: 10,
+            max_model_calls: 20,
             always_review: Vec::new(),
             profiles: BTreeMap::new(),
         }

@@ -215,7 +215,7 @@ impl Workspace {
         let summary = Some(one_line(&skill.request_summary))
             .filter(|summary| !summary.is_empty() && !quotes_request(summary));
         let lineage = Lineage { parents, request: summary.or_else(|| Some(outline::title(&asset))) };
-        let content = secrets::redact(&skill.outline.render(&asset, &lineage)?);
+        let content = secrets::redact(&skill.outline.render(&asset, &lineage.entries())?);
         Ok((asset, lineage, content))
     }
 

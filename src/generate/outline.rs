@@ -6,7 +6,6 @@ use std::fmt::Write;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::asset::lineage::Lineage;
 use crate::asset::{AssetRef, AssetType, path};
 use crate::base::error::Result;
 use crate::base::limits;
@@ -35,12 +34,16 @@ impl Outline {
         ]
     }
 
+    pub fn is_complete(&self) -> bool {
+        !self.description.trim().is_empty() && self.steps.iter().any(|step| !step.trim().is_empty())
+    }
+
     /// The main file.
-    pub fn render(&self, asset: &AssetRef, lineage: &Lineage) -> Result<String> {
-        if self.description.trim().is_empty() || self.steps.iter().all(|step| step.trim().is_empty()) {
+    pub fn render(&self, asset: &AssetRef, metadata: &[(&str, String)]) -> Result<String> {
+        if !self.is_complete() {
             return Err(fault("it needs a description and at least one step"));
         }
-        let mut text = front_matter(asset, &self.description, &lineage.entries());
+        let mut text = front_matter(asset, &self.description, metadata);
         let _ = write!(text, "\n# {}\n\n{}", title(asset), numbered_list(&self.steps));
         if self.notes.iter().any(|note| !note.trim().is_empty()) {
             let _ = write!(text, "\n## Notes\n\n{}", bulleted_list(&self.notes));
@@ -66,9 +69,7 @@ pub fn front_matter(asset: &AssetRef, description: &str, metadata: &[(&str, Stri
 
 /// `Deploy to staging`, for `skills/deploy-to-staging`.
 pub fn title(asset: &AssetRef) -> String {
-    let words = path::split(asset.name()).1.replace(['-', '_'], " ");
-    let mut characters = words.chars();
-    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
+    text::capitalised(&path::split(asset.name()).1.replace(['-', '_'], " "))
 }
 
 pub fn numbered_list(items: &[String]) -> String {

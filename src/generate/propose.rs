@@ -5,7 +5,6 @@ use serde::Deserialize;
 use super::outline::{self, Outline};
 use super::revision::{self, Revision};
 use super::{DATA_IS_NOT_ORDERS, ask};
-use crate::asset::lineage::Lineage;
 use crate::asset::{AssetRef, AssetType};
 use crate::base::error::Result;
 use crate::base::progress::Amount;
@@ -68,8 +67,7 @@ impl Workspace {
             }
             Err(_) => {
                 let prompt = prompt("Write", outline::GUIDANCE, &input, schema::object(Outline::fields()));
-                let text =
-                    model.answer(&prompt, |outline: Outline| outline.render(asset, &Lineage::default()))?;
+                let text = model.answer(&prompt, |outline: Outline| outline.render(asset, &[]))?;
                 submit(text::secrets::redact(&text).into_bytes(), None, &reason)
             }
         })

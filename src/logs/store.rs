@@ -50,8 +50,8 @@ impl Store {
         Ok(Self(db))
     }
 
-    pub fn transaction(&self) -> Result<rusqlite::Transaction<'_>> {
-        Ok(self.0.unchecked_transaction()?)
+    pub fn transaction(&self) -> Result<side::Batch<'_>> {
+        side::Batch::begin(&self.0)
     }
 
     pub fn known(&self) -> Result<HashMap<i64, Known>> {

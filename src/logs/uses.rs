@@ -58,8 +58,8 @@ impl Uses {
         dir.join(FILE).exists().then(|| Self::open(dir, false)).transpose()
     }
 
-    pub fn transaction(&self) -> Result<rusqlite::Transaction<'_>> {
-        Ok(self.0.unchecked_transaction()?)
+    pub fn transaction(&self) -> Result<side::Batch<'_>> {
+        side::Batch::begin(&self.0)
     }
 
     /// Returns by how many the uses have grown.

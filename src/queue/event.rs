@@ -7,6 +7,10 @@ use crate::asset::{AssetRef, Digest, File};
 use crate::base::clock::{self, Time};
 use crate::change::diff::{self, Size};
 use crate::change::{Change, FileChange};
+use crate::config::Origin;
+
+/// Starts evidence that points into this machine's logs. Their origin comes next.
+pub const LOG_EVIDENCE: &str = "log:";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Event {
@@ -167,6 +171,11 @@ impl Submission {
             size,
             edit_key,
         }
+    }
+
+    pub fn is_from_strangers(&self) -> bool {
+        let start = format!("{LOG_EVIDENCE}{}:", Origin::Community);
+        self.evidence.iter().any(|item| item.starts_with(&start))
     }
 
     pub fn creates(&self) -> bool {

@@ -4,7 +4,7 @@ use rusqlite::{Params, Row, ToSql, params_from_iter};
 use uuid::Uuid;
 
 use super::proposal::{self, COLUMN_COUNT, COLUMNS, CONTESTED, PAUSES_GENERATOR, PURGED};
-use super::{Proposal, Queue, Status, Verdict};
+use super::{Channel, Proposal, Queue, Status, Verdict};
 use crate::asset::{AssetRef, AssetType};
 use crate::base::clock::Time;
 use crate::base::error::{Error, Result};
@@ -16,6 +16,7 @@ pub struct Filter {
     pub asset: Option<AssetRef>,
     pub kind: Option<AssetType>,
     pub generator: Option<String>,
+    pub channel: Option<Channel>,
     pub min_confidence: Option<f64>,
     pub max_lines: Option<u32>,
     pub created_before: Option<Time>,
@@ -55,6 +56,7 @@ impl Filter {
             ("+ref GLOB ?", value(self.kind.map(|kind| format!("{}/*", kind.folder())))),
             ("generator = ?", value(self.generator.clone())),
             ("instr(watched, ?)", value(self.touches.map(|name| format!("/{name}")))),
+            ("channel = ?", value(self.channel.map(|channel| channel.to_string()))),
             ("confidence >= ?", value(self.min_confidence)),
             ("added + removed <= ?", value(self.max_lines)),
             ("created_at <= ?", time(self.created_before)),

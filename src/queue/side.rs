@@ -10,7 +10,7 @@ use super::{FORMAT, newer_format};
 use crate::base::error::{Code, Error, IoContext, Result};
 use crate::base::limits;
 
-/// In a dry run, one that does not exist yet is made in memory.
+/// In a dry run all that is written is seen by this process, and then thrown away.
 pub fn open(file: &Path, schema: &str, is_dry_run: bool) -> Result<Connection> {
     let opened = match (file.exists(), is_dry_run) {
         (false, true) => Connection::open_in_memory(),
@@ -25,7 +25,21 @@ pub fn open(file: &Path, schema: &str, is_dry_run: bool) -> Result<Connection> {
             format!("{} is damaged", file.display()),
             "Move it away, and run `renga ingest --forget`. The next ingest reads the logs that are left.",
         )),
-        other => other.map(|(_, db)| db),
+        other => other
+            .and_then(|(_, db)| Ok(db.execute_batch(if is_dry_run { "BEGIN" } else { "" }).map(|()| db)?)),
+    }
+}
+
+/// A transaction that can stand inside a dry run's. If it is not committed, closing the database undoes it.
+pub struct Batch<'a>(&'a Connection);
+
+impl<'a> Batch<'a> {
+    pub fn begin(db: &'a Connection) -> Result<Self> {
+        Ok(db.execute_batch("SAVEPOINT batch").map(|()| Self(db))?)
+    }
+
+    pub fn commit(self) -> Result<()> {
+        Ok(self.0.execute_batch("RELEASE batch")?)
     }
 }
 

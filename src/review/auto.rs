@@ -43,6 +43,7 @@ pub(super) fn objection(policy: &Policy, submission: &Submission) -> Option<Stri
         _ if matches_any(&policy.improve.always_review, asset) => {
             Some(format!("{asset} always needs a person (alwaysReview)"))
         }
+        _ if submission.is_from_strangers() => Some("some of its evidence is from community logs".to_owned()),
         None => Some("it has no confidence".to_owned()),
         Some(confidence) if confidence < threshold => {
             Some(format!("its confidence {confidence} is below autoAccept {threshold}"))

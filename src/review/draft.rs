@@ -71,6 +71,8 @@ pub struct Draft {
     pub reason: Option<String>,
     pub evidence: Vec<String>,
     pub profile: Option<String>,
+    /// The generator's own name for what it made. It is never synced.
+    pub run: Option<String>,
     /// Rules that a person overrules.
     pub allow: Vec<Rule>,
 }
@@ -87,6 +89,7 @@ impl Draft {
             reason: None,
             evidence: Vec::new(),
             profile: None,
+            run: None,
             allow: Vec::new(),
         }
     }
@@ -98,6 +101,7 @@ impl Draft {
             reason: self.reason.clone().filter(|reason| !reason.trim().is_empty()),
             evidence: self.evidence.clone(),
             profile: self.profile.clone(),
+            run: self.run.clone(),
             ..Submission::new(self.asset.clone(), change, &self.generator, self.channel)
         };
         check_fields(&submission).map(|()| submission)

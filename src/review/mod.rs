@@ -13,6 +13,7 @@ pub mod doctor;
 mod draft;
 pub mod edit;
 mod fields;
+mod identity;
 pub mod import;
 pub mod init;
 pub mod inspect;

@@ -72,11 +72,29 @@ impl Job<'_> {
     }
 }
 
+/// The stores, held by one process at a time. Another waits, and then finds little to do.
+pub struct Stores {
+    pub excerpts: Store,
+    uses: Uses,
+    _turn: Option<File>,
+}
+
 impl Workspace {
     pub fn ingest(&self, request: &Request) -> Result<Ingested> {
-        let _turn = self.lock_logs()?;
-        let (dir, settings) = (self.stash.state_dir(), Personal::load()?.logs);
-        let (store, uses) = (Store::open(&dir, self.is_dry_run())?, Uses::open(&dir, self.is_dry_run())?);
+        self.ingest_into(&self.open_logs()?, request)
+    }
+
+    pub(crate) fn open_logs(&self) -> Result<Stores> {
+        let (dir, is_dry_run) = (self.stash.state_dir(), self.is_dry_run());
+        Ok(Stores {
+            _turn: self.lock_logs()?,
+            excerpts: Store::open(&dir, is_dry_run)?,
+            uses: Uses::open(&dir, is_dry_run)?,
+        })
+    }
+
+    pub(crate) fn ingest_into(&self, stores: &Stores, request: &Request) -> Result<Ingested> {
+        let (Stores { excerpts: store, uses, .. }, settings) = (stores, Personal::load()?.logs);
         let is_scoped = request.paths.is_empty() && !request.all_projects;
         let project = if is_scoped { Project::of(&self.stash)? } else { None };
         let mut ingested = Ingested {
@@ -93,7 +111,7 @@ impl Workspace {
             || Vec::from_iter(places.iter().map(|(place, _)| find::logs_at(place))),
             || store.known(),
         );
-        let mut planner = Planner { store: &store, known: known?, seen: HashSet::new(), jobs: Vec::new() };
+        let mut planner = Planner { store, known: known?, seen: HashSet::new(), jobs: Vec::new() };
         for (found, (_, origin)) in found.into_iter().zip(&places) {
             let (logs, errors) = match found {
                 Err(error) if !request.paths.is_empty() => return Err(error),
@@ -110,8 +128,7 @@ impl Workspace {
             job.log.bytes.saturating_sub(job.resume.as_ref().map_or(0, |(cursor, _)| cursor.offset))
         };
         let amount = Amount::Bytes(jobs.iter().map(unread).sum());
-        self.progress
-            .during("Reading logs", amount, || self.read_all(&jobs, &store, &uses, &mut ingested))?;
+        self.progress.during("Reading logs", amount, || self.read_all(&jobs, store, uses, &mut ingested))?;
         let is_named = |file: &&PathBuf| {
             request.paths.iter().any(|path| path.canonicalize().is_ok_and(|path| path == **file))
         };
@@ -161,7 +178,6 @@ impl Workspace {
         Ok(count)
     }
 
-    /// One ingest at a time. A second waits, and then finds little to do.
     fn lock_logs(&self) -> Result<Option<File>> {
         let path = self.stash.state_dir().join("ingest.turn");
         let lock = || File::create(&path).and_then(|file| file.lock().map(|()| file)).cannot("lock", &path);
@@ -227,8 +243,7 @@ impl Keeper<'_> {
         loop {
             let (started, counts, excerpts) =
                 (Instant::now(), self.uses.transaction()?, self.store.transaction()?);
-            let is_dry_run = self.workspace.is_dry_run();
-            while let Some((job, part)) = parts.next_if(|_| is_dry_run || started.elapsed() < COMMIT_EVERY) {
+            while let Some((job, part)) = parts.next_if(|_| started.elapsed() < COMMIT_EVERY) {
                 match part {
                     Ok(part) => self.keep(job, &part)?,
                     Err(error) => self.ingested.failed.push(error),
@@ -239,11 +254,9 @@ impl Keeper<'_> {
                 self.finish()?;
             }
             // The uses go first: counting one again is harmless, and passing it by is not.
-            if !is_dry_run {
-                counts.commit()?;
-                failpoint::pass("ingest: commit")?;
-                excerpts.commit()?;
-            }
+            counts.commit()?;
+            failpoint::pass("ingest: commit")?;
+            excerpts.commit()?;
             if is_done {
                 return Ok(());
             }

@@ -30,7 +30,7 @@ pub fn in_prose(text: &str) -> Vec<Hit> {
     hits
 }
 
-fn pipes_to_shell(line: &str) -> bool {
+pub fn pipes_to_shell(line: &str) -> bool {
     const FETCHERS: [&str; 6] = ["curl", "wget", "iwr", "irm", "invoke-webrequest", "invoke-restmethod"];
     const SHELLS: [&str; 12] = [
         "sh",

@@ -9,6 +9,7 @@ mod shape;
 
 use std::collections::{BTreeSet, HashMap};
 
+pub use commands::pipes_to_shell;
 use finding::Hit;
 pub use finding::{Finding, Level, Rule};
 

@@ -14,6 +14,7 @@ mod damage;
 mod docs;
 mod files;
 mod git;
+mod improve;
 mod ingest;
 mod install;
 mod mcp;

@@ -117,6 +117,22 @@ impl Recipe {
         recipe.check().map(|()| recipe)
     }
 
+    /// For a recipe that renga writes itself.
+    pub fn to_yaml(&self) -> String {
+        // A line reads better than a list of words, and is split into the same ones.
+        let line = |step: &Step| Step { dir: None, save_to: None, ..step.clone() }.command();
+        let mut fields = serde_json::to_value(self).unwrap_or_default();
+        self.steps
+            .iter()
+            .enumerate()
+            .for_each(|(place, step)| fields["steps"][place]["run"] = line(step).into());
+        serde_saphyr::to_string_with_options(
+            &fields,
+            serde_saphyr::ser_options! { prefer_block_scalars: false },
+        )
+        .unwrap_or_default()
+    }
+
     pub fn default_of(&self, input: &str) -> Option<&String> {
         self.inputs.get(input)?.as_ref()?.default.as_ref()
     }

@@ -51,6 +51,11 @@ pub fn slug(text: &str) -> String {
     words.join("-").chars().take(48).collect::<String>().trim_end_matches('-').to_owned()
 }
 
+pub fn capitalised(text: &str) -> String {
+    let mut characters = text.chars();
+    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
+}
+
 /// `code` as a Markdown block that nothing in it can end.
 pub fn fenced(language: &str, code: &str) -> String {
     let fence = "`".repeat(code.split(|c| c != '`').map(str::len).fold(2, usize::max) + 1);

@@ -8,6 +8,7 @@ use crate::cli::output::{SCHEMA_VERSION, with_fields};
 use crate::cli::page::{DIM, Line, PLAIN, Page};
 use crate::cli::render::{self, proposal};
 use crate::cli::{Context, Done};
+use crate::improve::evidence::Evidence;
 use crate::queue::{Action, Event, Proposal, Status};
 use crate::review::Workspace;
 use crate::review::inspect::Detail;
@@ -23,14 +24,16 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     let detail = workspace.detail(&workspace.find(&args.id, &[Status::Pending])?)?;
     let alike = workspace.near_duplicates(&detail.listed.proposal)?;
     let findings = detail.assessment.as_ref().map_or(&[][..], |assessment| assessment.findings());
+    let evidence = workspace.open_evidence(&detail.evidence);
     let data = json!({
         "schemaVersion": SCHEMA_VERSION,
         "proposal": record(&workspace, &detail),
         "validation": { "ok": findings.iter().all(|finding| finding.level != Error), "findings": findings },
+        "evidence": evidence,
         "nearDuplicates": alike.iter().map(|proposal| proposal.id).collect::<Vec<_>>(),
     });
     context.emit(&data, |page| {
-        summary(page, &workspace, &detail, &alike);
+        summary(page, &workspace, &detail, &evidence, &alike);
         if !findings.is_empty() {
             page.heading("Findings");
             findings
@@ -48,6 +51,9 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
                     page.quote("│ ", text.trim_start_matches('\u{FEFF}'));
                 }
             }
+        }
+        if context.detail != Level::Brief {
+            render::excerpts(page, &evidence);
         }
     })?;
     Ok(Done::Wholly)
@@ -91,7 +97,13 @@ pub fn record(workspace: &Workspace, detail: &Detail) -> Value {
     with_fields(&detail.listed, fields)
 }
 
-fn summary(page: &mut Page, workspace: &Workspace, detail: &Detail, alike: &[Proposal]) {
+fn summary(
+    page: &mut Page,
+    workspace: &Workspace,
+    detail: &Detail,
+    evidence: &[Evidence],
+    alike: &[Proposal],
+) {
     let shown = &detail.listed.proposal;
     let mut field = |label: &str, line: Line| page.push(Line::of(DIM, format!("{label:<12}")).then(line));
     field("Proposal", Line::of(PLAIN, shown.id));
@@ -126,7 +138,7 @@ fn summary(page: &mut Page, workspace: &Workspace, detail: &Detail, alike: &[Pro
         .reason
         .iter()
         .map(|reason| ("Reason", reason))
-        .chain(detail.evidence.iter().map(|item| ("Evidence", item)));
+        .chain(evidence.iter().map(|item| ("Evidence", &item.title)));
     for (label, text) in texts {
         text.lines()
             .enumerate()

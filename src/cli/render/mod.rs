@@ -10,6 +10,7 @@ use crate::asset::lineage::Lineage;
 use crate::base::clock::Time;
 use crate::base::error::Error;
 use crate::base::text::count;
+use crate::improve::evidence::Evidence;
 use crate::usage::report::Counts;
 use crate::validate::{Finding, Level};
 
@@ -52,6 +53,14 @@ pub fn uses(counts: &Counts) -> Line {
             .and(ACCENT, sparkline(&counts.weekly))
         },
     )
+}
+
+/// What the logs hold at each piece of evidence that points into them.
+pub fn excerpts(page: &mut Page, evidence: &[Evidence]) {
+    for item in evidence.iter().filter(|item| !item.excerpt.is_empty()) {
+        page.heading(&item.title);
+        item.excerpt.iter().for_each(|line| page.quote("│ ", line));
+    }
 }
 
 /// Labelled lines.

@@ -1,5 +1,7 @@
 //! What a review shows of one proposal, laid out for a terminal of any size.
 
+use std::collections::BTreeSet;
+
 use crate::base::clock::Time;
 use crate::base::text::{count, one_line};
 use crate::change::diff;
@@ -7,6 +9,7 @@ use crate::change::merge::Conflict;
 use crate::cli::page::{ACCENT, BAD, BOLD, DIM, Line, PLAIN, Page, WARY};
 use crate::cli::render::diff::Grain;
 use crate::cli::render::{self, proposal};
+use crate::improve::evidence::Evidence;
 use crate::queue::{Action, Proposal};
 use crate::review::inspect::Detail;
 use crate::review::stats::Counts;
@@ -19,6 +22,7 @@ pub struct Card {
     /// How the generator's proposals have fared: all of them, and those as confident as this.
     pub record: (Counts, Counts),
     pub uses: Option<report::Counts>,
+    pub evidence: Vec<Evidence>,
     pub alike: Vec<Proposal>,
     pub others_on_asset: usize,
     pub position: (usize, usize),
@@ -100,7 +104,7 @@ impl Card {
         for (label, line) in render::lineage(&self.detail.lineage()) {
             field(Line::of(DIM, label), vec![line], 3);
         }
-        field(Line::of(DIM, "Evidence"), self.detail.evidence.iter().map(plain).collect(), 3);
+        field(Line::of(DIM, "Evidence"), self.evidence_lines(), 3);
         field(
             Line::of(DIM, "Used"),
             self.uses.iter().filter(|_| !shown.creates).map(render::uses).collect(),
@@ -119,7 +123,28 @@ impl Card {
         above.push(rule.clone());
         above.extend(diff.0.iter().flat_map(|line| line.wrap(width, 2)));
         above.extend((!below.is_empty()).then_some(rule).into_iter().chain(below));
+        let mut excerpts = Page(vec![Line::of(PLAIN, " ")]);
+        render::excerpts(&mut excerpts, &self.evidence);
+        above.extend(excerpts.0.iter().skip(1).flat_map(|line| line.wrap(width, 2)));
         above
+    }
+
+    /// Pointers into logs are counted here, and opened below the diff.
+    fn evidence_lines(&self) -> Vec<Line> {
+        let (opened, others): (Vec<_>, Vec<_>) = self.evidence.iter().partition(|item| item.place.is_some());
+        let origins: BTreeSet<String> =
+            opened.iter().flat_map(|item| &item.place).map(|place| place.origin.to_string()).collect();
+        let logs = (!opened.is_empty()).then(|| {
+            format!(
+                "{} from {} logs, below the diff",
+                count(opened.len(), "excerpt"),
+                Vec::from_iter(origins).join(" and ")
+            )
+        });
+        logs.into_iter()
+            .chain(others.iter().map(|item| one_line(&item.title)))
+            .map(|text| Line::of(PLAIN, text))
+            .collect()
     }
 
     fn origin(&self) -> Line {

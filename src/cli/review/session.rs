@@ -92,6 +92,7 @@ impl<'a> Session<'a> {
             let (alike, others_on_asset) = self.round.related(&workspace, &proposal);
             let position = (self.done.len() + 1, self.done.len() + 1 + self.round.remaining());
             return Ok(Some(Card {
+                evidence: workspace.open_evidence(&detail.evidence),
                 detail,
                 record: workspace.record_of(&proposal)?,
                 uses: workspace.counts_of(&proposal.asset),

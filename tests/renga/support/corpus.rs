@@ -57,10 +57,10 @@ pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
 
-/// Copies the real logs that are JSON Lines until there are `bytes` of them, with new ids in each copy.
-pub fn write_copies_of_logs(env: &Env, bytes: usize) -> Vec<PathBuf> {
+/// Copies those of `originals` that are JSON Lines until there are `bytes` of them, with new ids in each copy.
+pub fn write_copies_of_logs(env: &Env, originals: &std::path::Path, bytes: usize) -> Vec<PathBuf> {
     let ids = regex::Regex::new(r#"("(?:\w*[Uu]uid|id|\w+_id|\w+Id)": ?")"#).unwrap();
-    let originals = super::env::files_under(&corpus().join("logs")).into_iter();
+    let originals = super::env::files_under(originals).into_iter();
     let originals = originals.filter(|log| log.extension().is_some_and(|end| end == "jsonl"));
     let marked: Vec<String> =
         originals.map(|log| ids.replace_all(&std::fs::read_to_string(log).unwrap(), "$1\0").into()).collect();

@@ -4,6 +4,8 @@ mod env;
 mod logs;
 mod mcp;
 mod mock;
+#[allow(dead_code, reason = "the benchmarks use the rest")]
+pub mod planted;
 mod team;
 mod terminal;
 
