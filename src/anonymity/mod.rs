@@ -17,6 +17,9 @@ use words::{is_common, is_public_host};
 
 use crate::base::text::scrub;
 
+/// A private word that is longer than this is found inside other words too.
+const SHORT: usize = 6;
+
 /// The private words met so far.
 #[derive(Default)]
 pub struct Glossary {
@@ -40,6 +43,10 @@ impl Glossary {
         let parts = name.split(|c: char| !c.is_alphanumeric());
         if parts.clone().all(|part| is_common(part) || !part.contains(char::is_alphabetic)) {
             return;
+        }
+        // What is named after a project may change its ending: `lanternd`, of `lanterns`.
+        if kind == "project" && name.len() > SHORT + 1 && name.is_ascii() {
+            self.words.entry(name[..name.len() - 1].to_lowercase()).or_insert(kind);
         }
         let is_personal = matches!(kind, "name" | "user");
         let shortest_part = if is_personal { 3 } else { usize::MAX };
@@ -168,8 +175,6 @@ impl Anonymiser {
     }
 
     fn known_words(&self, text: &str) -> Vec<(Range<usize>, Kind)> {
-        // Longer than this, a word is found inside others too.
-        const SHORT: usize = 6;
         let same_length =
             |c: char| c.to_lowercase().next().filter(|lower| lower.len_utf8() == c.len_utf8()).unwrap_or(c);
         let lower: String = text.chars().map(same_length).collect();
@@ -183,7 +188,13 @@ impl Anonymiser {
             .finder
             .find_iter(&lower)
             .filter(|word| word.len() > SHORT || (is_edge(word.start()) && is_edge(word.end())));
-        found.map(|word| (word.range(), self.kinds[word.pattern()])).collect()
+        let whole = |word: aho_corasick::Match| {
+            let end = (word.end()..=text.len()).find(|&at| is_edge(at)).unwrap_or(word.end());
+            (word.start()..end, self.kinds[word.pattern()])
+        };
+        let mut found: Vec<_> = found.map(whole).collect();
+        found.dedup_by(|later, earlier| later.0.start < earlier.0.end);
+        found
     }
 }
 

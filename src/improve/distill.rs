@@ -28,6 +28,8 @@ const REQUEST_BONUS: f32 = 0.3;
 /// The same for requests alone: by their words, and by their closeness in meaning.
 const SAME_WORDS: f32 = 0.5;
 const SAME_MEANING: f32 = 0.55;
+/// Runs that differ in more places share their tools, and no procedure.
+const MOST_VARIABLES: usize = 6;
 /// More runs than this tell a template nothing new.
 const MOST_RUNS: usize = 12;
 
@@ -113,12 +115,13 @@ fn is_trusted(step: &Step, runs: &[&Task]) -> bool {
 fn by_commands<'a>(material: &Material, tasks: Vec<&'a Task>) -> Option<Candidate<'a>> {
     let runs = sample(&tasks);
     (support(&tasks, 1.0).occasions >= material.recurring).then_some(())?;
-    let Template { mut steps, consistency, values } = Template::of(
+    let Template { mut steps, consistency, values, variables } = Template::of(
         &Vec::from_iter(runs.iter().map(|task| task.way())),
         &Vec::from_iter(runs.iter().map(|task| &*task.request)),
     );
     steps.retain(|step| is_trusted(step, &runs));
-    (steps.len() >= 2 && steps.iter().any(|step| !step.is_routine())).then_some(())?;
+    (steps.len() >= 2 && variables <= MOST_VARIABLES && steps.iter().any(|step| !step.is_routine()))
+        .then_some(())?;
     let support = support(&tasks, consistency);
     let named = |step: &Step| {
         step.features()

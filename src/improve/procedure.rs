@@ -59,7 +59,9 @@ fn through_a_shell(line: &str) -> Option<Vec<String>> {
         keys.push(format!("{{{{{key}}}}}"));
         "\0".to_owned()
     });
-    let is_read_again = ["ssh ", "eval ", "sh -c", "xargs "].iter().any(|program| line.contains(program));
+    let is_read_again = ["ssh ", "eval ", "xargs ", "awk ", "sed ", " -c ", " -e "]
+        .iter()
+        .any(|program| line.contains(program));
     if is_read_again && !keys.is_empty() {
         return None;
     }

@@ -17,6 +17,7 @@ pub struct Template {
     pub consistency: f64,
     /// What the variables stood for, to be kept out of its name too.
     pub values: Vec<String>,
+    pub variables: usize,
 }
 
 /// What stood in one place in each run, where that run had the place.
@@ -61,6 +62,7 @@ impl Template {
         Self {
             steps,
             consistency,
+            variables: variables.known.len(),
             values: variables.known.into_iter().flat_map(|(_, values)| values).flatten().collect(),
         }
     }

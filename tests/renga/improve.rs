@@ -51,7 +51,7 @@ fn a_procedure_that_recurs_becomes_one_recipe_and_is_never_repeated() {
         (&json!("skills/restore-database-dump"), &json!(0.56))
     );
     assert!(
-        text.contains("run: pg_restore --dbname {{target}} dumps/{{target}}.dump\n")
+        text.contains("run: pg_restore --dbname {{database}} dumps/{{database}}.dump\n")
             && text.contains("RENGA-USE id=restore-database-dump"),
         "{text}"
     );
@@ -178,7 +178,7 @@ fn what_a_live_skill_covers_becomes_an_update_or_nothing() {
     env.write("skills/db/SKILL.md", live);
     assert_eq!(
         only_proposal(&env).1,
-        format!("{live}\nFirst, run:\n\n```sh\ncreatedb {{{{target}}}}\n```\n")
+        format!("{live}\nFirst, run:\n\n```sh\ncreatedb {{{{database}}}}\n```\n")
     );
 }
 
