@@ -45,7 +45,7 @@ pub fn combine(meanings: &Meanings, query: &Query, all: Vec<Hit>, by_words: &[Hi
 
 /// Those of `hits` that are worth recommending, each with the reason.
 pub fn fitting<'h>(request: &str, hits: &'h [Hit]) -> Result<Vec<(&'h Hit, String)>> {
-    const SHORT_REQUEST: usize = 4;
+    const SHORT_REQUEST: usize = 2;
     // The stemmer is SQLite's, so SQLite is asked which words match.
     let db = Connection::open_in_memory()?;
     db.execute_batch("CREATE VIRTUAL TABLE hits USING fts5(name, description, tokenize = 'porter ascii')")?;

@@ -162,5 +162,10 @@ pub fn expressions(text: &str) -> Vec<String> {
     common.truncate(limits::QUERY_TERMS);
     loose.truncate(limits::QUERY_TERMS);
     let exact = if exact.is_empty() { common } else { exact };
-    [exact, loose].into_iter().filter(|terms| !terms.is_empty()).map(|terms| terms.join(" OR ")).collect()
+    // A word that most bodies have may still be rare in descriptions, so there it is weighed apart.
+    let express = |terms: Vec<String>| match terms.join(" OR ") {
+        any if is_sentence => format!("{{name description}}: ({any}) OR body: ({any})"),
+        any => any,
+    };
+    [exact, loose].into_iter().filter(|terms| !terms.is_empty()).map(express).collect()
 }

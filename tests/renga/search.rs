@@ -48,6 +48,19 @@ fn a_name_outranks_a_description_which_outranks_a_body() {
 }
 
 #[test]
+fn a_description_that_fits_a_sentence_outranks_bodies_that_all_have_its_words() {
+    let filler = |number: usize| {
+        let name = format!("s{number}");
+        let line = if number < 3 { "Sometimes a test fails." } else { "Go on unless a test fails." };
+        (format!("skills/{name}/SKILL.md"), skill(&name, &[(1, line)]))
+    };
+    let mut files: Vec<_> = (0..30).map(filler).collect();
+    files.push(("skills/flaky/SKILL.md".to_owned(), skill("flaky", &[]).replace("How to", "A test fails:")));
+    let env = Env::with(&files.iter().map(|(path, text)| (&**path, &**text)).collect::<Vec<_>>());
+    assert_eq!(found(&env, "A test fails only sometimes")[0], "skills/flaky");
+}
+
+#[test]
 fn hand_edits_are_noticed_even_with_the_same_size_and_time() {
     let env = stash();
     env.write(PDF, pdf(&[(1, "apple")]));
