@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use support::env::{Env, RENGA};
 use support::fixture::{self, edited, path};
 use support::mcp::Mcp;
+use support::web::Web;
 
 /// Milliseconds from start to exit. What it prints is read, as a user's pipe would.
 fn time(command: &mut Command) -> f64 {
@@ -187,6 +188,24 @@ fn daily(table: &Table, env: &Env, ids: &[String], is_small: bool) {
     }
 }
 
+/// Each page beside the command that shows the same.
+fn pages(table: &Table, env: &Env, ids: &[String]) {
+    let web = Web::start(env);
+    let row = |name: &str, page: &dyn Fn(usize) -> String, command: &dyn Fn(usize) -> String| {
+        let get = |run| support::milliseconds(|| web.get(&page(run)));
+        let cli = |run| renga(env, &Vec::from_iter(command(run).split(' ')));
+        table.row(&format!("page: {name}"), "the CLI", 1.0, get, cli);
+    };
+    let word = |run| fixture::word(run + 300);
+    row("inbox", &|_| "inbox".into(), &|_| "proposal list --limit 50".into());
+    row("a proposal", &|run| format!("proposal/{}", ids[run]), &|run| format!("proposal show {}", ids[run]));
+    row("search", &|run| format!("catalogue?q={}", word(run)), &|run| {
+        format!("search --limit 50 {}", word(run))
+    });
+    row("a skill", &|run| format!("asset/skills/s{run}"), &|run| format!("show skills/s{run}"));
+    row("insight", &|_| "insight".into(), &|_| "usage".into());
+}
+
 fn large(table: &Table, env: &Env, skills: usize) {
     let status = |_| git(env, &["status"]);
     table.row("`proposal list`", "status", 1.0, |_| renga(env, &["proposal", "list"]), status);
@@ -306,6 +325,7 @@ fn main() {
         if is_wanted(group) {
             let env = fixture::stash(skills, pending);
             let (table, ids) = (Table { stash: skills.to_string(), runs: 25 }, ids_of(&env, "bench"));
+            pages(&table, &env, &ids);
             daily(&table, &env, &ids, group == "small");
             if group == "large" {
                 large(&table, &env, skills);

@@ -32,3 +32,4 @@ pub mod usage;
 // Parse, call, render.
 pub mod cli;
 pub mod mcp;
+pub mod web;

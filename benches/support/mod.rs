@@ -12,6 +12,8 @@ pub mod logs;
 pub mod mcp;
 #[path = "../../tests/renga/support/planted.rs"]
 pub mod planted;
+#[path = "../../tests/renga/support/web.rs"]
+pub mod web;
 
 use std::time::Instant;
 

@@ -48,6 +48,22 @@ impl<'a> Document<'a> {
             first.unwrap_or_default().chars().take(200).collect()
         })
     }
+
+    /// From `tags`, at the top or in `metadata`, as a list or with commas.
+    pub fn tags(&self) -> Vec<String> {
+        let fields = self.front_matter.as_ref().map(|matter| &matter.fields);
+        let tags =
+            fields.and_then(|fields| fields.get("tags").or_else(|| fields.get("metadata")?.get("tags")));
+        let items = tags
+            .map(|tags| tags.as_array().map_or(std::slice::from_ref(tags), Vec::as_slice))
+            .unwrap_or_default();
+        let words = items
+            .iter()
+            .filter_map(Value::as_str)
+            .flat_map(|item| item.split(','))
+            .map(|tag| tag.trim_matches([' ', '[', ']']));
+        words.filter(|tag| !tag.is_empty()).map(str::to_owned).collect()
+    }
 }
 
 fn split(text: &str) -> Option<(&str, &str)> {

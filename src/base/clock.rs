@@ -30,3 +30,13 @@ pub fn days_before(time: Time, days: u32) -> Time {
 pub fn serialize<S: serde::Serializer>(time: &Time, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(&time.to_rfc3339_opts(SecondsFormat::Millis, true))
 }
+
+/// "now", "5m", "3h", "12d".
+pub fn age(since: Time, now: Time) -> String {
+    match (now - since).num_minutes() {
+        ..1 => "now".to_owned(),
+        minutes @ 1..60 => format!("{minutes}m"),
+        minutes @ 60..2880 => format!("{}h", minutes / 60),
+        minutes => format!("{}d", minutes / 1440),
+    }
+}

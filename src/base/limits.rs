@@ -36,6 +36,8 @@ pub const PROMPT_BYTES: usize = 128 * KIB;
 pub const LOG_LINE_BYTES: usize = 16 * MIB;
 /// Of a log that must be read whole.
 pub const LOG_DOCUMENT_BYTES: usize = 64 * MIB;
+/// A form may take three bytes for each of a text file's.
+pub const WEB_REQUEST_BYTES: usize = 4 * TEXT_BYTES;
 pub const QUERY_TERMS: usize = 256;
 /// How long a command waits for another renga, and for a lock that git holds.
 pub const LOCK_WAIT: Duration = Duration::from_secs(10);

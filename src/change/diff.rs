@@ -21,8 +21,8 @@ pub struct LineDiff<'a> {
 }
 
 pub struct Hunk<'a> {
-    old: Range<usize>,
-    new: Range<usize>,
+    pub old: Range<usize>,
+    pub new: Range<usize>,
     /// Each line with its ending, if it has one.
     pub lines: Vec<(Side, &'a str)>,
 }

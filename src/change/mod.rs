@@ -1,5 +1,6 @@
 //! A change to an asset, and how it is merged, compared and patched. No I/O.
 
+pub mod blocks;
 pub mod diff;
 pub mod endings;
 pub mod merge;

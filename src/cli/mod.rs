@@ -26,6 +26,7 @@ mod remember;
 mod render;
 mod review;
 mod search;
+mod serve;
 mod show;
 mod status;
 mod sync;
@@ -63,6 +64,8 @@ enum Command {
     Demo(demo::Args),
     /// Go through the queue, one key per proposal
     Review(review::Args),
+    /// Open the dashboard in a browser
+    Serve(serve::Args),
     /// Submit, list, inspect and decide proposals
     Proposal(proposal::Args),
     /// Show what waits, and what changed outside the queue
@@ -165,6 +168,7 @@ fn run(command: Command, context: &Context) -> Result<Done> {
         Command::Demo(args) => demo::run(args, context),
         Command::Review(args) => review::run(args, context),
         Command::Proposal(args) => proposal::run(args, context),
+        Command::Serve(args) => serve::run(args, context),
         Command::Status => status::run(context),
         Command::Search(args) => search::run(args, context),
         Command::Ask(args) => ask::run(args, context),

@@ -57,7 +57,7 @@ pub struct Answer {
     pub model: Option<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Recommendation {
     #[serde(rename = "ref")]
     pub asset: AssetRef,
@@ -123,18 +123,13 @@ impl Workspace {
             written.map(|written| self.queue_skill(written, &text, request.channel)).transpose()?;
         let turn = Turn {
             request: text,
-            recommended: recommendations.iter().map(|recommended| recommended.asset.clone()).collect(),
+            recommended: recommendations.clone(),
             drafted: generated_skill.as_ref().map(|generated| generated.submitted.id),
         };
         let id = conversation.id.clone();
         self.keep_turn(conversation, turn)?;
-        let message = match request.model {
-            _ if !recommendations.is_empty() || generated_skill.is_some() => None,
-            Some(_) => Some("No skill fits, and the model wrote none."),
-            None => {
-                Some("No skill fits. With a language model, renga would draft one: see `renga model status`.")
-            }
-        };
+        let message = (recommendations.is_empty() && generated_skill.is_none())
+            .then(|| nothing_fits(request.model.is_some()));
         let model = request.model.map(|model| model.name.clone());
         Ok(Answer { recommendations, generated_skill, message, conversation: id, model })
     }
@@ -197,7 +192,7 @@ impl Workspace {
         brief += &self.rejections(&Filter { generator: Some(GENERATOR.to_owned()), ..Filter::default() })?;
         for Turn { request, recommended, drafted } in &conversation.turns {
             let _ = writeln!(brief, "\nEarlier request: {request}");
-            brief.extend(recommended.iter().map(|asset| format!("You recommended {asset}.\n")));
+            brief.extend(recommended.iter().map(|skill| format!("You recommended {}.\n", skill.asset)));
             let draft = drafted.and_then(|id| self.proposed_text(id));
             brief.extend(draft.map(|draft| format!("You drafted:\n<draft>\n{draft}</draft>\n")));
         }
@@ -232,6 +227,13 @@ impl Workspace {
             ..Draft::new(asset, Content::main_file(content.as_str()), GENERATOR, channel)
         };
         Ok(Generated { submitted: self.submit(&draft)?, lineage, content })
+    }
+}
+
+pub fn nothing_fits(has_model: bool) -> &'static str {
+    match has_model {
+        true => "No skill fits, and the model wrote none.",
+        false => "No skill fits. With a language model, renga would draft one: see `renga model status`.",
     }
 }
 

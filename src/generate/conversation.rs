@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::asset::AssetRef;
+use super::ask::Recommendation;
 use crate::base::clock::{self, Time};
 use crate::base::error::{Error, Result};
 use crate::base::text::one_line;
@@ -32,13 +32,13 @@ pub struct Conversation {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Turn {
     pub request: String,
-    pub recommended: Vec<AssetRef>,
+    pub recommended: Vec<Recommendation>,
     /// The proposal that it made.
     pub drafted: Option<Uuid>,
 }
 
 impl Workspace {
-    pub(super) fn conversation(&self, thread: Thread) -> Result<Conversation> {
+    pub fn conversation(&self, thread: Thread) -> Result<Conversation> {
         let mut recent = self.conversations()?;
         let (found, name) = match thread {
             Thread::New => {

@@ -1,7 +1,7 @@
 //! The generators. They submit proposals, as any agent does, and never write the stash.
 
 pub mod ask;
-mod conversation;
+pub mod conversation;
 pub mod outline;
 pub mod propose;
 pub mod revision;

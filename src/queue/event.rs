@@ -243,6 +243,25 @@ impl Action {
         matches!(self, Self::Held { .. } | Self::Resumed | Self::Fetched | Self::Erased)
     }
 
+    pub fn kind(&self) -> String {
+        serde_json::to_value(self).unwrap_or_default()["kind"].as_str().unwrap_or_default().to_owned()
+    }
+
+    /// What a history says of it, besides its kind.
+    pub fn remarks(&self) -> Vec<String> {
+        let mut remarks = Vec::new();
+        if let Self::Submitted(submission) = self {
+            remarks.extend(submission.supersedes.map(|id| format!("an edit of {id}")));
+        }
+        if let Some(landing) = self.landing() {
+            remarks.extend(landing.automatic.then(|| "automatically".to_owned()));
+            remarks.extend(landing.commit.as_ref().map(|commit| format!("commit {commit:.8}")));
+            remarks.extend(landing.allowed.iter().map(|rule| format!("overruled {rule}")));
+        }
+        remarks.extend(self.note());
+        remarks
+    }
+
     /// Why it happened, in words.
     pub fn note(&self) -> Option<String> {
         match self {

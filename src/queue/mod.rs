@@ -23,7 +23,7 @@ use serde::de::DeserializeOwned;
 
 pub use event::{Action, Channel, Event, Landing, StoredChange, StoredFile, Submission};
 pub use proposal::{Applies, Proposal, Status, short_id};
-pub use query::{Filter, Tally};
+pub use query::{Filter, Sort, Tally};
 pub use state::History;
 pub use verdict::Verdict;
 

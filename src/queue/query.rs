@@ -73,6 +73,30 @@ impl Filter {
     }
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Sort {
+    /// Highest first
+    #[default]
+    Confidence,
+    /// Oldest first
+    Age,
+    /// Newest first
+    Newest,
+    /// Smallest first
+    Size,
+}
+
+impl Sort {
+    fn to_sql(self) -> &'static str {
+        match self {
+            Self::Confidence => "confidence DESC, created_at, seq",
+            Self::Age => "created_at, seq",
+            Self::Newest => "created_at DESC, seq DESC",
+            Self::Size => "added + removed, created_at, seq",
+        }
+    }
+}
+
 /// How many proposals a filter takes, and the earliest time at which one of them got its status.
 #[derive(Clone, Copy, Debug)]
 pub struct Tally {
@@ -83,19 +107,58 @@ pub struct Tally {
 impl Queue {
     /// Oldest first.
     pub fn proposals(&self, filter: &Filter) -> Result<Vec<Proposal>> {
-        Ok(self.proposals_with_verdicts(filter)?.into_iter().map(|(proposal, _)| proposal).collect())
+        let (condition, values) = filter.to_sql();
+        self.select(&format!("{condition} ORDER BY {}", Sort::Age.to_sql()), params_from_iter(values))
     }
 
-    /// Oldest first, each with what was last known of whether it applies.
-    pub fn proposals_with_verdicts(&self, filter: &Filter) -> Result<Vec<(Proposal, Verdict)>> {
+    /// How many `filter` takes, and some of them, each with what was last known of whether it applies.
+    pub fn page(
+        &self,
+        filter: &Filter,
+        sort: Sort,
+        offset: usize,
+        limit: Option<usize>,
+    ) -> Result<(usize, Vec<(Proposal, Verdict)>)> {
+        let ((condition, values), order) = (filter.to_sql(), sort.to_sql());
+        // Sorting the numbers alone spares SQLite from copying every row.
+        let mut sorted = self
+            .db
+            .prepare_cached(&format!("SELECT seq FROM proposals WHERE {condition} ORDER BY {order}"))?;
+        let mut select = self.db.prepare_cached(&format!(
+            "SELECT {COLUMNS}, watched, applies, stamp, seen FROM proposals WHERE seq = ?"
+        ))?;
+        self.read(|| {
+            let all: Vec<i64> =
+                sorted.query_map(params_from_iter(values), |row| row.get(0))?.collect::<Result<_, _>>()?;
+            let read = |row: &Row| Ok((Proposal::from_row(row), Verdict::from_row(row, COLUMN_COUNT)));
+            let rows = all
+                .iter()
+                .skip(offset)
+                .take(limit.unwrap_or(usize::MAX))
+                .map(|seq| select.query_row([seq], read));
+            Ok((all.len(), rows.collect::<Result<_, _>>()?))
+        })
+    }
+
+    pub fn following(&self, id: Uuid, filter: &Filter, sort: Sort) -> Result<Option<Uuid>> {
         let (condition, values) = filter.to_sql();
-        let sql =
-            format!("SELECT {COLUMNS}, watched, applies, stamp, seen, seq FROM proposals WHERE {condition}");
-        let read = |row: &Row| Ok((Proposal::from_row(row), Verdict::from_row(row, COLUMN_COUNT)));
-        let mut select = self.db.prepare_cached(&sql)?;
-        let mut rows: Vec<_> = select.query_map(params_from_iter(values), read)?.collect::<Result<_, _>>()?;
-        rows.sort_by_key(|(proposal, verdict)| (proposal.created_at, verdict.seq));
-        Ok(rows)
+        let mut sorted = self.db.prepare_cached(&format!(
+            "SELECT id FROM proposals WHERE {condition} ORDER BY {}",
+            sort.to_sql()
+        ))?;
+        let ids = sorted.query_map(params_from_iter(values), |row| {
+            Ok(proposal::text(row, 0).and_then(|id| id.parse().ok()))
+        })?;
+        Ok(ids.flatten().flatten().skip_while(|other| *other != id).nth(1))
+    }
+
+    /// For each day since 1970 on which it changed, by how much the number of pending proposals did.
+    pub fn backlog_changes(&self) -> Result<Vec<(i64, i64)>> {
+        let mut select = self.db.prepare(
+            "SELECT at / 86400000, sum(change) FROM (SELECT created_at AS at, 1 AS change FROM proposals
+                UNION ALL SELECT updated_at, -1 FROM proposals WHERE status != 'pending') GROUP BY 1",
+        )?;
+        Ok(select.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<Result<_, _>>()?)
     }
 
     /// The refs of those that `filter` takes.

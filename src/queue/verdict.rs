@@ -16,7 +16,6 @@ pub struct Verdict {
     pub stamp: Option<i64>,
     /// A hash of their content, for when only the metadata has changed.
     pub seen: Option<i64>,
-    pub(super) seq: i64,
 }
 
 impl Verdict {
@@ -34,7 +33,6 @@ impl Verdict {
             applies: named(row, first + 1),
             stamp: row.get(first + 2).unwrap_or_default(),
             seen: row.get(first + 3).unwrap_or_default(),
-            seq: row.get(first + 4).unwrap_or_default(),
         }
     }
 }

@@ -55,6 +55,16 @@ impl std::fmt::Display for Failure {
     }
 }
 
+impl Trial {
+    pub fn outcome(&self) -> &'static str {
+        match (&self.failure, self.purpose) {
+            (Some(_), _) => "failed",
+            (None, Purpose::Verify) => "verified",
+            (None, Purpose::Run) => "ran as expected",
+        }
+    }
+}
+
 impl Record {
     /// The trial that says whether `content` works: its last failure or verification.
     pub fn verdict_on(&self, content: Digest) -> Option<&Trial> {

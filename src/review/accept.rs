@@ -10,7 +10,7 @@ use super::fields::{check_note, require_reason};
 use super::{Listed, Workspace};
 use crate::asset::AssetRef;
 use crate::base::error::{Code, Error, Result};
-use crate::queue::{Action, Applies, Event, Landing, Proposal, Status};
+use crate::queue::{Action, Applies, Event, Filter, Landing, Proposal, Status};
 use crate::source::View;
 use crate::source::write::{StashLock, Write, Writer, write_asset_to_source};
 use crate::validate::{Level, Rule};
@@ -34,6 +34,14 @@ impl Consent {
             "Look at that proposal, and accept it by its id.",
         ))
     }
+}
+
+/// A bulk decision is always about one generator's proposals.
+pub fn bulk_generator<'a>(filter: &'a Filter, verb: &str) -> Result<&'a str> {
+    filter.generator.as_deref().ok_or_else(|| {
+        let hint = format!("Name one proposal, or {verb} one generator's with --generator NAME. There is no way to take all at once.");
+        Error::new(Code::MissingRequiredArgument, "no proposal was named", hint)
+    })
 }
 
 /// A proposal that has just been decided.

@@ -4,9 +4,9 @@ use super::fields::{check_fields, require_reason};
 use super::submit::Submitted;
 use super::versions;
 use super::{Content, Workspace};
-use crate::asset::Files;
+use crate::asset::{File, Files};
 use crate::base::error::{Code, Error, Result};
-use crate::change::{Change, merge};
+use crate::change::{Change, endings, merge};
 use crate::queue::{Action, Channel, Proposal, Submission};
 use crate::source::{View, Want};
 use crate::validate::Rule;
@@ -29,6 +29,16 @@ impl Editing {
     /// From what was live to the files as they now stand.
     pub fn change(&self) -> Change {
         Change::between(&self.live, &versions::follow_endings(&self.live, self.files.clone()))
+    }
+
+    /// Takes one file's text from a form, which has lost its line endings.
+    pub fn retype(&mut self, path: &str, text: &str) {
+        if let Some(file) = self.files.get_mut(path) {
+            let typed = endings::in_lf(&File::new(text.as_bytes(), file.executable));
+            if typed != endings::in_lf(file) {
+                *file = endings::copy(file, typed);
+            }
+        }
     }
 
     /// Puts a person's file or folder in place of the merged one.

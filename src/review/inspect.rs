@@ -27,6 +27,17 @@ pub struct Detail {
 }
 
 impl Detail {
+    /// What accepting it would change, or what it changed or proposed.
+    pub fn change_to_show(&self) -> Option<&Change> {
+        let landed = self.accepted.as_ref().filter(|_| self.listed.proposal.status == Status::Accepted);
+        self.assessment
+            .as_ref()
+            .map(Assessment::change)
+            .filter(|change| !change.is_empty())
+            .or(landed)
+            .or(self.proposed.as_ref())
+    }
+
     /// What the proposed text says of where it came from.
     pub fn lineage(&self) -> Lineage {
         let main = self.proposed.as_ref().and_then(|change| change.main_file(&self.listed.proposal.asset));

@@ -7,6 +7,7 @@ use super::Workspace;
 use crate::base::clock::{self, Time};
 use crate::base::error::Result;
 use crate::base::parallel;
+pub use crate::queue::Sort;
 use crate::queue::{Applies, Filter, Proposal, Status, Verdict};
 use crate::source::View;
 use crate::source::stamp::Stamper;
@@ -19,24 +20,23 @@ pub struct Listed {
     pub applies: Option<Applies>,
 }
 
+impl Listed {
+    /// Whether it applies while it is pending, and else its status.
+    pub fn state(&self) -> String {
+        match self.applies {
+            _ if self.proposal.contested => "contested".to_owned(),
+            Some(applies) => applies.to_string(),
+            None if self.proposal.is_automatic() => "accepted (auto)".to_owned(),
+            None => self.proposal.status.to_string(),
+        }
+    }
+}
+
 /// Without judging whether it applies.
 impl From<Proposal> for Listed {
     fn from(proposal: Proposal) -> Self {
         Self { proposal, applies: None }
     }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Sort {
-    /// Highest first
-    #[default]
-    Confidence,
-    /// Oldest first
-    Age,
-    /// Newest first
-    Newest,
-    /// Smallest first
-    Size,
 }
 
 #[derive(Debug, Serialize)]
@@ -49,18 +49,28 @@ pub struct Listing {
 
 impl Workspace {
     pub fn list(&self, filter: &Filter, sort: Sort, limit: Option<usize>) -> Result<Listing> {
-        let mut rows = self.queue.proposals_with_verdicts(filter)?;
-        let total_count = rows.len();
-        match sort {
-            Sort::Age => {}
-            Sort::Newest => rows.reverse(),
-            Sort::Confidence => rows.sort_by_cached_key(|(proposal, _)| {
-                std::cmp::Reverse(proposal.confidence.map(|c| c.abs().to_bits()))
-            }),
-            Sort::Size => rows.sort_by_cached_key(|(proposal, _)| proposal.size.lines()),
-        }
-        rows.truncate(limit.unwrap_or(usize::MAX));
+        self.list_from(0, filter, sort, limit)
+    }
+
+    pub fn list_from(
+        &self,
+        offset: usize,
+        filter: &Filter,
+        sort: Sort,
+        limit: Option<usize>,
+    ) -> Result<Listing> {
+        let (total_count, rows) = self.queue.page(filter, sort, offset, limit)?;
         Ok(Listing { total_count, proposals: self.judge(rows)? })
+    }
+
+    /// The one that comes after `id` in a listing.
+    pub fn following(&self, id: uuid::Uuid, filter: &Filter, sort: Sort) -> Result<Option<uuid::Uuid>> {
+        self.queue.following(id, filter, sort)
+    }
+
+    /// Changes whenever anything happens in the queue.
+    pub fn pulse(&self) -> Result<i64> {
+        self.queue.position()
     }
 
     /// Oldest first, without judging whether they apply.

@@ -62,6 +62,16 @@ pub struct Band {
     /// The lowest confidence in it that a person judged.
     #[serde(skip)]
     lowest: f64,
+    #[serde(skip)]
+    judged_confidence: f64,
+}
+
+impl Band {
+    /// Of those that a person judged, if they had one.
+    pub fn mean_confidence(&self) -> Option<f64> {
+        (self.counts.judged() > 0 && self.band != band_name(None))
+            .then(|| self.judged_confidence / self.counts.judged() as f64)
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -99,6 +109,14 @@ impl Workspace {
         ))
     }
 
+    /// How many were waiting at the end of each of the last `days` days.
+    pub fn backlog(&self, days: usize) -> Result<Vec<usize>> {
+        let (changes, today) = (self.queue.backlog_changes()?, self.now.timestamp() / 86_400);
+        let at_end_of =
+            |day: i64| changes.iter().filter(|(when, _)| *when <= day).map(|(_, change)| change).sum::<i64>();
+        Ok((today + 1 - days as i64..=today).map(|day| at_end_of(day).max(0) as usize).collect())
+    }
+
     /// By generator. A person's own writes and edits are not a generator's work.
     pub fn stats(&self, generator: Option<&str>) -> Result<Vec<Record>> {
         let mut records: BTreeMap<String, (Counts, BTreeMap<usize, Band>)> = BTreeMap::new();
@@ -114,11 +132,13 @@ impl Workspace {
                 band: band_name(index),
                 counts: Counts::default(),
                 lowest: 1.0,
+                judged_confidence: 0.0,
             });
             let judged = band.counts.judged();
             counts.add(&proposal);
             band.counts.add(&proposal);
             if band.counts.judged() > judged {
+                band.judged_confidence += proposal.confidence.unwrap_or_default();
                 band.lowest = band.lowest.min(proposal.confidence.unwrap_or(1.0));
             }
         }

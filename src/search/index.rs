@@ -18,10 +18,10 @@ use crate::base::error::Result;
 use crate::base::{parallel, text};
 use crate::queue::short_id;
 
-const CACHE: Cache = Cache { version: 2, schema: SCHEMA };
+const CACHE: Cache = Cache { version: 3, schema: SCHEMA };
 const SCHEMA: &str = "
     CREATE TABLE documents (id INTEGER PRIMARY KEY, key TEXT NOT NULL, stamp INTEGER, content INTEGER NOT NULL,
-        ref TEXT NOT NULL, name TEXT NOT NULL, size INTEGER NOT NULL, description TEXT NOT NULL);
+        ref TEXT NOT NULL, name TEXT NOT NULL, size INTEGER NOT NULL, description TEXT NOT NULL, tags TEXT NOT NULL);
     CREATE INDEX documents_by_name ON documents (name);
     CREATE TABLE skills (id INTEGER PRIMARY KEY, ref TEXT NOT NULL, description BLOB NOT NULL, lines BLOB NOT NULL);
     CREATE TABLE parents (id INTEGER NOT NULL, parent TEXT NOT NULL, PRIMARY KEY (id, parent)) WITHOUT ROWID;
@@ -32,6 +32,7 @@ const SCHEMA: &str = "
 ";
 /// The weights of a match in the name, the description and the body.
 const SCORE: &str = "-bm25(terms, 4.0, 2.0, 0.4)";
+const MOST_TAGS: usize = 12;
 pub const EXACT_NAME_SCORE: f64 = 1000.0;
 
 /// A document that should be in the index.
@@ -47,6 +48,7 @@ struct Entry {
     asset: AssetRef,
     size: usize,
     description: String,
+    tags: String,
     terms: [String; 3],
     fingerprint: Option<Fingerprint>,
     parents: Vec<AssetRef>,
@@ -149,7 +151,7 @@ impl Index<'_> {
     }
 
     pub fn find(&self, query: &Query) -> Result<Vec<Hit>> {
-        const COLUMNS: &str = "key, ref, description, size";
+        const COLUMNS: &str = "key, ref, description, size, tags";
         let limit = query.limit.map_or(-1, |limit| limit.min(i64::MAX as usize) as i64);
         let refs = query.kind.map_or_else(|| "*".to_owned(), |kind| format!("{}/*", kind.folder()));
         let select = |sql: &str, text: &str| -> Result<Vec<Hit>> {
@@ -207,15 +209,18 @@ fn reading(document: Option<(AssetRef, Vec<u8>)>, known_content: Option<i64>) ->
             .map(ToString::to_string)
             .unwrap_or_default()
     };
-    let description = document.summary();
+    let (description, tags) = (document.summary(), document.tags().join(","));
     let terms = [
         terms::indexable(&terms::name_forms(&format!("{} {}", asset.name(), field("name")))),
-        terms::indexable(&format!("{description} {} {}", field("when_to_use"), field("tags"))),
+        terms::indexable(&format!("{description} {} {tags}", field("when_to_use"))),
         terms::indexable(document.body),
     ];
     let fingerprint = asset.is_skill().then(|| Fingerprint::of(&description, document.body));
     let parents = Lineage::of(&document).parents;
-    Reading::New(content, Entry { asset, size: bytes.len(), description, terms, fingerprint, parents }.into())
+    Reading::New(
+        content,
+        Entry { asset, size: bytes.len(), description, tags, terms, fingerprint, parents }.into(),
+    )
 }
 
 fn store(db: &Connection, item: &Item, old: Option<i64>, reading: Reading) -> Result<()> {
@@ -226,10 +231,11 @@ fn store(db: &Connection, item: &Item, old: Option<i64>, reading: Reading) -> Re
     }
     old.map(|id| remove(db, id)).transpose()?;
     if let Reading::New(content, entry) = reading {
-        let Entry { asset, size, description, terms, fingerprint, parents } = *entry;
+        let Entry { asset, size, description, tags, terms, fingerprint, parents } = *entry;
         let name = path::fold(path::split(asset.name()).1);
-        let mut insert = db.prepare_cached("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)")?;
-        let id = insert.insert((&item.key, item.stamp, content, asset.as_str(), name, size, description))?;
+        let mut insert = db.prepare_cached("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+        let id =
+            insert.insert((&item.key, item.stamp, content, asset.as_str(), name, size, description, tags))?;
         let mut insert =
             db.prepare_cached("INSERT INTO terms (rowid, name, description, body) VALUES (?, ?, ?, ?)")?;
         insert.execute((id, &terms[0], &terms[1], &terms[2]))?;
@@ -265,7 +271,8 @@ fn hit(row: &Row) -> rusqlite::Result<Option<Hit>> {
         kind: asset.kind(),
         name: asset.name().to_owned(),
         description: row.get(2)?,
-        score: row.get(4)?,
+        tags: row.get_ref(4)?.as_str()?.split_terminator(',').take(MOST_TAGS).map(str::to_owned).collect(),
+        score: row.get(5)?,
         quality: if id.is_some() { Quality::Proposed } else { Quality::Live },
         action: id.map_or_else(
             || format!("renga show {}", text::shell_word(asset.as_str())),

@@ -55,6 +55,7 @@ pub struct Hit {
     pub kind: AssetType,
     pub name: String,
     pub description: String,
+    pub tags: Vec<String>,
     pub score: f64,
     pub quality: Quality,
     /// The proposal, if this is not live.

@@ -29,3 +29,4 @@ mod stash;
 mod sync;
 mod triage;
 mod untrusted;
+mod web;

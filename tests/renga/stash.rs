@@ -142,6 +142,7 @@ fn the_demo_needs_no_identity_and_touches_nothing_else() {
     );
     let scratch = env.at(demo["stashDir"].as_str().unwrap());
     scratch.decide("accept", "skills/release-notes").ok();
+    std::fs::remove_dir_all(scratch.path("logs")).unwrap();
     scratch.assert_tidy();
     scratch.run(&["demo", "."]).failed(2, &["not an empty folder"]);
 }

@@ -72,6 +72,13 @@ pub fn count(amount: usize, noun: &str) -> String {
     format!("{amount} {noun}{}", if amount == 1 { "" } else { "s" })
 }
 
+/// Two decimals or three, and never rounded up: 0.949 is below a threshold of 0.95.
+pub fn confidence(confidence: Option<f64>) -> String {
+    // Debug keeps the point of `1.0`, but writes the smallest values with an exponent.
+    let digits = |value: f64| if value < 0.001 { "0.0".to_owned() } else { format!("{value:?}") };
+    confidence.map_or_else(|| "-".to_owned(), |value| format!("{:0<4.5}", digits(value)))
+}
+
 /// Turns byte offsets into line numbers.
 pub struct LineIndex(Vec<usize>);
 

@@ -3,14 +3,14 @@
 use serde_json::json;
 
 use super::Filters;
-use crate::base::error::{Code, Error, Result};
+use crate::base::error::Result;
 use crate::base::text::{count, one_line};
 use crate::cli::context::can_prompt;
 use crate::cli::output::with_fields;
 use crate::cli::{Context, Done, render};
 use crate::queue::{Proposal, Status};
 use crate::review::Workspace;
-use crate::review::accept::Outcome;
+use crate::review::accept::{Outcome, bulk_generator};
 use crate::review::listing::Sort;
 
 /// The proposals that a bulk command is for, oldest first, once the person has agreed. They are
@@ -22,14 +22,8 @@ pub fn choose(
     verb: &str,
     context: &Context,
 ) -> Result<Vec<Proposal>> {
-    let Some(generator) = &filters.generator else {
-        let hint = format!(
-            "Name one proposal, or {} one generator's with --generator NAME. There is no way to take all at once.",
-            verb.to_lowercase()
-        );
-        return Err(Error::new(Code::MissingRequiredArgument, "no proposal was named", hint));
-    };
     let filter = filters.pending(workspace)?;
+    let generator = bulk_generator(&filter, &verb.to_lowercase())?;
     if !context.must_ask() {
         return Ok(workspace.matching(&filter)?.into_iter().take(limit.unwrap_or(usize::MAX)).collect());
     }

@@ -9,7 +9,7 @@ use crate::cli::page::{DIM, Line, PLAIN, Page};
 use crate::cli::render::{self, proposal};
 use crate::cli::{Context, Done};
 use crate::improve::evidence::Evidence;
-use crate::queue::{Action, Event, Proposal, Status};
+use crate::queue::{Event, Proposal, Status};
 use crate::review::Workspace;
 use crate::review::inspect::Detail;
 use crate::validate::Level::Error;
@@ -149,24 +149,10 @@ fn summary(
 }
 
 fn history_row(event: &Event) -> Vec<Line> {
-    let kind = serde_json::to_value(&event.action).unwrap_or_default()["kind"]
-        .as_str()
-        .unwrap_or_default()
-        .to_owned();
-    let mut notes = Vec::new();
-    if let Action::Submitted(submission) = &event.action {
-        notes.extend(submission.supersedes.map(|id| format!("an edit of {id}")));
-    }
-    if let Some(landing) = event.action.landing() {
-        notes.extend(landing.automatic.then(|| "automatically".to_owned()));
-        notes.extend(landing.commit.as_ref().map(|commit| format!("commit {commit:.8}")));
-        notes.extend(landing.allowed.iter().map(|rule| format!("overruled {rule}")));
-    }
-    notes.extend(event.action.note());
     vec![
         Line::of(DIM, render::moment(event.at)),
-        Line::of(PLAIN, kind),
+        Line::of(PLAIN, event.action.kind()),
         Line::of(DIM, event.by.as_deref().unwrap_or_default()),
-        Line::of(PLAIN, notes.join(", ")),
+        Line::of(PLAIN, event.action.remarks().join(", ")),
     ]
 }

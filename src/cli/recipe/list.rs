@@ -6,7 +6,7 @@ use crate::base::text::{count, one_line};
 use crate::cli::page::{BAD, BOLD, DIM, GOOD, Line, PLAIN, Page, WARY};
 use crate::cli::{Context, Done, render};
 use crate::recipe::live::{Known, State};
-use crate::recipe::record::{Purpose, Trial};
+use crate::recipe::record::Trial;
 
 pub fn run(context: &Context) -> Result<Done> {
     let recipes = context.open()?.recipes()?;
@@ -88,9 +88,8 @@ pub fn trials(page: &mut Page, known: &Known) {
 }
 
 pub fn outcome(trial: &Trial) -> Line {
-    match (&trial.failure, trial.purpose) {
-        (Some(failure), _) => Line::of(BAD, "failed ").and(PLAIN, failure),
-        (None, Purpose::Verify) => Line::of(GOOD, "verified"),
-        (None, Purpose::Run) => Line::of(GOOD, "ran as expected"),
+    match &trial.failure {
+        Some(failure) => Line::of(BAD, trial.outcome()).and(PLAIN, format!(" {failure}")),
+        None => Line::of(GOOD, trial.outcome()),
     }
 }

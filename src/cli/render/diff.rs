@@ -4,7 +4,6 @@ use std::time::Instant;
 
 use anstyle::Style;
 
-use crate::asset::File;
 use crate::change::diff::{self, Hunk, LineDiff, Side};
 use crate::change::{Change, FileChange, unified};
 use crate::cli::page::{self, ACCENT, BAD, BOLD, DIM, GOOD, Line, PLAIN, Page, WARY};
@@ -48,76 +47,27 @@ pub fn stat(page: &mut Page, change: &Change) {
 
 /// The path, and whatever changes that the lines cannot show.
 fn title(file: &FileChange) -> Line {
-    let crlf = |side: &File| side.text().is_some_and(|text| text.contains("\r\n"));
-    let has_mark = |side: &File| side.bytes.starts_with("\u{FEFF}".as_bytes());
-    let mut notes = Vec::new();
-    match (&file.before, &file.after) {
-        (None, Some(new)) => notes.push(if new.executable { "new, executable" } else { "new" }),
-        (_, None) => notes.push("deleted"),
-        (Some(old), Some(new)) => {
-            let changes = [
-                (old.executable, new.executable, "now executable", "no longer executable"),
-                (crlf(old), crlf(new), "now has CRLF line endings", "now has LF line endings"),
-                (has_mark(old), has_mark(new), "gains a byte-order mark", "loses its byte-order mark"),
-            ];
-            notes.extend(
-                changes
-                    .iter()
-                    .filter(|(was, is, ..)| was != is)
-                    .map(|(_, is, on, off)| if *is { on } else { off }),
-            );
-        }
-    }
+    let notes = file.remarks();
     let line = Line::of(BOLD, &file.path);
     if notes.is_empty() { line } else { line.and(WARY, format!(" ({})", notes.join(", "))) }
 }
 
 fn hunk(page: &mut Page, hunk: &Hunk, grain: Grain, deadline: Instant) {
-    for block in hunk.lines.chunk_by(|a, b| (a.0 == Side::Equal) == (b.0 == Side::Equal)) {
-        let text = |side: Side| {
-            block
-                .iter()
-                .filter(|line| line.0 == side)
-                .map(|line| line.1)
-                .collect::<String>()
-                .replace("\r\n", "\n")
-        };
-        let (old, new) = (text(Side::Delete), text(Side::Insert));
-        let runs =
-            if old.is_empty() || new.is_empty() { Vec::new() } else { diff::words(&old, &new, deadline) };
-        let kept: usize =
-            runs.iter().filter(|(side, _)| *side == Side::Equal).map(|(_, text)| text.trim().len()).sum();
-        // Picking out words helps only where a good part of the text stays.
-        if (grain == Grain::Lines && kept * 3 < old.len().min(new.len())) || runs.len() < 2 {
-            for side in [Side::Equal, Side::Delete, Side::Insert] {
-                push_runs(page, Line::of(color(side), diff::sign(side)), [(color(side), text(side))]);
-            }
-        } else if grain == Grain::Words {
-            let marked = runs.iter().map(|(side, text)| (emphasis(*side), bracket(*side, text)));
+    for block in hunk.blocks(deadline) {
+        if grain == Grain::Words && block.runs.len() >= 2 {
+            let marked = block.runs.iter().map(|(side, text)| (emphasis(*side), bracket(*side, text)));
             push_runs(page, Line::of(WARY, "~"), marked);
         } else {
-            for side in [Side::Delete, Side::Insert] {
-                let own = runs.iter().filter(|(run, _)| [side, Side::Equal].contains(run));
-                let styled = own.map(|(run, text)| {
-                    (if *run == side { emphasis(side) } else { color(side) }, text.clone())
-                });
-                push_runs(page, Line::of(color(side), diff::sign(side)), styled);
+            for side in [Side::Equal, Side::Delete, Side::Insert] {
+                let add = |line: Line, (differs, piece)| {
+                    line.and(if differs { emphasis(side) } else { color(side) }, piece)
+                };
+                let sign = || Line::of(color(side), diff::sign(side));
+                page.0
+                    .extend(block.lines(side).into_iter().map(|pieces| pieces.into_iter().fold(sign(), add)));
             }
         }
-        if block.iter().any(|(side, line)| *side != Side::Equal && !line.ends_with('\n'))
-            && old.ends_with('\n') != new.ends_with('\n')
-            && !old.is_empty()
-            && !new.is_empty()
-        {
-            page.push(Line::of(
-                DIM,
-                if new.ends_with('\n') {
-                    "\\ now ends with a newline"
-                } else {
-                    "\\ no longer ends with a newline"
-                },
-            ));
-        }
+        page.0.extend(block.remark().map(|remark| Line::of(DIM, format!("\\ {remark}"))));
     }
 }
 

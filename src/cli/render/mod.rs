@@ -5,6 +5,9 @@ pub mod proposal;
 
 use anstyle::Style;
 
+pub use crate::base::clock::age;
+pub use crate::base::text::confidence;
+
 use super::page::{ACCENT, BAD, DIM, Line, PLAIN, Page, WARY};
 use crate::asset::lineage::Lineage;
 use crate::base::clock::Time;
@@ -14,25 +17,8 @@ use crate::improve::evidence::Evidence;
 use crate::usage::report::Counts;
 use crate::validate::{Finding, Level};
 
-/// "now", "5m", "3h", "12d".
-pub fn age(since: Time, now: Time) -> String {
-    match (now - since).num_minutes() {
-        ..1 => "now".to_owned(),
-        minutes @ 1..60 => format!("{minutes}m"),
-        minutes @ 60..2880 => format!("{}h", minutes / 60),
-        minutes => format!("{}d", minutes / 1440),
-    }
-}
-
 pub fn moment(time: Time) -> String {
     format!("{:.16}Z", time.naive_utc().to_string())
-}
-
-/// Two decimals or three, and never rounded up: 0.949 is below a threshold of 0.95.
-pub fn confidence(confidence: Option<f64>) -> String {
-    // Debug keeps the point of `1.0`, but writes the smallest values with an exponent.
-    let digits = |value: f64| if value < 0.001 { "0.0".to_owned() } else { format!("{value:?}") };
-    confidence.map_or_else(|| "-".to_owned(), |value| format!("{:0<4.5}", digits(value)))
 }
 
 /// A bar for each count, where a dot is none.

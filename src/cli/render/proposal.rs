@@ -23,16 +23,15 @@ pub fn size(size: Size) -> Line {
     Line::of(GOOD, format!("+{}", size.added)).and(BAD, format!(" -{}", size.removed))
 }
 
-/// Whether it applies while it is pending, and else its status.
 pub fn state(listed: &Listed) -> Line {
-    match listed.applies {
-        _ if listed.proposal.contested => Line::of(BAD, "contested"),
-        Some(applies @ (Applies::Clean | Applies::Merges)) => Line::of(GOOD, applies),
-        Some(applies @ (Applies::Conflict | Applies::Invalid)) => Line::of(BAD, applies),
-        Some(applies @ Applies::AlreadyApplied) => Line::of(WARY, applies),
-        None if listed.proposal.is_automatic() => Line::of(PLAIN, "accepted (auto)"),
-        None => Line::of(PLAIN, listed.proposal.status),
-    }
+    let style = match listed.applies {
+        _ if listed.proposal.contested => BAD,
+        Some(Applies::Clean | Applies::Merges) => GOOD,
+        Some(Applies::Conflict | Applies::Invalid) => BAD,
+        Some(Applies::AlreadyApplied) => WARY,
+        None => PLAIN,
+    };
+    Line::of(style, listed.state())
 }
 
 pub fn table(page: &mut Page, proposals: &[Listed], now: Time, with_reasons: bool) {

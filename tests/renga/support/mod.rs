@@ -8,6 +8,7 @@ mod mock;
 pub mod planted;
 mod team;
 mod terminal;
+mod web;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -20,6 +21,7 @@ pub use mock::{Mock, Reply, completion, says};
 use serde_json::Value;
 pub use team::founder;
 pub use terminal::Terminal;
+pub use web::Web;
 
 /// Something done to a stash, as one case among several.
 pub type Deed<'a> = &'a dyn Fn(&Env);

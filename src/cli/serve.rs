@@ -1,0 +1,37 @@
+use serde_json::json;
+
+use super::context::can_prompt;
+use super::page::notice;
+use super::{Context, Done};
+use crate::base::error::{Error, Result};
+use crate::web::Dashboard;
+
+const USUAL_PORT: u16 = 7364;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  renga serve --port 0 --no-open")]
+pub struct Args {
+    /// 0 picks a free one [default: 7364, or a free one if that is taken]
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+    /// Only print the address
+    #[arg(long)]
+    no_open: bool,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Done> {
+    if context.dry_run {
+        return Err(Error::usage("a server has no dry run", "Leave out --dry-run."));
+    }
+    let stash = context.open()?.stash;
+    let dashboard = match args.port {
+        Some(port) => Dashboard::bind(stash, port)?,
+        None => Dashboard::bind(stash.clone(), USUAL_PORT).or_else(|_| Dashboard::bind(stash, 0))?,
+    };
+    context.emit(&json!({ "url": dashboard.url() }), |page| page.say(dashboard.url()))?;
+    notice("Whoever has that address can decide proposals. Ctrl-C stops the server.");
+    if !args.no_open && can_prompt() && open::that_detached(dashboard.launch_url()).is_err() {
+        notice("No browser could be opened; open the address yourself.");
+    }
+    dashboard.serve().map(|()| Done::Wholly)
+}

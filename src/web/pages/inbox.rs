@@ -1,0 +1,93 @@
+//! The queue.
+
+use maud::{Markup, html};
+
+use crate::asset::AssetType;
+use crate::base::error::Result;
+use crate::base::text::{clip, count, one_line};
+use crate::queue::{Filter, Status};
+use crate::review::listing::Sort;
+use crate::review::{Listed, Workspace, check_confidence};
+use crate::web::parts::layout::{Outcome, Page};
+use crate::web::parts::{self, PAGE_SIZE, proposal_path, select, shown};
+use crate::web::request::Fields;
+
+/// These go along from page to page, so that "next" stays within what was chosen.
+pub const FILTERS: [&str; 6] = ["status", "generator", "type", "confidence", "sort", "view"];
+
+pub fn chosen(query: &Fields) -> Result<(Filter, Sort)> {
+    let filter = Filter {
+        status: if query.get("status") == Some("all") {
+            None
+        } else {
+            query.choice("status")?.or(Some(Status::Pending))
+        },
+        generator: query.get("generator").map(str::to_owned),
+        kind: query.get("type").map(str::parse).transpose()?,
+        min_confidence: query.parsed("confidence")?.map(check_confidence).transpose()?,
+        ..Filter::default()
+    };
+    let usual = if filter.status == Some(Status::Pending) { Sort::Confidence } else { Sort::Newest };
+    Ok((filter, query.choice("sort")?.unwrap_or(usual)))
+}
+
+pub fn page(workspace: &Workspace, query: &Fields) -> Result<Outcome> {
+    let ((filter, sort), offset) = (chosen(query)?, parts::offset(query)?);
+    let listing = workspace.list_from(offset, &filter, sort, Some(PAGE_SIZE))?;
+    let filters = query.only(&FILTERS);
+    let is_filtered =
+        ["status", "generator", "type", "confidence"].iter().any(|name| query.get(name).is_some());
+    let body = html! {
+        h1 { "Inbox" }
+        form.filters action="inbox" data-instant {
+            (select("status", "Status", &["pending", "accepted", "rejected", "reverted", "expired", "superseded", "all"], query))
+            (select("type", "Type", &[&["any"][..], &AssetType::ALL.map(AssetType::singular)].concat(), query))
+            label { "Generator" input name="generator" value=[query.get("generator")] placeholder="any" size="10"; }
+            (select("confidence", "Confidence from", &["any", "0.5", "0.7", "0.8", "0.9", "0.95"], query))
+            (select("sort", "Order", &["usual", "confidence", "age", "newest", "size"], query))
+            button.unscripted { "Filter" }
+        }
+        div #results data-live {
+            @if let Some(first) = listing.proposals.first() {
+                div.bar {
+                    span { (count(listing.total_count, "proposal")) span.keys { " · " kbd { "j" } kbd { "k" } " move, " kbd { "Enter" } " opens" } }
+                    @if filter.status == Some(Status::Pending) {
+                        @if filter.generator.is_some() { a.button href=(filters.at("bulk")) data-key="b" { "Accept in bulk…" } }
+                        a.button.primary href=(filters.at(proposal_path(first.proposal.id))) { "Start reviewing" }
+                    }
+                }
+                (rows(workspace, &listing.proposals, &filters))
+            } @else if is_filtered || offset > 0 {
+                (parts::empty("Nothing matches", html! { a href="inbox" { "Clear the filters" } " to see all that is waiting." }))
+            } @else {
+                (parts::empty("Nothing is waiting", html! {
+                    "Proposals appear here as they arrive. Let an agent make them with " code { "renga connect claude" }
+                    ", find some in your logs with " code { "renga improve" } ", or " a href="ask" { "ask for a skill" } "."
+                }))
+            }
+            (parts::pager("inbox", &filters, offset, offset + PAGE_SIZE < listing.total_count))
+        }
+    };
+    Ok(Page::new("inbox", "Inbox", body).into())
+}
+
+pub fn rows(workspace: &Workspace, proposals: &[Listed], filters: &Fields) -> Markup {
+    html! {
+        ul.rows {
+            @for listed @ Listed { proposal, .. } in proposals {
+                li {
+                    div.what {
+                        a.name href=(filters.at(proposal_path(proposal.id))) data-row { (proposal.asset) }
+                        @if proposal.creates { " " (parts::badge("plain", "new")) }
+                        p dir="auto" { (clip(&one_line(proposal.reason.as_deref().unwrap_or_default()), 240)) }
+                        p.meta {
+                            a href=(filters.with("generator", &proposal.generator).at("inbox")) { (shown(&proposal.generator)) }
+                            " · " (parts::ago(proposal.created_at, workspace.now)) " · " (proposal.short_id())
+                        }
+                    }
+                    div.facts { (parts::confidence(proposal)) (parts::size(proposal)) (parts::state(listed)) }
+                }
+            }
+        }
+    }
+}

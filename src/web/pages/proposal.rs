@@ -1,0 +1,156 @@
+//! One proposal, to be decided.
+
+use maud::{Markup, html};
+
+use super::inbox::FILTERS;
+use crate::base::error::Result;
+use crate::base::text::{clip, count};
+use crate::change::merge::Conflict;
+use crate::improve::evidence::Evidence;
+use crate::queue::{Applies, Status};
+use crate::review::Workspace;
+use crate::review::inspect::Detail;
+use crate::web::parts::layout::{Outcome, Page};
+use crate::web::parts::{self, diff, markdown, proposal_path, shown};
+use crate::web::request::Fields;
+
+pub fn page(workspace: &Workspace, id: &str, query: &Fields) -> Result<Outcome> {
+    render(workspace, id, query).map(Outcome::Page)
+}
+
+pub fn render(workspace: &Workspace, id: &str, query: &Fields) -> Result<Page> {
+    let detail = workspace.detail(&workspace.find(id, &[])?)?;
+    let (proposal, filters) = (&detail.listed.proposal, query.only(&FILTERS));
+    let findings = detail.assessment.as_ref().map_or(&[][..], |assessment| assessment.findings());
+    let change = detail.change_to_show();
+    let view = query.get("view").unwrap_or("");
+    let body = html! {
+        h1 { (proposal.asset) " " (parts::state(&detail.listed)) }
+        p.meta {
+            a href=(filters.with("generator", &proposal.generator).at("inbox")) { (shown(&proposal.generator)) }
+            " proposed this " (parts::ago(proposal.created_at, workspace.now)) " · " (proposal.short_id()) " · " (parts::size(proposal))
+            @if proposal.confidence.is_some() { " · " (parts::confidence(proposal)) }
+        }
+        (actions(&detail, &filters))
+        div.columns {
+            div {
+                @if let Some(reason) = &proposal.reason { p.reason.lines dir="auto" { (shown(reason)) } }
+                (obstacles(&detail))
+                @if !findings.is_empty() {
+                    ul.findings aria-label="Findings" {
+                        @for finding in findings { li { (parts::finding(finding)) p.meta { (finding.file) ":" (finding.line) } } }
+                    }
+                }
+                nav.tabs aria-label="Views" {
+                    @for (name, label, key) in [("", "Unified", "d"), ("split", "Side by side", "w"), ("preview", "Preview", "v")] {
+                        a href=(filters.with("view", name).at(proposal_path(proposal.id))) data-key=(key) aria-current=[(view == name).then_some("true")] {
+                            (label) " " kbd { (key) }
+                        }
+                    }
+                }
+                @match change {
+                    None => p { "Its content was purged, or is damaged." },
+                    Some(change) if view == "preview" => @for file in change.files() {
+                        section.file {
+                            (diff::file_title(file))
+                            div.padded { (file.after.as_ref().and_then(|after| after.text()).map_or(html! { p { "There is no text to show." } }, |text| markdown::file(&file.path, text))) }
+                        }
+                    },
+                    Some(change) => (diff::change(change, findings, view == "split")),
+                }
+            }
+            (sidebar(workspace, &detail))
+        }
+    };
+    Ok(Page::new("inbox", &proposal.asset, body))
+}
+
+fn actions(detail: &Detail, filters: &Fields) -> Markup {
+    let proposal = &detail.listed.proposal;
+    let to = |verb: &str| filters.at(format!("{}/{verb}", proposal_path(proposal.id)));
+    let can_land = !matches!(detail.listed.applies, Some(Applies::Conflict | Applies::Invalid));
+    html! {
+        div.actions {
+            @if let Some(assessment) = &detail.assessment {
+                form method="post" action=(to("accept")) {
+                    input type="hidden" name="digest" value=(assessment.change().digest());
+                    button.primary data-key="a" disabled[!can_land] { "Accept " kbd { "a" } }
+                }
+                a.button href=(to("edit")) data-key="e" { @if assessment.conflicts.is_empty() { "Edit " } @else { "Resolve " } kbd { "e" } }
+                a.button href=(to("next")) data-key="s" { "Skip " kbd { "s" } }
+                form.wide method="post" action=(to("reject")) {
+                    input name="reason" required data-key="r" aria-label="Why it is rejected" placeholder="Why not? (r)" autocomplete="off";
+                    button.danger { "Reject" }
+                }
+            } @else if proposal.status == Status::Accepted {
+                form.wide method="post" action=(to("revert")) {
+                    input name="reason" data-key="r" aria-label="Why it is reverted" placeholder="Why? (r)" autocomplete="off";
+                    button.danger { "Revert" }
+                }
+            } @else if proposal.status != Status::Superseded && !proposal.purged {
+                form method="post" action=(to("reopen")) { button { "Reopen" } }
+            }
+            a.button.quiet href=(filters.at("inbox")) data-key="q" { "Inbox " kbd { "q" } }
+        }
+    }
+}
+
+fn obstacles(detail: &Detail) -> Markup {
+    let proposal = &detail.listed.proposal;
+    html! {
+        @if let Some(assessment) = detail.assessment.as_ref().filter(|assessment| !assessment.conflicts.is_empty()) {
+            div.notice.bad { div {
+                p { strong { "Conflict: " } (assessment.describe_conflicts()) ". Below is the change as proposed. Live now:" }
+                pre { @for line in assessment.conflicts.iter().flat_map(Conflict::live_lines) { (shown(line)) "\n" } }
+            } }
+        }
+        @if proposal.contested { div.notice.bad { p { "People decided this differently. Your decision settles it." } } }
+        @if let Some(note) = proposal.note.as_ref().filter(|_| proposal.status == Status::Pending) {
+            div.notice.wary { p { "Left for a person: " (markdown::inline(note)) } }
+        }
+    }
+}
+
+fn sidebar(workspace: &Workspace, detail: &Detail) -> Markup {
+    let (proposal, lineage) = (&detail.listed.proposal, detail.lineage());
+    let evidence = workspace.open_evidence(&detail.evidence);
+    html! {
+        aside {
+            @if !evidence.is_empty() { h2 { "Evidence" } @for item in &evidence { (piece_of_evidence(item)) } }
+            @if let Some(request) = &lineage.request { h2 { "Born of" } p dir="auto" { (shown(request)) } }
+            @if !lineage.parents.is_empty() { h2 { "Builds on" } @for parent in &lineage.parents { p { (parts::asset_link(parent)) } } }
+            @if workspace.is_live(&proposal.asset) {
+                h2 { "Live now" }
+                p { (parts::asset_link(&proposal.asset)) @if let Some(counts) = workspace.counts_of(&proposal.asset) { ", " (count(counts.uses, "use")) } }
+            }
+            h2 { "History" }
+            ol.history {
+                @for event in &detail.history {
+                    li {
+                        strong { (event.action.kind()) } " " (parts::ago(event.at, workspace.now))
+                        @if let Some(by) = &event.by { " by " (shown(by)) }
+                        @if let crate::queue::Action::Superseded { successor } = &event.action {
+                            p { a href=(proposal_path(successor)) { "See the edit" } }
+                        } @else {
+                            p.meta dir="auto" { (shown(event.action.remarks().join(", "))) }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn piece_of_evidence(evidence: &Evidence) -> Markup {
+    html! {
+        @if evidence.place.is_some() {
+            details {
+                summary { (clip(evidence.excerpt.first().unwrap_or(&evidence.title), 70)) }
+                p.meta { (shown(&evidence.title)) }
+                pre { (evidence.excerpt.join("\n")) }
+            }
+        } @else {
+            p.lines dir="auto" { (shown(&evidence.title)) }
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! What is around every page.
+
+use axum::http::StatusCode;
+use maud::{DOCTYPE, Markup, html};
+
+use super::{proposal_path, shown};
+use crate::base::error::{Code, Error};
+use crate::queue::Status;
+use crate::review::Workspace;
+use crate::web::pages::inbox::FILTERS;
+use crate::web::request::{Fields, Request};
+
+const SECTIONS: [(&str, &str); 4] =
+    [("inbox", "Inbox"), ("catalogue", "Catalogue"), ("ask", "Ask"), ("insight", "Insight")];
+
+pub struct Page {
+    pub status: StatusCode,
+    /// The address of its section.
+    pub section: &'static str,
+    pub title: String,
+    pub body: Markup,
+}
+
+pub enum Outcome {
+    Page(Page),
+    Go(String),
+    Text(String),
+}
+
+impl From<Page> for Outcome {
+    fn from(page: Page) -> Self {
+        Self::Page(page)
+    }
+}
+
+impl Page {
+    pub fn new(section: &'static str, title: impl std::fmt::Display, body: Markup) -> Self {
+        Self { status: StatusCode::OK, section, title: shown(title), body }
+    }
+
+    pub fn of_error(error: &Error) -> Self {
+        Self::new(
+            "",
+            "Not done",
+            html! { h1 { "Not done" } p { a.button href="inbox" { "Go to the inbox" } } },
+        )
+        .refused(error)
+    }
+
+    /// The page again, under what went wrong.
+    pub fn refused(self, error: &Error) -> Self {
+        let status = match (error.code, error.code.exit_status()) {
+            (Code::ProposalNotFound | Code::AssetNotFound | Code::FileNotFound, _) => StatusCode::NOT_FOUND,
+            (_, 1) => StatusCode::CONFLICT,
+            (_, 2) => StatusCode::BAD_REQUEST,
+            _ => StatusCode::INTERNAL_SERVER_ERROR,
+        };
+        Self { status, body: html! { (problem(error)) (self.body) }, ..self }
+    }
+}
+
+pub fn problem(error: &Error) -> Markup {
+    html! { div.notice.bad role="alert" { div { p.lines { strong { (shown(crate::base::text::capitalised(&error.message))) } } p { (super::markdown::inline(&error.hint)) } } } }
+}
+
+pub fn document(workspace: Option<&Workspace>, base: &str, request: &Request, page: &Page) -> Markup {
+    let pending = workspace.and_then(|workspace| workspace.pending_count().ok()).unwrap_or_default();
+    html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                base href=(base);
+                title { (page.title) " · renga" }
+                link rel="icon" href="icon.svg";
+                link rel="stylesheet" href="style.css";
+                script src="page.js" {}
+            }
+            body data-pulse=[workspace.and_then(|workspace| workspace.pulse().ok())] {
+                header.top {
+                    a.brand href="inbox" { "renga" }
+                    nav aria-label="Sections" {
+                        @for (key, (path, name)) in (1..).zip(SECTIONS) {
+                            a href=(path) data-key=(key) aria-current=[(page.section == path).then_some("page")] {
+                                (name)
+                                @if path == "inbox" { " " span.count #waiting data-live { (pending) } }
+                            }
+                        }
+                    }
+                    button.quiet #theme type="button" data-key="t" aria-label="Switch between light and dark" { "◐" }
+                }
+                main {
+                    @if let Some(notice) = workspace.and_then(|workspace| just_decided(workspace, &request.query)) { (notice) }
+                    (page.body)
+                }
+                footer { @if let Some(workspace) = workspace { (shown(workspace.stash.root().display())) } }
+            }
+        }
+    }
+}
+
+/// What became of the proposal that the address names as `done`. It is read from the queue, so an
+/// address cannot make it say anything else.
+fn just_decided(workspace: &Workspace, query: &Fields) -> Option<Markup> {
+    let proposal =
+        workspace.find(query.get("done")?, &[]).ok().filter(|proposal| proposal.status != Status::Pending)?;
+    let path = proposal_path(proposal.id);
+    Some(html! {
+        div.notice.good role="status" {
+            p {
+                (crate::base::text::capitalised(&proposal.status.to_string())) " " a href=(path) { (proposal.asset) }
+                @if let Some(commit) = &proposal.commit { " in commit " code { (format!("{commit:.8}")) } }
+                "."
+                @if workspace.may_have_a_team().unwrap_or(false) { " Run " code { "renga sync" } " and " code { "git push" } " to tell the team." }
+            }
+            @if matches!(proposal.status, Status::Accepted | Status::Rejected) {
+                form method="post" action=(query.only(&FILTERS).at(format!("{path}/undo"))) { button data-key="u" { "Undo " kbd { "u" } } }
+            }
+        }
+    })
+}
