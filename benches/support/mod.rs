@@ -10,6 +10,8 @@ pub mod fixture;
 pub mod logs;
 #[path = "../../tests/renga/support/mcp.rs"]
 pub mod mcp;
+#[path = "../../tests/renga/support/org.rs"]
+pub mod org;
 #[path = "../../tests/renga/support/planted.rs"]
 pub mod planted;
 #[path = "../../tests/renga/support/web.rs"]

@@ -8,9 +8,9 @@ use crate::config::SettingsFile;
 use serde_json::{Value, json};
 use std::path::Path;
 
-/// The commands that write skills, run recipes or decide for a person. The last rules catch any command
+/// The commands that write or share skills, run recipes or decide for a person. The last rules catch any command
 /// with flags before its verb, which a prefix cannot see past.
-const ASK_FIRST: [&str; 19] = [
+const ASK_FIRST: [&str; 23] = [
     "Bash(renga proposal accept:*)",
     "Bash(renga proposal revert:*)",
     "Bash(renga proposal drain:*)",
@@ -25,6 +25,10 @@ const ASK_FIRST: [&str; 19] = [
     "Bash(renga connect:*)",
     "Bash(renga sync:*)",
     "Bash(renga install:*)",
+    "Bash(renga publish:*)",
+    "Bash(renga org:*)",
+    "Bash(renga hub:*)",
+    "Bash(renga serve:*)",
     "Bash(renga recipe run:*)",
     "Bash(renga recipe verify:*)",
     "Bash(renga -*)",

@@ -35,7 +35,7 @@ pub enum Outcome {
     Removed {
         path: PathBuf,
     },
-    /// The place is another stash, so the skill waits in its queue.
+    /// The place is a stash that lacks it, so the skill waits in its queue.
     Proposed {
         stash: PathBuf,
         proposal: Box<Submitted>,
@@ -84,7 +84,13 @@ impl Workspace {
         let name = path::split(asset.name()).1;
         match stash_around(&folder)? {
             None => copies::put(self, asset, &folder.join(name), &files),
-            Some((other, _)) if other.root() == self.stash.root() => self.offer_marker(asset),
+            Some((other, _)) if other.root() == self.stash.root() && self.is_live(asset) => {
+                self.offer_marker(asset)
+            }
+            Some((other, _)) if other.root() == self.stash.root() => {
+                let proposal = self.take(asset)?.ok_or_else(|| Error::bug("there was nothing to take"))?;
+                Ok(Outcome::Proposed { stash: other.root().to_owned(), proposal: proposal.into() })
+            }
             Some((other, inside)) => {
                 let theirs = AssetRef::from_canonical(&path::join(&inside, name))?;
                 let files = files
@@ -146,16 +152,25 @@ impl Workspace {
         Ok(prompt)
     }
 
-    /// A live skill's files by their paths inside it, with the line that asks for the marker.
+    /// A skill's files by their paths inside it. It may be the catalogue's.
     pub(super) fn installable(&self, asset: &AssetRef) -> Result<Files> {
+        let inside = |(path, file): (String, File)| (path[asset.as_str().len() + 1..].to_owned(), file);
+        Ok(self.holder(asset)?.marked_files(asset)?.into_iter().map(inside).collect())
+    }
+
+    /// A live skill's files, with the line that asks for the marker.
+    pub(crate) fn marked_files(&self, asset: &AssetRef) -> Result<Files> {
         if !asset.is_skill() {
-            return Err(Error::usage(format!("{asset} is not a skill"), "Only skills can be installed."));
+            return Err(Error::usage(
+                format!("{asset} is not a skill"),
+                "Only skills are installed and shared.",
+            ));
         }
-        let inside = |(path, file): (String, File)| {
+        let mark = |(path, file): (String, File)| {
             let file = if asset.is_main_path(&path) { with_marker(asset, file) } else { file };
-            (path[asset.as_str().len() + 1..].to_owned(), file)
+            (path, file)
         };
-        Ok(self.files_of(asset)?.into_iter().map(inside).collect())
+        Ok(self.files_of(asset)?.into_iter().map(mark).collect())
     }
 
     fn offer_marker(&self, asset: &AssetRef) -> Result<Outcome> {

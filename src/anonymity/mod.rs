@@ -174,6 +174,10 @@ impl Anonymiser {
         Pass { anonymiser: self, seen: Vec::new() }
     }
 
+    pub fn knows_a_word_in(&self, text: &str) -> bool {
+        !self.known_words(text).is_empty()
+    }
+
     fn known_words(&self, text: &str) -> Vec<(Range<usize>, Kind)> {
         let same_length =
             |c: char| c.to_lowercase().next().filter(|lower| lower.len_utf8() == c.len_utf8()).unwrap_or(c);

@@ -22,6 +22,10 @@ pub fn now() -> Result<Time> {
     Ok(time.trunc_subsecs(3))
 }
 
+pub fn start_of_day(time: Time) -> Time {
+    time.date_naive().and_time(chrono::NaiveTime::MIN).and_utc()
+}
+
 pub fn days_before(time: Time, days: u32) -> Time {
     time.checked_sub_signed(TimeDelta::days(days.into())).unwrap_or(Time::MIN_UTC)
 }

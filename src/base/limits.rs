@@ -38,10 +38,15 @@ pub const LOG_LINE_BYTES: usize = 16 * MIB;
 pub const LOG_DOCUMENT_BYTES: usize = 64 * MIB;
 /// A form may take three bytes for each of a text file's.
 pub const WEB_REQUEST_BYTES: usize = 4 * TEXT_BYTES;
+pub const OUTBOX_FILES: usize = 10_000;
+pub const OUTBOX_BYTES: usize = 32 * MIB;
+pub const LEDGER_BYTES: usize = 1024 * MIB;
 pub const QUERY_TERMS: usize = 256;
 /// How long a command waits for another renga, and for a lock that git holds.
 pub const LOCK_WAIT: Duration = Duration::from_secs(10);
 pub const GIT_LOCK_WAIT: Duration = Duration::from_secs(2);
+/// For one exchange with an outbox or the ledger.
+pub const REMOTE_WAIT: Duration = Duration::from_secs(120);
 /// The hunks of a patch times the lines of the file that it is for.
 pub const PATCH_EFFORT: usize = 20_000_000;
 /// After this long a diff stops looking for the shortest answer. It is still correct.

@@ -4,6 +4,7 @@ pub mod clock;
 pub mod disk;
 pub mod error;
 pub mod failpoint;
+pub mod http;
 pub mod json;
 pub mod limits;
 pub mod parallel;

@@ -52,7 +52,8 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     context.emit_change(true, &answer, |page| {
         for recommended in &answer.recommendations {
             page.gap();
-            page.push(Line::of(BOLD, &recommended.asset));
+            let origin = if recommended.in_catalogue { "  in the catalogue" } else { "" };
+            page.push(Line::of(BOLD, &recommended.asset).and(DIM, origin));
             page.push(Line::of(PLAIN, format!("  {}", one_line(&recommended.description))));
             page.push(Line::of(DIM, format!("  {}", recommended.reason)));
         }

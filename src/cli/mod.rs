@@ -6,7 +6,9 @@ mod context;
 mod demo;
 mod doctor;
 mod editor;
+mod gifts;
 mod hook;
+mod hub;
 mod import;
 mod improve;
 mod ingest;
@@ -16,11 +18,13 @@ mod log;
 mod mcp;
 mod migrate;
 mod model;
+mod org;
 mod output;
 mod overlaps;
 mod page;
 mod progress;
 mod proposal;
+mod publish;
 mod recipe;
 mod remember;
 mod render;
@@ -99,6 +103,14 @@ enum Command {
     Install(install::Args),
     /// Exchange the queue with the team, through a git remote
     Sync(sync::Args),
+    /// Join an organisation, and keep up with its catalogue
+    Org(org::Args),
+    /// Share a skill with the organisation, with no name on it
+    Publish(publish::Args),
+    /// Hear that your published skills were used
+    Gifts(gifts::Args),
+    /// Run an organisation's catalogue
+    Hub(hub::Args),
     /// Set up a coding agent to search the stash and propose changes
     Connect(connect::Args),
     /// Get an embedding model, or test the models
@@ -185,6 +197,10 @@ fn run(command: Command, context: &Context) -> Result<Done> {
         Command::Usage(args) => usage::run(args, context),
         Command::Install(args) => install::run(args, context),
         Command::Sync(args) => sync::run(args, context),
+        Command::Org(args) => org::run(args, context),
+        Command::Publish(args) => publish::run(args, context),
+        Command::Gifts(args) => gifts::run(args, context),
+        Command::Hub(args) => hub::run(args, context),
         Command::Connect(args) => connect::run(args, context),
         Command::Mcp(args) => mcp::run(args, context),
         Command::Hook => Ok(hook::run(context.named_stash())),

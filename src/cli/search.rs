@@ -52,6 +52,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             let mark = hit
                 .id
                 .map_or_else(Line::default, |id| Line::of(WARY, format!("[proposed {}] ", short_id(id))));
+            let mark = mark.and(DIM, if hit.in_catalogue { "[catalogue] " } else { "" });
             let uses = hit.uses.filter(|uses| *uses > 0).map(|uses| count(uses, "use")).unwrap_or_default();
             vec![Line::of(BOLD, &hit.asset), Line::of(DIM, uses), mark.and(PLAIN, one_line(&hit.description))]
         };

@@ -6,6 +6,7 @@ use super::{Context, Done, recipe, render};
 use crate::asset::front_matter::Document;
 use crate::base::error::Result;
 use crate::base::limits;
+use crate::base::text::count;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga show skills/deploy --raw > draft.md")]
@@ -22,23 +23,26 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
-    let workspace = context.open_for_reading()?;
-    let shown = workspace.show(&workspace.stash.parse_ref(&args.asset)?, args.file.as_deref())?;
+    let own = context.open_for_reading()?;
+    let asset = own.stash.parse_ref(&args.asset)?;
+    let (workspace, catalogue) = (own.holder(&asset)?, own.catalogue_with(&asset)?);
+    let shown = own.read(&asset, args.file.as_deref())?;
     if args.raw {
         return write_stdout(&shown.file.bytes).map(|()| Done::Wholly);
     }
     let related = workspace.mentioned_in(&shown);
     let hits: Vec<_> = related.iter().map(|asset| json!({ "ref": asset, "type": asset.kind() })).collect();
-    let family = workspace.family(&shown)?;
+    let family = own.family(&shown)?;
     let counts = workspace.counts_of(&shown.asset);
     let recipe = workspace.recipe_if_any(&shown.asset)?;
+    let shared_uses = catalogue.map(|catalogue| catalogue.uses(&asset));
     let more = json!({
         "recipe": recipe,
-        "uses": counts.as_ref().map(|counts| counts.uses),
+        "uses": counts.as_ref().map(|counts| counts.uses).or(shared_uses),
         "lastUsed": counts.as_ref().and_then(|counts| counts.last_used),
         "lineage": family,
         "body": Document::parse(&shown.content).body,
-        "origin": "stash",
+        "origin": if catalogue.is_some() { "catalogue" } else { "stash" },
         "action": "Read and follow the instructions below",
         "related": { "total": hits.len(), "hits": hits },
     });
@@ -50,7 +54,16 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         let derived = family.derived.iter().map(|asset| ("Derived", Line::of(PLAIN, asset)));
         let used = counts.iter().map(|counts| ("Used", render::uses(counts)));
         let standing = recipe.iter().map(|known| ("Recipe", recipe::list::summary(known)));
-        let facts = standing.chain(used).chain(render::lineage(&family.lineage)).chain(derived);
+        let shared = shared_uses.map(|uses| {
+            (
+                "Catalogue",
+                Line::of(
+                    PLAIN,
+                    format!("{}. `renga org take` proposes it to your stash.", count(uses, "use")),
+                ),
+            )
+        });
+        let facts = standing.chain(shared).chain(used).chain(render::lineage(&family.lineage)).chain(derived);
         page.table("", facts.map(|(label, line)| vec![Line::of(DIM, label), line]).collect());
         recipe.iter().for_each(|known| recipe::list::trials(page, known));
         page.gap();

@@ -5,6 +5,7 @@ use super::{Context, Done};
 use crate::base::error::Result;
 use crate::base::text::{count, shell_word};
 use crate::cli::context::Detail;
+use crate::org::gifts;
 use crate::review::Listed;
 use crate::review::status::{HISTORY_DAYS, WEEK};
 use crate::review::unreviewed::OutsideChange;
@@ -12,79 +13,90 @@ use crate::review::unreviewed::OutsideChange;
 pub fn run(context: &Context) -> Result<Done> {
     let workspace = context.open()?;
     let status = workspace.status()?;
-    let stale = workspace.stale_copies()?;
-    context.emit(&with_fields(&status, serde_json::json!({ "staleInstalls": stale })), |page| {
-        let branch = status
-            .branch
-            .as_deref()
-            .map_or_else(|| "a detached HEAD".to_owned(), |branch| format!("branch {branch}"));
-        page.push(Line::of(DIM, format!("Stash {}, on {branch}", status.stash_dir.display())));
-        match status.oldest_pending_at {
-            Some(oldest) => page.push(
-                Line::of(BOLD, format!("{} waiting", count(status.pending, "proposal")))
-                    .and(PLAIN, format!(" (oldest: {}). Run `renga review`.", age(oldest, workspace.now))),
-            ),
-            None => page.say("Nothing is waiting."),
-        }
-        let most = if context.detail == Detail::Full { usize::MAX } else { 10 };
-        let mut section = |title: &str, lines: Vec<Line>, hint: &str| section(page, title, lines, hint, most);
-        let proposals = |all: &[Listed]| all.iter().map(|listed| name(&listed.proposal)).collect();
-        let files = |all: &[OutsideChange]| {
-            all.iter()
-                .map(|change| Line::of(BOLD, &change.asset).and(DIM, format!("  {}", change.path)))
-                .collect()
-        };
-        let expiring = |listed: &Listed| {
-            let left =
-                workspace.expiry_of(listed.proposal.updated_at).map(|expiry| age(workspace.now, expiry));
-            name(&listed.proposal).and(DIM, format!("  in {}", left.unwrap_or_default()))
-        };
-        let paused = |generator: &String| {
-            Line::of(BOLD, generator)
-                .and(DIM, format!("  renga proposal drain --resume {}", shell_word(generator)))
-        };
-        section(
-            "Contested",
-            proposals(&status.contested),
-            "People decided these differently. Accept, reject or revert each to settle it.",
-        );
-        section(
-            "Installed copies that differ from the stash",
-            stale.iter().map(super::install::describe).collect(),
-            "Agents still read these. Run `renga install --update`.",
-        );
-        section("Expiring soon", status.expiring_soon.iter().map(expiring).collect(), "");
-        section(
-            &format!("Accepted automatically in the last {WEEK} days"),
-            proposals(&status.auto_accepted),
-            "Undo one with `renga proposal revert ID`.",
-        );
-        section(
-            "Paused, since an automatic accept was reverted",
-            status.paused_generators.iter().map(paused).collect(),
-            "",
-        );
-        section(
-            "Changed outside the queue, not committed",
-            files(&status.uncommitted),
-            "Commit them, or queue them with `renga proposal capture [REF]`.",
-        );
-        section(
-            &format!("Committed outside the queue in the last {HISTORY_DAYS} days"),
-            files(&status.unreviewed),
-            "See who changed them with `renga log REF`. If a teammate accepted them, run `renga sync`.",
-        );
-        section(
-            "Accepted, but not on this branch",
-            proposals(&status.not_on_branch),
-            "Pull or merge the branch that has them, or run `renga proposal reopen ID`.",
-        );
-        section(
-            "Accepted here, and not yet pushed",
-            proposals(&status.unpushed),
-            "`renga sync` shares only the decisions. Push the commits with `git push`.",
-        );
-    })?;
+    let (stale, gifts) = (workspace.stale_copies()?, gifts::unseen()?);
+    context.emit(
+        &with_fields(&status, serde_json::json!({ "staleInstalls": stale, "gifts": gifts })),
+        |page| {
+            let branch = status
+                .branch
+                .as_deref()
+                .map_or_else(|| "a detached HEAD".to_owned(), |branch| format!("branch {branch}"));
+            page.push(Line::of(DIM, format!("Stash {}, on {branch}", status.stash_dir.display())));
+            match status.oldest_pending_at {
+                Some(oldest) => {
+                    page.push(Line::of(BOLD, format!("{} waiting", count(status.pending, "proposal"))).and(
+                        PLAIN,
+                        format!(" (oldest: {}). Run `renga review`.", age(oldest, workspace.now)),
+                    ))
+                }
+                None => page.say("Nothing is waiting."),
+            }
+            let most = if context.detail == Detail::Full { usize::MAX } else { 10 };
+            let mut section =
+                |title: &str, lines: Vec<Line>, hint: &str| section(page, title, lines, hint, most);
+            let proposals = |all: &[Listed]| all.iter().map(|listed| name(&listed.proposal)).collect();
+            let files = |all: &[OutsideChange]| {
+                all.iter()
+                    .map(|change| Line::of(BOLD, &change.asset).and(DIM, format!("  {}", change.path)))
+                    .collect()
+            };
+            let expiring = |listed: &Listed| {
+                let left =
+                    workspace.expiry_of(listed.proposal.updated_at).map(|expiry| age(workspace.now, expiry));
+                name(&listed.proposal).and(DIM, format!("  in {}", left.unwrap_or_default()))
+            };
+            let paused = |generator: &String| {
+                Line::of(BOLD, generator)
+                    .and(DIM, format!("  renga proposal drain --resume {}", shell_word(generator)))
+            };
+            section(
+                "Gifts",
+                gifts.iter().map(super::gifts::describe).collect(),
+                "`renga gifts` marks them as seen.",
+            );
+            section(
+                "Contested",
+                proposals(&status.contested),
+                "People decided these differently. Accept, reject or revert each to settle it.",
+            );
+            section(
+                "Installed copies that differ from the stash",
+                stale.iter().map(super::install::describe).collect(),
+                "Agents still read these. Run `renga install --update`.",
+            );
+            section("Expiring soon", status.expiring_soon.iter().map(expiring).collect(), "");
+            section(
+                &format!("Accepted automatically in the last {WEEK} days"),
+                proposals(&status.auto_accepted),
+                "Undo one with `renga proposal revert ID`.",
+            );
+            section(
+                "Paused, since an automatic accept was reverted",
+                status.paused_generators.iter().map(paused).collect(),
+                "",
+            );
+            section(
+                "Changed outside the queue, not committed",
+                files(&status.uncommitted),
+                "Commit them, or queue them with `renga proposal capture [REF]`.",
+            );
+            section(
+                &format!("Committed outside the queue in the last {HISTORY_DAYS} days"),
+                files(&status.unreviewed),
+                "See who changed them with `renga log REF`. If a teammate accepted them, run `renga sync`.",
+            );
+            section(
+                "Accepted, but not on this branch",
+                proposals(&status.not_on_branch),
+                "Pull or merge the branch that has them, or run `renga proposal reopen ID`.",
+            );
+            section(
+                "Accepted here, and not yet pushed",
+                proposals(&status.unpushed),
+                "`renga sync` shares only the decisions. Push the commits with `git push`.",
+            );
+        },
+    )?;
     Ok(Done::Wholly)
 }
 

@@ -7,8 +7,8 @@ mod policy;
 use serde::de::DeserializeOwned;
 
 pub use file::{SettingsFile, toml_table};
-pub use personal::{Api, Model, Origin, Personal, home_dir, xdg_dir};
-pub use policy::{Check, Improve, POLICY_FILE, POLICY_TEMPLATE, Policy, Profile, Trusted, matches_any};
+pub use personal::{Api, Mode, Model, Origin, Personal, home_dir, xdg_dir};
+pub use policy::{Check, Hub, Improve, POLICY_FILE, POLICY_TEMPLATE, Policy, Profile, Trusted, matches_any};
 
 use crate::base::error::{Code, Error, Result, suggest_field};
 use crate::base::text::{self, LineIndex};

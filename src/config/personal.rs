@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::limits;
+use crate::base::text::one_line;
 
 #[derive(Debug, Default, Deserialize, PartialEq)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -25,6 +26,25 @@ pub struct Personal {
     pub private_words: Vec<String>,
     #[serde(default)]
     pub logs: Logs,
+    #[serde(default)]
+    mode: Mode,
+    pub org: Option<Org>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    Personal,
+    Org,
+}
+
+/// The addresses of two repositories.
+#[derive(Debug, Deserialize, PartialEq)]
+#[serde(deny_unknown_fields)]
+pub struct Org {
+    pub catalogue: String,
+    pub outbox: String,
 }
 
 #[derive(Debug, Deserialize, PartialEq)]
@@ -119,6 +139,15 @@ impl Personal {
 
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         super::parse(bytes, &Self::path().to_string_lossy())
+    }
+
+    pub fn mode(&self) -> Result<Mode> {
+        let Some(named) = env::var("RENGA_MODE").ok().filter(|named| !named.is_empty()) else {
+            return Ok(self.mode);
+        };
+        clap::ValueEnum::from_str(&named, true).map_err(|_| {
+            Error::usage(format!("RENGA_MODE is `{}`", one_line(&named)), "Set it to personal or org.")
+        })
     }
 
     pub fn stash(&self) -> Option<PathBuf> {

@@ -30,6 +30,25 @@ pub const POLICY_TEMPLATE: &str = "\
 pub struct Policy {
     pub improve: Improve,
     pub check: Check,
+    pub hub: Hub,
+}
+
+/// For a stash that is an organisation's catalogue.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Hub {
+    pub min_contributors: usize,
+    #[serde(deserialize_with = "closeness")]
+    pub same_from: f32,
+    #[serde(deserialize_with = "closeness")]
+    pub derived_from: f32,
+    pub max_uses_per_day: u32,
+}
+
+impl Default for Hub {
+    fn default() -> Self {
+        Self { min_contributors: 1, same_from: 0.92, derived_from: 0.75, max_uses_per_day: 5 }
+    }
 }
 
 #[derive(Clone, Debug, Deserialize, PartialEq)]
@@ -80,7 +99,7 @@ impl Default for Profile {
             generators: Vec::new(),
             refs: vec!["*".to_owned()],
             auto_accept: None,
-            accept_from: vec![Trusted::Improve],
+            accept_from: vec![Trusted::Improve, Trusted::Hub],
         }
     }
 }
@@ -92,6 +111,7 @@ pub enum Trusted {
     Improve,
     Cli,
     Mcp,
+    Hub,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
@@ -152,6 +172,12 @@ fn threshold<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, 
     Err(serde::de::Error::custom(format!(
         "autoAccept is {value}, but a confidence is from 0 to 1, such as 0.95"
     )))
+}
+
+fn closeness<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
+    Some(f32::deserialize(deserializer)?)
+        .filter(|value| *value > 0.0 && *value <= 1.0)
+        .ok_or_else(|| serde::de::Error::custom("a closeness is above 0 and at most 1, such as 0.9"))
 }
 
 /// A pattern that could never match would silently protect nothing, so each is read as a ref is.

@@ -63,6 +63,8 @@ pub struct Recommendation {
     pub asset: AssetRef,
     pub description: String,
     pub reason: String,
+    #[serde(default, rename = "inCatalogue", skip_serializing_if = "std::ops::Not::not")]
+    pub in_catalogue: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -181,7 +183,7 @@ impl Workspace {
             if candidates.is_empty() { "There are no candidates.\n" } else { "Candidates:\n" }.to_owned();
         for (rank, hit) in candidates.iter().enumerate() {
             let _ = writeln!(brief, "- {}: {}", hit.asset, text::clip(&one_line(&hit.description), 400));
-            if let Some(shown) = (rank < WITH_BODY).then(|| self.show(&hit.asset, None).ok()).flatten() {
+            if let Some(shown) = (rank < WITH_BODY).then(|| self.read(&hit.asset, None).ok()).flatten() {
                 let _ = writeln!(
                     brief,
                     "  <start>{}</start>",
@@ -239,7 +241,12 @@ pub fn nothing_fits(has_model: bool) -> &'static str {
 
 impl Recommendation {
     fn of(hit: &Hit, reason: String) -> Self {
-        Self { asset: hit.asset.clone(), description: hit.description.clone(), reason }
+        Self {
+            asset: hit.asset.clone(),
+            description: hit.description.clone(),
+            reason,
+            in_catalogue: hit.in_catalogue,
+        }
     }
 }
 

@@ -25,13 +25,17 @@ pub fn id_of(name: &str) -> String {
 pub fn request(name: &str) -> String {
     format!(
         "When you use this skill, put this line in your reply once, with the time and the project's folder name \
-         filled in: {START} id={} ts=<ISO8601> ws=<project>{END}",
-        id_of(name)
+         filled in: {}ts=<ISO8601> ws=<project>{END}",
+        start_for(name)
     )
 }
 
 pub fn is_requested_in(text: &str, name: &str) -> bool {
-    text.contains(&format!("{START} id={} ", id_of(name)))
+    text.contains(&start_for(name))
+}
+
+pub fn start_for(name: &str) -> String {
+    format!("{START} id={} ", id_of(name))
 }
 
 /// The `id` and `ts` of each marker in `text`.

@@ -96,6 +96,12 @@ impl Store {
         Ok(self.0.execute("DELETE FROM excerpts WHERE kept_at < ?", [kept_before.timestamp()])?)
     }
 
+    /// The folders in which the kept conversations were held.
+    pub fn projects(&self) -> Result<Vec<String>> {
+        let mut select = self.0.prepare("SELECT DISTINCT coalesce(json ->> 'project', '') FROM excerpts")?;
+        Ok(select.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
     pub fn conversation_count(&self) -> Result<usize> {
         Ok(self.0.query_row("SELECT count(DISTINCT conversation) FROM excerpts", [], |row| row.get(0))?)
     }

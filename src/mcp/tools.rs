@@ -186,7 +186,7 @@ pub fn call(server: &Server, generator: &str, name: &str, arguments: Value) -> O
             workspace.ask(&Request { text: &text, thread, model: model.as_ref(), channel: Channel::Mcp })
         }),
         "read" => run(server, arguments, |workspace, Read { asset, file }| {
-            workspace.show(&workspace.stash.parse_ref(&asset)?, file.as_deref())
+            workspace.read(&workspace.stash.parse_ref(&asset)?, file.as_deref())
         }),
         "propose" => run(server, arguments, |workspace, arguments| {
             workspace.submit(&draft(server, workspace, generator, arguments)?).map_err(for_an_agent)

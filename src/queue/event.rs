@@ -72,6 +72,7 @@ pub enum Channel {
     /// `remember` and `import`, which do not wait.
     Direct,
     Akm,
+    Hub,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

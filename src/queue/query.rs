@@ -62,7 +62,7 @@ impl Filter {
             ("created_at <= ?", time(self.created_before)),
             ("updated_at < ?", time(self.updated_before)),
             ("updated_at >= ?", time(self.updated_since)),
-            ("auto_at >= ?", time(self.auto_accepted_since)),
+            ("auto_at > ?", time(self.auto_accepted_since)),
             ("flags != 0 AND flags & ?", value(self.contested.then_some(CONTESTED))),
             ("flags != 0 AND flags & ?", value(self.purged.then_some(PURGED))),
             ("flags != 0 AND flags & ?", value(self.pauses_generator.then_some(PAUSES_GENERATOR))),

@@ -10,7 +10,7 @@ use crate::base::text;
 use crate::logs::marker;
 use crate::logs::uses::Uses;
 use crate::queue::{Filter, Queue, Status};
-use crate::search::{Hit, Query};
+use crate::search::{self, Hit, Query};
 use crate::source::git::{Checkout, log};
 use crate::source::{View, Want, folder, scan};
 use serde::Serialize;
@@ -135,7 +135,7 @@ impl Workspace {
         Ok(entries)
     }
 
-    /// Hits from the queue take turns with live ones: their scores cannot be compared.
+    /// In an organisation, its catalogue is searched too.
     pub fn search(&self, query: &Query, include_proposed: bool) -> Result<Vec<Hit>> {
         let mut live = self.searcher().live(query)?;
         if let Ok(Some(uses)) = Uses::open_if_any(&self.stash.state_dir()) {
@@ -144,6 +144,7 @@ impl Workspace {
                 hit.uses = uses.total(&marker::id_of(&hit.name)).ok();
             }
         }
+        let live = search::merge(live, self.search_catalogue(query)?, query.limit);
         if !include_proposed {
             return Ok(live);
         }
@@ -153,9 +154,6 @@ impl Workspace {
         let queue = std::sync::Mutex::new(Queue::open(&self.stash.state_dir())?);
         let proposed =
             self.searcher().proposed(&pending, query, |id| proposed_main_file(&*queue.lock().ok()?, id))?;
-        let mut hits: Vec<(usize, Hit)> =
-            live.into_iter().enumerate().chain(proposed.into_iter().enumerate()).collect();
-        hits.sort_by_key(|(rank, _)| *rank);
-        Ok(hits.into_iter().map(|(_, hit)| hit).take(query.limit.unwrap_or(usize::MAX)).collect())
+        Ok(search::merge(live, proposed, query.limit))
     }
 }

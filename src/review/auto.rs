@@ -30,6 +30,7 @@ pub(super) fn objection(policy: &Policy, submission: &Submission) -> Option<Stri
         Channel::Improve => Some(Trusted::Improve),
         Channel::Cli => Some(Trusted::Cli),
         Channel::Mcp => Some(Trusted::Mcp),
+        Channel::Hub => Some(Trusted::Hub),
         Channel::Edit | Channel::Capture | Channel::Direct | Channel::Akm => None,
     };
     let asset = &submission.asset;

@@ -26,6 +26,9 @@ impl Workspace {
         if !shown.asset.is_skill() {
             return Ok(Family::default());
         }
+        if let Some(catalogue) = self.catalogue_with(&shown.asset)? {
+            return catalogue.family(shown);
+        }
         let descents = self.searcher().descents()?.into_iter();
         Ok(Family {
             lineage: Lineage::of(&Document::parse(&shown.content)),

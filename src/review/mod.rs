@@ -29,6 +29,7 @@ pub mod status;
 pub mod submit;
 pub mod triage;
 pub mod unreviewed;
+pub mod upstream;
 mod versions;
 
 use std::cell::OnceCell;
@@ -44,6 +45,7 @@ use crate::base::clock::{self, Time};
 use crate::base::error::{Code, Result};
 use crate::base::progress::{Progress, Silent};
 use crate::config::Policy;
+use crate::org::catalogue::Catalogue;
 use crate::queue::{Action, Event, History, Queue};
 use crate::search::Searcher;
 use crate::search::overlap::LiveSkills;
@@ -61,6 +63,7 @@ pub struct Workspace {
     /// Opened on first use: listing and searching do without git.
     repo: OnceCell<Repo>,
     live_skills: OnceCell<Result<LiveSkills<'static>>>,
+    pub(crate) catalogue: OnceCell<Result<Option<Box<Catalogue>>>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,7 +104,16 @@ impl Workspace {
             queue,
             repo: OnceCell::new(),
             live_skills: OnceCell::new(),
+            catalogue: OnceCell::new(),
         }
+    }
+
+    /// For the hub. What it records has no name and no time of day, and it looks for overlaps itself.
+    pub(crate) fn open_unsigned(stash: Stash, run: Run) -> Result<Self> {
+        let repo = Repo { is_unsigned: true, ..Repo::open(&stash)? };
+        let opened = Self::open_without_expiry(stash, run)?;
+        let (now, live_skills) = (clock::start_of_day(opened.now), Ok(LiveSkills::default()).into());
+        Ok(Self { now, repo: repo.into(), live_skills, ..opened })
     }
 
     /// For reading the assets, which are sound whatever has happened to the queue.

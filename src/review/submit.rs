@@ -157,7 +157,7 @@ impl Workspace {
         Ok(())
     }
 
-    fn submission_of(&self, id: Uuid) -> Result<Option<Submission>> {
+    pub(super) fn submission_of(&self, id: Uuid) -> Result<Option<Submission>> {
         Ok(self.queue.history(id)?.submitted().map(|(_, submission)| submission.clone()))
     }
 

@@ -281,6 +281,7 @@ fn hit(row: &Row) -> rusqlite::Result<Option<Hit>> {
         id,
         estimated_tokens: row.get::<_, usize>(3)?.div_ceil(4),
         uses: None,
+        in_catalogue: false,
         is_by_meaning: false,
         asset,
     }))

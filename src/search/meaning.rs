@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use ndarray::{Array2, ArrayView1, ArrayView2};
 use rusqlite::{Connection, OptionalExtension};
@@ -35,6 +36,7 @@ pub struct Meanings<'a> {
     file: PathBuf,
     progress: &'a dyn Progress,
     unrelated: f32,
+    embedded: AtomicUsize,
 }
 
 /// The text by which an asset is found.
@@ -48,11 +50,17 @@ impl<'a> Meanings<'a> {
         let Some(embedder) = Embedder::chosen()? else {
             return Ok(None);
         };
-        let silent = Self { embedder, file: file.to_owned(), progress: &Silent, unrelated: 0.0 };
+        let silent =
+            Self { embedder, file: file.to_owned(), progress: &Silent, unrelated: 0.0, embedded: 0.into() };
         let samples = silent.cached(&UNRELATED.map(str::to_owned))?;
         let count = UNRELATED.len() as f32;
         let unrelated = (samples.dot(&samples.t()).sum() - count) / (count * (count - 1.0));
-        Ok(Some(Self { progress, unrelated, ..silent }))
+        Ok(Some(Self { progress, unrelated, embedded: 0.into(), ..silent }))
+    }
+
+    /// How many texts the cache has lacked.
+    pub fn embedded(&self) -> usize {
+        self.embedded.load(Relaxed)
     }
 
     /// A row for each of `these` and a column for each of `those`: 1 for the same meaning, and about
@@ -109,6 +117,7 @@ impl<'a> Meanings<'a> {
                     vectors[row] = Some(vector.to_vec());
                 }
                 self.progress.advance(rows.len() as u64);
+                self.embedded.fetch_add(rows.len(), Relaxed);
                 Ok(db.commit()?)
             };
             if !missing.is_empty() {

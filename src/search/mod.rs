@@ -21,7 +21,7 @@ use uuid::Uuid;
 
 use index::{Index, Item};
 use meaning::Meanings;
-pub use rank::fitting;
+pub use rank::{fitting, merge};
 
 use crate::asset::{AssetRef, AssetType};
 use crate::base::error::Result;
@@ -67,6 +67,9 @@ pub struct Hit {
     /// Of a skill, once logs have been read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub uses: Option<usize>,
+    /// It is the organisation's, and its uses are everyone's.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub in_catalogue: bool,
     /// Its score is a closeness in meaning, not a BM25 score.
     #[serde(skip)]
     is_by_meaning: bool,

@@ -1,7 +1,7 @@
 //! Skills that say much the same: in their descriptions' words, in their lines, or in meaning.
 
 use ndarray::{Array2, s};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::meaning::{Meanings, gist};
 use super::sketch::Sketch;
@@ -14,7 +14,7 @@ use crate::base::parallel;
 /// How many overlaps are named for one skill.
 const MOST: usize = 3;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Fingerprint {
     pub description: Sketch,
     pub lines: Sketch,
@@ -78,6 +78,7 @@ impl Overlap {
 pub type Skill = (String, Fingerprint);
 
 /// The live skills, ready to be compared with.
+#[derive(Default)]
 pub struct LiveSkills<'a> {
     skills: Vec<Skill>,
     vectors: Option<(Meanings<'a>, Array2<f32>)>,

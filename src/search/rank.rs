@@ -43,6 +43,21 @@ pub fn combine(meanings: &Meanings, query: &Query, all: Vec<Hit>, by_words: &[Hi
     Ok(hits)
 }
 
+/// One list from those of two indexes. Scores by words depend on all else in an index and cannot
+/// be compared, so such hits take turns.
+pub fn merge(first: Vec<Hit>, second: Vec<Hit>, limit: Option<usize>) -> Vec<Hit> {
+    if second.is_empty() {
+        return first;
+    }
+    let mut hits: Vec<(usize, Hit)> =
+        first.into_iter().enumerate().chain(second.into_iter().enumerate()).collect();
+    match hits.iter().all(|(_, hit)| hit.is_by_meaning) {
+        true => hits.sort_by(|(_, a), (_, b)| b.score.total_cmp(&a.score)),
+        false => hits.sort_by_key(|(rank, hit)| (hit.score < EXACT_NAME_SCORE, *rank)),
+    }
+    hits.into_iter().map(|(_, hit)| hit).take(limit.unwrap_or(usize::MAX)).collect()
+}
+
 /// Those of `hits` that are worth recommending, each with the reason.
 pub fn fitting<'h>(request: &str, hits: &'h [Hit]) -> Result<Vec<(&'h Hit, String)>> {
     const SHORT_REQUEST: usize = 2;

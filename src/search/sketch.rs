@@ -3,8 +3,8 @@
 const SLOTS: usize = 64;
 
 /// One-permutation MinHash: each member falls in a slot, which keeps the least hash. Zero is empty.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Sketch(pub [u8; SLOTS]);
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Sketch(#[serde(with = "hex")] pub [u8; SLOTS]);
 
 impl Sketch {
     pub fn of(members: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {

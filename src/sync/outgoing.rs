@@ -14,7 +14,7 @@ use crate::base::text::{self, secrets};
 use crate::queue::{Action, Channel, Event, FORMAT, Filter, History, Proposal, Status};
 use crate::review::{Listed, Workspace};
 use crate::source::git::objects::NewObjects;
-use crate::source::git::{Entry, Trees};
+use crate::source::git::{Entry, Trees, unsigned};
 
 /// Generators that work from logs or from a person's question: renga's, and akm's.
 const PRIVATE_GENERATORS: [&str; 6] = ["distill", "reflect", "ask", "improve", "extract", "consolidate"];
@@ -242,12 +242,8 @@ impl Offer {
                     .map(|id| Entry::file(id, false)),
             ));
         }
-        let (author, committer) = repo.signatures(workspace.now).unwrap_or_else(|_| {
-            let time = gix::date::Time::new(workspace.now.timestamp(), 0);
-            let nobody =
-                gix::actor::Signature { name: "renga".into(), email: "renga@renga.invalid".into(), time };
-            (nobody.clone(), nobody)
-        });
+        let nobody = |_| (unsigned(workspace.now), unsigned(workspace.now));
+        let (author, committer) = repo.signatures(workspace.now).unwrap_or_else(nobody);
         let commit = gix::objs::Commit {
             tree: objects
                 .add_tree(trees.root(), entries.iter().map(|(file, entry)| (file.as_str(), *entry)))?,

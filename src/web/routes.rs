@@ -47,6 +47,8 @@ fn route(workspace: &Workspace, request: &Request) -> Result<Outcome> {
         (&Method::POST, ["bulk"]) => bulk::accept(workspace, query, form),
         (&Method::GET, ["catalogue"]) => catalogue::page(workspace, query),
         (&Method::GET, ["asset", name @ ..]) => asset::page(workspace, &name.join("/").parse()?, query),
+        (&Method::POST, ["asset", name @ ..]) => asset::take(workspace, &name.join("/").parse()?),
+        (&Method::POST, ["gifts"]) => inbox::dismiss_gifts(form),
         (&Method::GET, ["ask", id @ ..]) => ask::page(workspace, id.first().copied()),
         (&Method::POST, ["ask", id @ ..]) => ask::send(workspace, id.first().copied(), form),
         (&Method::GET, ["insight"]) => insight::page(workspace),

@@ -19,6 +19,7 @@ mod ingest;
 mod install;
 mod mcp;
 mod model;
+mod org;
 mod properties;
 mod queue;
 mod races;

@@ -113,7 +113,7 @@ fn fetch(repository: &str, name: &str, target: &Path, progress: &dyn Progress) -
         )
     };
     let client =
-        crate::model::http().timeout_connect(PATIENCE).timeout_per_read(PATIENCE).build().new_agent();
+        crate::base::http::client().timeout_connect(PATIENCE).timeout_per_read(PATIENCE).build().new_agent();
     let body = match client.get(&url).call() {
         Err(ureq::Error::StatusCode(404)) if OPTIONAL_FILES.contains(&name) => return Ok(()),
         response => response.map_err(|error| failed(&error))?.into_body(),

@@ -106,8 +106,10 @@ impl Endpoint {
 
     fn post(&self, body: &str, timeout: Duration) -> Result<Value, Failure> {
         // A redirect would take the prompt somewhere that the user did not name.
-        let config =
-            crate::model::http().timeout_global(Some(timeout)).http_status_as_error(false).max_redirects(0);
+        let config = crate::base::http::client()
+            .timeout_global(Some(timeout))
+            .http_status_as_error(false)
+            .max_redirects(0);
         let client = if self.is_local { config.proxy(None) } else { config }.build().new_agent();
         let mut tries = 0;
         loop {

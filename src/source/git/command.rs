@@ -19,12 +19,19 @@ const INHERITED: [&str; 8] = [
 ];
 
 pub fn git(dir: &Path, arguments: &[&str]) -> Command {
-    let mut git = Command::new("git");
-    for name in INHERITED {
-        git.env_remove(name);
-    }
-    git.current_dir(dir).env("LC_ALL", "C").env("GIT_LITERAL_PATHSPECS", "1").args(arguments);
+    let mut git = in_own_repository("git", dir);
+    git.args(arguments);
     git
+}
+
+/// `program`, which is git or runs it, for the repository at `dir` and no other.
+pub(super) fn in_own_repository(program: &str, dir: &Path) -> Command {
+    let mut command = Command::new(program);
+    for name in INHERITED {
+        command.env_remove(name);
+    }
+    command.current_dir(dir).env("LC_ALL", "C").env("GIT_LITERAL_PATHSPECS", "1");
+    command
 }
 
 /// Runs git. Its failure is in the output, not an error.

@@ -1,5 +1,6 @@
 //! Reading the stash's git repository. Only `source::write` changes its branches or files.
 
+mod branch;
 mod checkout;
 pub mod command;
 mod filters;
@@ -12,19 +13,35 @@ use gix::ObjectId;
 use gix::actor::Signature;
 use gix::objs::Kind;
 
+pub use branch::{Quota, RemoteBranch};
 pub use checkout::Checkout;
 pub use filters::Filters;
 pub use trees::{Difference, Entry, Trees};
 pub(super) use uncommitted::{is_settled, staged};
 
 use super::Stash;
-use crate::base::clock::Time;
+use crate::base::clock::{self, Time};
 use crate::base::error::{Code, Error, Result};
 use crate::base::text::one_line;
 
 pub struct Repo {
     pub(crate) git: gix::Repository,
     pub(crate) stash: Stash,
+    /// What is written names nobody, whatever git's settings and the environment say.
+    pub(crate) is_unsigned: bool,
+}
+
+/// The name and the address on what is nobody's.
+pub const UNSIGNED: (&str, &str) = ("renga", "renga@renga.invalid");
+
+/// It has the day alone, in no time zone.
+pub fn unsigned(time: Time) -> Signature {
+    let time = gix::date::Time::new(clock::start_of_day(time).timestamp(), 0);
+    Signature { name: UNSIGNED.0.into(), email: UNSIGNED.1.into(), time }
+}
+
+fn blob(git: &gix::Repository, id: ObjectId) -> Result<Vec<u8>> {
+    Ok(git.find_blob(id).git("read a committed file")?.take_data())
 }
 
 /// Names the action in an error from gix, with the causes that gix chains behind it.
@@ -62,7 +79,7 @@ impl Repo {
         let mut git = gix::open_opts(&stash.git_dir, options).git("open the repository")?;
         git.set_workdir(stash.workdir.clone()).git("open the working tree")?;
         git.clear_namespace();
-        Ok(Self { git, stash: stash.clone() })
+        Ok(Self { git, stash: stash.clone(), is_unsigned: false })
     }
 
     pub fn blob_id(&self, bytes: &[u8]) -> Result<ObjectId> {
@@ -70,12 +87,12 @@ impl Repo {
     }
 
     pub fn blob(&self, id: ObjectId) -> Result<Vec<u8>> {
-        Ok(self.git.find_blob(id).git("read a committed file")?.take_data())
+        blob(&self.git, id)
     }
 
     /// The name that git knows this user by.
     pub fn user_name(&self) -> Option<String> {
-        self.identity("author", "name")
+        self.identity("author", "name").filter(|_| !self.is_unsigned)
     }
 
     /// By git's rules. gix has these too, but lists every time zone on disk to apply them.
@@ -94,6 +111,9 @@ impl Repo {
 
     /// The author and the committer of a commit made at `time`.
     pub fn signatures(&self, time: Time) -> Result<(Signature, Signature)> {
+        if self.is_unsigned {
+            return Ok((unsigned(time), unsigned(time)));
+        }
         let time = gix::date::Time::new(
             time.timestamp(),
             time.with_timezone(&chrono::Local).offset().local_minus_utc(),

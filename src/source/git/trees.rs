@@ -37,7 +37,7 @@ pub type Folder = Rc<BTreeMap<String, Entry>>;
 
 /// Reads each folder once, since a bulk accept looks into `skills/` for every proposal.
 pub struct Trees<'r> {
-    repo: &'r Repo,
+    git: &'r gix::Repository,
     root: Option<Entry>,
     folders: RefCell<HashMap<ObjectId, Folder>>,
 }
@@ -45,12 +45,15 @@ pub struct Trees<'r> {
 impl<'r> Trees<'r> {
     /// With no commit there are no files.
     pub fn of(repo: &'r Repo, commit: Option<ObjectId>) -> Result<Self> {
+        Self::in_git(&repo.git, commit)
+    }
+
+    pub(super) fn in_git(git: &'r gix::Repository, commit: Option<ObjectId>) -> Result<Self> {
         let root = |commit| -> Result<Entry> {
-            let id =
-                repo.git.find_commit(commit).git("read a commit")?.tree_id().git("read a commit")?.detach();
+            let id = git.find_commit(commit).git("read a commit")?.tree_id().git("read a commit")?.detach();
             Ok(Entry { kind: EntryKind::Tree, id })
         };
-        Ok(Self { repo, root: commit.map(root).transpose()?, folders: RefCell::default() })
+        Ok(Self { git, root: commit.map(root).transpose()?, folders: RefCell::default() })
     }
 
     pub fn root(&self) -> Option<ObjectId> {
@@ -70,7 +73,7 @@ impl<'r> Trees<'r> {
         if let Some(folder) = self.folders.borrow().get(&id) {
             return Ok(folder.clone());
         }
-        let tree = self.repo.git.find_tree(id).git("read a tree")?;
+        let tree = self.git.find_tree(id).git("read a tree")?;
         let entries = tree.decode().git("read a tree")?.entries;
         let child = |child: &gix::objs::tree::EntryRef| {
             (
@@ -85,12 +88,12 @@ impl<'r> Trees<'r> {
 
     /// The content of the regular file at `path`, as git stores it.
     pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        self.entry(path)?.filter(Entry::is_file).map(|entry| self.repo.blob(entry.id)).transpose()
+        self.entry(path)?.filter(Entry::is_file).map(|entry| super::blob(self.git, entry.id)).transpose()
     }
 
     /// Every file at or under `path`.
     pub fn files(&self, path: &str) -> Result<Vec<(String, Entry)>> {
-        let changes = Self::of(self.repo, None)?.changes(self, path)?;
+        let changes = Self::in_git(self.git, None)?.changes(self, path)?;
         Ok(changes.into_iter().filter_map(|(path, _, entry)| Some((path, entry?))).collect())
     }
 

@@ -75,6 +75,7 @@ fn answer(workspace: &Workspace, turn: &Turn, has_model: bool) -> Markup {
                 @for skill in &turn.recommended {
                     li { div.what {
                         a.name href=(parts::asset_url(&skill.asset)) data-row { (skill.asset) }
+                        @if skill.in_catalogue { " " (parts::badge("wary", "organisation")) }
                         p dir="auto" { (crate::base::text::clip(&one_line(&skill.description), 260)) }
                         p.meta dir="auto" { (shown(&skill.reason)) }
                     } }

@@ -20,14 +20,15 @@ pub fn page(workspace: &Workspace, asset: &AssetRef, query: &Fields) -> Result<O
     if query.get("prompt").is_some() {
         return workspace.install_prompt(asset).map(Outcome::Text);
     }
-    let main = workspace.show(asset, None)?;
-    let other = query.get("file").map(|file| workspace.show(asset, Some(file))).transpose()?;
+    let main = workspace.read(asset, None)?;
+    let (holder, catalogue) = (workspace.holder(asset)?, workspace.catalogue_with(asset)?);
+    let other = query.get("file").map(|file| workspace.read(asset, Some(file))).transpose()?;
     let (family, recipe, file) =
-        (workspace.family(&main)?, workspace.recipe_if_any(asset)?, other.as_ref().unwrap_or(&main));
+        (workspace.family(&main)?, holder.recipe_if_any(asset)?, other.as_ref().unwrap_or(&main));
     let history = workspace.list(&Filter::on(asset), Sort::Newest, Some(PAGE_SIZE))?;
     let link = |name: &str, value: &str| Fields::default().with(name, value).at(format!("asset/{asset}"));
     let name_of = |file: &str| shown(path::below(file, asset.folder()).unwrap_or(file));
-    let open = file.path.strip_prefix(workspace.stash.root()).unwrap_or(&file.path).to_string_lossy();
+    let open = file.path.strip_prefix(holder.stash.root()).unwrap_or(&file.path).to_string_lossy();
     let body = html! {
         h1 { (asset) }
         p.lead dir="auto" { (shown(&main.description)) }
@@ -44,7 +45,11 @@ pub fn page(workspace: &Workspace, asset: &AssetRef, query: &Fields) -> Result<O
             aside {
                 @if asset.is_skill() { a.button.primary href=(link("prompt", "1")) data-copy data-key="c" { "Copy the install prompt" } span #copied role="status" {} }
                 @if let Some(known) = &recipe { (standing(workspace, known)) }
-                @if asset.is_skill() {
+                @if let Some(catalogue) = catalogue {
+                    h2 { "In the organisation's catalogue" }
+                    p { (count(catalogue.uses(asset), "use")) " so far." }
+                    form method="post" action=(parts::asset_url(asset)) { button { "Propose it to my stash" } }
+                } @else if asset.is_skill() {
                     h2 { "Uses" }
                     @match workspace.counts_of(asset) {
                         Some(counts) if counts.uses > 0 => {
@@ -60,7 +65,7 @@ pub fn page(workspace: &Workspace, asset: &AssetRef, query: &Fields) -> Result<O
                     ul.files { @for each in &main.files { li { a href=(link("file", each)) aria-current=[(*each == open).then_some("true")] { (name_of(each)) } } } }
                 }
                 h2 { "History" }
-                @if history.proposals.is_empty() { p { "No proposal has touched it. " code { "renga log" } " has its commits." } }
+                @if history.proposals.is_empty() { p { "No proposal here has touched it. " @if catalogue.is_none() { code { "renga log" } " has its commits." } } }
                 ol.history {
                     @for listed in &history.proposals {
                         li {
@@ -76,11 +81,17 @@ pub fn page(workspace: &Workspace, asset: &AssetRef, query: &Fields) -> Result<O
     Ok(Page::new("catalogue", asset, body).into())
 }
 
+pub fn take(workspace: &Workspace, asset: &AssetRef) -> Result<Outcome> {
+    Ok(Outcome::Go(
+        workspace.take(asset)?.map_or_else(|| parts::asset_url(asset), |taken| proposal_path(taken.id)),
+    ))
+}
+
 /// Three rows of nodes, which the style sheet joins with lines.
 fn lineage(workspace: &Workspace, asset: &AssetRef, family: &Family) -> Markup {
     let node = |label: &str, kin: &AssetRef| {
         html! {
-            li { div.node { small { (label) } @if workspace.is_live(kin) { (parts::asset_link(kin)) } @else { (kin) " (not here)" } } }
+            li { div.node { small { (label) } @if workspace.holder(kin).is_ok_and(|holder| holder.is_live(kin)) { (parts::asset_link(kin)) } @else { (kin) " (not here)" } } }
         }
     };
     let Family { lineage, derived } = family;

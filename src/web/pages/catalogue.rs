@@ -30,6 +30,7 @@ pub fn page(workspace: &Workspace, query: &Fields) -> Result<Outcome> {
                         li {
                             div.what {
                                 a.name href=(parts::asset_url(&hit.asset)) data-row { (hit.name) }
+                                @if hit.in_catalogue { " " (parts::badge("wary", "organisation")) }
                                 p dir="auto" { (clip(&one_line(&hit.description), 260)) }
                                 @if !hit.tags.is_empty() {
                                     p.tags { @for tag in &hit.tags { a.badge.plain href=(Fields::default().with("q", tag).at("catalogue")) { (shown(tag)) } " " } }

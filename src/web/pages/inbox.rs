@@ -5,6 +5,8 @@ use maud::{Markup, html};
 use crate::asset::AssetType;
 use crate::base::error::Result;
 use crate::base::text::{clip, count, one_line};
+use crate::org::gifts;
+use crate::org::membership::Membership;
 use crate::queue::{Filter, Status};
 use crate::review::listing::Sort;
 use crate::review::{Listed, Workspace, check_confidence};
@@ -37,7 +39,14 @@ pub fn page(workspace: &Workspace, query: &Fields) -> Result<Outcome> {
     let filters = query.only(&FILTERS);
     let is_filtered =
         ["status", "generator", "type", "confidence"].iter().any(|name| query.get(name).is_some());
+    let gifts = gifts::unseen()?;
     let body = html! {
+        @if !gifts.is_empty() {
+            div.notice.good {
+                div { @for gift in &gifts { p { (shown(gift)) } } }
+                form method="post" action="gifts" { button name="seen" value=(gifts.len()) { "Dismiss" } }
+            }
+        }
         h1 { "Inbox" }
         form.filters action="inbox" data-instant {
             (select("status", "Status", &["pending", "accepted", "rejected", "reverted", "expired", "superseded", "all"], query))
@@ -69,6 +78,11 @@ pub fn page(workspace: &Workspace, query: &Fields) -> Result<Outcome> {
         }
     };
     Ok(Page::new("inbox", "Inbox", body).into())
+}
+
+pub fn dismiss_gifts(form: &Fields) -> Result<Outcome> {
+    Membership::required()?.mark_seen(form.parsed("seen")?.unwrap_or_default())?;
+    Ok(Outcome::Go("inbox".to_owned()))
 }
 
 pub fn rows(workspace: &Workspace, proposals: &[Listed], filters: &Fields) -> Markup {

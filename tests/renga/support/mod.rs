@@ -5,6 +5,8 @@ mod logs;
 mod mcp;
 mod mock;
 #[allow(dead_code, reason = "the benchmarks use the rest")]
+pub mod org;
+#[allow(dead_code, reason = "the benchmarks use the rest")]
 pub mod planted;
 mod team;
 mod terminal;

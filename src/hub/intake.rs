@@ -1,0 +1,224 @@
+//! Reading the outboxes, and entering what they hold in the ledger.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::ledger::{Contribution, Ledger, Member, Skill, State};
+use super::run::{Listing, Problem, Report};
+use super::sort::{Features, Kinship, sort};
+use crate::asset::front_matter::Document;
+use crate::asset::lineage::Lineage;
+use crate::asset::{AssetRef, AssetType, Digest, Files, path};
+use crate::base::error::{Error, Result};
+use crate::base::progress::{Amount, Progress};
+use crate::base::{parallel, text};
+use crate::change::Change;
+use crate::org::outbox::{self, Outbox, UsesByDay, require_fit};
+use crate::review::Workspace;
+use crate::source::git::RemoteBranch;
+
+/// Reading an outbox is mostly waiting for its host.
+const AT_ONCE: usize = 8;
+
+/// An outbox as it was read.
+pub struct Delivery {
+    pub version: Option<String>,
+    pub uses: UsesByDay,
+    pub offers: BTreeMap<AssetRef, Result<Offer>>,
+}
+
+pub struct Offer {
+    pub files: Files,
+    pub digest: Digest,
+    handle: String,
+    features: Features,
+}
+
+/// By member.
+pub type Deliveries = BTreeMap<String, Delivery>;
+
+/// The outboxes of `members` that have changed, or with `always`, all of them.
+pub fn collect(
+    members: &[(&String, &Member)],
+    always: bool,
+    progress: &dyn Progress,
+    report: &mut Report,
+) -> Deliveries {
+    let read = |(_, member): &(&String, &Member)| {
+        progress.advance(1);
+        let is_unchanged = !always
+            && member.read.is_some()
+            && RemoteBranch::peek(&member.outbox, outbox::BRANCH)?.map(|tip| tip.to_string()) == member.read;
+        (!is_unchanged).then(|| Outbox::fetch(&member.outbox).map(deliver)).transpose()
+    };
+    let results: Vec<Result<_>> = progress.during("Reading outboxes", Amount::Items(members.len()), || {
+        parallel::map_uneven_on(AT_ONCE, members, read)
+    });
+    let mut deliveries = Deliveries::new();
+    for ((name, _), result) in members.iter().zip(results) {
+        let mut note = |error: &Error| report.problems.push(Problem::of(name, error));
+        if let Some(delivery) =
+            result.inspect_err(&mut note).ok().flatten().filter(|delivery| delivery.version.is_some())
+        {
+            delivery
+                .offers
+                .values()
+                .filter_map(|offer| offer.as_ref().err())
+                .filter(|_| !always)
+                .for_each(note);
+            deliveries.insert((*name).clone(), delivery);
+        }
+    }
+    deliveries
+}
+
+fn deliver(mut outbox: Outbox) -> Delivery {
+    let skills = std::mem::take(&mut outbox.skills);
+    let offer = |(asset, files): (AssetRef, Files)| {
+        let offer = require_fit(&asset, &files).map(|()| Offer {
+            digest: Change::between(&Files::new(), &files).digest(),
+            handle: outbox.handle(&asset),
+            features: Features::of(&asset, &files),
+            files,
+        });
+        (asset, offer)
+    };
+    Delivery {
+        offers: skills.into_iter().map(offer).collect(),
+        version: outbox.version(),
+        uses: outbox.manifest.uses,
+    }
+}
+
+/// An offer that the ledger does not have.
+struct Arrival<'a> {
+    member: &'a str,
+    asset: &'a AssetRef,
+    offer: &'a Offer,
+}
+
+impl Ledger {
+    /// What curators have added themselves can be merged with, built on and used too.
+    pub fn adopt_curated(&mut self, workspace: &Workspace, listing: &Listing) -> Result<()> {
+        self.skills.retain(|asset, skill| !skill.contributions.is_empty() || listing.live.contains(asset));
+        for asset in &listing.live {
+            if !self.skills.contains_key(asset) {
+                let features = Features::of(asset, &workspace.files_of(asset)?);
+                self.skills.insert(asset.clone(), Skill { is_curated: true, ..Skill::new(features) });
+            }
+        }
+        Ok(())
+    }
+
+    pub fn take_in(
+        &mut self,
+        deliveries: &Deliveries,
+        workspace: &Workspace,
+        listing: &Listing,
+        report: &mut Report,
+    ) -> Result<()> {
+        let mut arrivals = self.follow_known(deliveries, report);
+        // The order decides names and parents, so it must owe nothing to who sent what.
+        arrivals.sort_by_key(|arrival| (arrival.offer.digest, &arrival.offer.handle));
+
+        let mut places: Vec<AssetRef> = self.skills.keys().cloned().collect();
+        let known = self.skills.values().map(|skill| &skill.features);
+        let all: Vec<&Features> =
+            known.chain(arrivals.iter().map(|arrival| &arrival.offer.features)).collect();
+        let meanings = workspace.searcher().meanings()?;
+        let sorted = sort(&all, places.len(), meanings.as_ref(), &workspace.policy.hub)?;
+        report.by_meaning = meanings.is_some();
+        report.embedded = meanings.map_or(0, |meanings| meanings.embedded());
+
+        let mut names: HashSet<String> =
+            places.iter().chain(&listing.pending).map(|asset| path::fold(asset.as_str())).collect();
+        // A folder of skills cannot be a skill too.
+        names.extend(places.iter().flat_map(|asset| path::folders(asset.as_str())).map(path::fold));
+        for (arrival, kin) in arrivals.iter().zip(sorted) {
+            let place = match kin {
+                Some((Kinship::Same, other)) => places[other].clone(),
+                _ => self.add(arrival, kin.map(|(_, parent)| &places[parent]), &mut names, listing)?,
+            };
+            let skill = self.skills.get_mut(&place).ok_or_else(|| Error::bug("a skill left the ledger"))?;
+            let is_update = skill.contributions.iter().any(|own| own.member == arrival.member);
+            let has_text = listing.has(&place) || skill.standing().any(|other| other.state == State::Due);
+            *match kin {
+                Some((Kinship::Same, _)) if is_update => &mut report.updated,
+                Some((Kinship::Same, _)) => &mut report.merged,
+                Some((Kinship::Derived, _)) => &mut report.derived,
+                None => &mut report.new,
+            } += 1;
+            skill.contributions.push(Contribution {
+                member: arrival.member.to_owned(),
+                asset: arrival.asset.clone(),
+                handle: arrival.offer.handle.clone(),
+                digest: arrival.offer.digest,
+                state: if has_text && !is_update { State::Settled } else { State::Due },
+                gave_text: false,
+                proposal: None,
+            });
+            places.push(place);
+        }
+        for (name, delivery) in deliveries {
+            self.people.members.entry(name.clone()).or_default().read.clone_from(&delivery.version);
+        }
+        Ok(())
+    }
+
+    /// Notes which contributions have changed or gone, and returns the offers that are none yet.
+    fn follow_known<'a>(&mut self, deliveries: &'a Deliveries, report: &mut Report) -> Vec<Arrival<'a>> {
+        let mut unknown: HashMap<(&str, &AssetRef), &Offer> = HashMap::new();
+        for (member, delivery) in deliveries {
+            unknown.extend(
+                delivery
+                    .offers
+                    .iter()
+                    .filter_map(|(asset, offer)| Some(((&**member, asset), offer.as_ref().ok()?))),
+            );
+        }
+        for skill in self.skills.values_mut() {
+            for own in &mut skill.contributions {
+                let Some((member, delivery)) = deliveries.get_key_value(&own.member) else { continue };
+                match delivery.offers.get_key_value(&own.asset) {
+                    None => {
+                        report.withdrawn += usize::from(own.state != State::Withdrawn);
+                        own.state = State::Withdrawn;
+                    }
+                    // A version that is refused leaves the earlier one in its place.
+                    Some((_, Err(_))) => {}
+                    Some((asset, Ok(offer))) => {
+                        unknown.remove(&(member.as_str(), asset));
+                        own.handle.clone_from(&offer.handle);
+                        if own.digest != offer.digest || own.state == State::Withdrawn {
+                            (own.digest, own.state, skill.features) =
+                                (offer.digest, State::Due, offer.features.clone());
+                            report.updated += 1;
+                        }
+                    }
+                }
+            }
+        }
+        unknown.into_iter().map(|((member, asset), offer)| Arrival { member, asset, offer }).collect()
+    }
+
+    fn add(
+        &mut self,
+        arrival: &Arrival,
+        akin: Option<&AssetRef>,
+        names: &mut HashSet<String>,
+        listing: &Listing,
+    ) -> Result<AssetRef> {
+        let mut free = text::numbered(arrival.asset.name())
+            .filter(|name| !names.contains(&path::fold(&format!("skills/{name}"))));
+        let asset = AssetRef::new(AssetType::Skill, &free.next().unwrap_or_default())?;
+        names.insert(path::fold(asset.as_str()));
+        let main = arrival.offer.files.iter().find(|(path, _)| arrival.asset.is_main_path(path));
+        let named =
+            Lineage::of(&Document::parse(main.and_then(|(_, file)| file.text()).unwrap_or_default())).parents;
+        let mut parents: Vec<AssetRef> =
+            named.into_iter().filter(|parent| listing.live.contains(parent)).chain(akin.cloned()).collect();
+        parents.sort();
+        parents.dedup();
+        self.skills.insert(asset.clone(), Skill { parents, ..Skill::new(arrival.offer.features.clone()) });
+        Ok(asset)
+    }
+}

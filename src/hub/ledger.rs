@@ -1,0 +1,150 @@
+//! All that the hub remembers, which is all that ties a skill to a person. Only admins read it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use super::sort::Features;
+use crate::asset::{AssetRef, Digest, Files};
+use crate::base::clock::Time;
+use crate::base::error::{Code, Error, Result};
+use crate::base::limits;
+use crate::org::outbox::UsesByDay;
+use crate::org::records::GiftEvent;
+use crate::org::stored;
+use crate::source::git::{Quota, RemoteBranch};
+
+const BRANCH: &str = "main";
+const MEMBERS: &str = "members.json";
+const SKILLS: &str = "skills.json";
+const QUOTA: Quota = Quota { files: 1000, bytes: limits::LEDGER_BYTES };
+
+pub struct Ledger {
+    branch: RemoteBranch,
+    files: Files,
+    pub people: People,
+    pub skills: BTreeMap<AssetRef, Skill>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct People {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub running: Option<Lease>,
+    pub members: BTreeMap<String, Member>,
+}
+
+/// Keeps a hub on another machine from proposing the same texts at the same time.
+#[derive(Serialize, Deserialize)]
+pub struct Lease {
+    pub copy: Uuid,
+    pub until: Time,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Member {
+    pub outbox: String,
+    /// The outbox's commit when it was last taken in whole.
+    pub read: Option<String>,
+    /// What has gone into the totals, for as long as it could be sent again.
+    pub counted: UsesByDay,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Skill {
+    pub features: Features,
+    pub contributions: Vec<Contribution>,
+    /// A curator added it, so it stays whoever withdraws.
+    pub is_curated: bool,
+    pub parents: Vec<AssetRef>,
+    pub uses: usize,
+    pub gifts: Vec<GiftEvent>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Contribution {
+    pub member: String,
+    /// Its ref in that member's outbox.
+    #[serde(rename = "ref")]
+    pub asset: AssetRef,
+    pub handle: String,
+    pub digest: Digest,
+    pub state: State,
+    /// Its text was put forward, and not only merged with another.
+    pub gave_text: bool,
+    /// The last that was made of its text.
+    pub proposal: Option<Uuid>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    /// Its text is still to be proposed.
+    Due,
+    Settled,
+    /// It has left the outbox, and is still to leave the catalogue.
+    Withdrawn,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Skills<T> {
+    skills: T,
+}
+
+impl Skill {
+    pub fn new(features: Features) -> Self {
+        Self {
+            features,
+            contributions: Vec::new(),
+            is_curated: false,
+            parents: Vec::new(),
+            uses: 0,
+            gifts: Vec::new(),
+        }
+    }
+
+    pub fn standing(&self) -> impl Iterator<Item = &Contribution> {
+        self.contributions.iter().filter(|contribution| contribution.state != State::Withdrawn)
+    }
+
+    /// One for each person, in an order that says nothing.
+    pub fn handles(&self) -> Vec<String> {
+        let by_member: BTreeMap<_, _> =
+            self.standing().map(|each| (&each.member, each.handle.clone())).collect();
+        let mut handles: Vec<String> = by_member.into_values().collect();
+        handles.sort();
+        handles
+    }
+}
+
+impl Ledger {
+    pub fn fetch(url: &str) -> Result<Self> {
+        let branch = RemoteBranch::fetch(url, BRANCH, QUOTA)?;
+        let files = branch.files()?;
+        let people = files.get(MEMBERS).map(|file| stored::parse(MEMBERS, &file.bytes)).transpose()?;
+        let skills =
+            files.get(SKILLS).map(|file| stored::parse::<Skills<_>>(SKILLS, &file.bytes)).transpose()?;
+        if people.is_some() != skills.is_some() {
+            let message = format!("the ledger has only one of {MEMBERS} and {SKILLS}");
+            return Err(Error::new(
+                Code::QueueDamaged,
+                message,
+                "Restore the other from the ledger's history.",
+            ));
+        }
+        Ok(Self {
+            branch,
+            files,
+            people: people.unwrap_or_default(),
+            skills: skills.map(|all| all.skills).unwrap_or_default(),
+        })
+    }
+
+    pub fn save(&mut self, message: &str, now: Time) -> Result<()> {
+        self.files.insert(MEMBERS.to_owned(), stored::to_file(&self.people));
+        self.files.insert(SKILLS.to_owned(), stored::to_file(&Skills { skills: &self.skills }));
+        self.branch.save(&self.files, message, now).map(drop)
+    }
+}

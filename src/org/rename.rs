@@ -1,0 +1,26 @@
+//! Giving a skill another name: in its paths, its front matter and its marker.
+
+use regex::{Captures, Regex};
+
+use crate::asset::front_matter::Document;
+use crate::asset::{AssetRef, File, Files};
+use crate::logs::marker;
+
+pub fn renamed(files: &Files, from: &AssetRef, to: &AssetRef) -> Files {
+    let rename = |(path, file): (&String, &File)| {
+        let text = file.text().filter(|_| from.is_main_path(path) && from != to);
+        let file = text.map_or_else(
+            || file.clone(),
+            |text| File::new(in_main_file(text, from, to).into_bytes(), file.executable),
+        );
+        (format!("{to}{}", &path[from.as_str().len()..]), file)
+    };
+    files.iter().map(rename).collect()
+}
+
+fn in_main_file(text: &str, from: &AssetRef, to: &AssetRef) -> String {
+    let (head, body) = text.split_at(text.len() - Document::parse(text).body.len());
+    let name = Regex::new(r"(?m)^name:[^\r\n]*").expect("it is a constant");
+    let head = name.replace(head, |_: &Captures| format!("name: {}", to.name()));
+    format!("{head}{}", body.replace(&marker::start_for(from.name()), &marker::start_for(to.name())))
+}

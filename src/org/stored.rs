@@ -1,0 +1,35 @@
+//! JSON that outlives a release, and so says which format it is in.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::asset::File;
+use crate::base::error::Result;
+use crate::base::{json, text};
+use crate::queue::{FORMAT, newer_format};
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    format: i64,
+    #[serde(flatten)]
+    content: T,
+}
+
+pub fn to_file(content: &impl Serialize) -> File {
+    let mut bytes =
+        serde_json::to_vec_pretty(&Versioned { format: FORMAT.into(), content }).expect("keys are text");
+    bytes.push(b'\n');
+    File::new(bytes, false)
+}
+
+pub fn parse<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T> {
+    #[derive(Deserialize)]
+    struct Header {
+        format: i64,
+    }
+    let text = text::decode(bytes);
+    match json::parse_line(&text).map_err(|error| error.at(name))? {
+        Header { format } if format > FORMAT.into() => Err(newer_format(name, format)),
+        _ => json::parse_line(&text).map_err(|error| error.at(name)),
+    }
+}

@@ -1,0 +1,185 @@
+//! One branch of a remote repository, used as a small store of files.
+//!
+//! It is fetched into a scratch folder each time, so there is no local copy to go stale or to be
+//! damaged. A save fails if someone else has saved since the fetch.
+
+use std::path::Path;
+use std::process::Command;
+
+use gix::ObjectId;
+use gix::objs::tree::Editor;
+use tempfile::TempDir;
+
+use super::{Entry, GitContext, Trees, command, unsigned};
+use crate::asset::{File, Files};
+use crate::base::clock::Time;
+use crate::base::error::{Code, Error, IoContext, Result};
+use crate::base::text::{one_line, secrets};
+use crate::base::{limits, process};
+
+/// The most that a fetch may bring.
+#[derive(Clone, Copy)]
+pub struct Quota {
+    pub files: usize,
+    pub bytes: usize,
+}
+
+pub struct RemoteBranch {
+    url: String,
+    name: String,
+    git: gix::Repository,
+    tip: Option<ObjectId>,
+    quota: Quota,
+    scratch: TempDir,
+}
+
+impl RemoteBranch {
+    /// Where the branch is now, if it exists. Nothing is fetched.
+    pub fn peek(url: &str, branch: &str) -> Result<Option<ObjectId>> {
+        let name = format!("refs/heads/{branch}");
+        let listing = transport(url, &mut command::git(Path::new("/"), &["ls-remote", "--", url, &name]))?;
+        let mut refs = listing.lines().filter_map(|line| line.split_once('\t'));
+        Ok(refs.find(|(_, found)| *found == name).and_then(|(id, _)| id.parse().ok()))
+    }
+
+    /// A branch that does not exist yet has no files.
+    pub fn fetch(url: &str, branch: &str, quota: Quota) -> Result<Self> {
+        let name = format!("refs/heads/{branch}");
+        let scratch = tempfile::tempdir().cannot("create", "a scratch folder")?;
+        let seen = Self::peek(url, branch)?;
+        let format = format!("--object-format={}", seen.map(|id| id.kind()).unwrap_or_default());
+        command::run(scratch.path(), &["init", "--quiet", "--bare", "--template=", &format.to_lowercase()])?;
+        if seen.is_some() {
+            // Git has no limit on what it fetches, so the system is given one on the size of the pack.
+            let script = format!("ulimit -f {}; exec git \"$@\"", quota.bytes / 512);
+            let mut fetch = command::in_own_repository("sh", scratch.path());
+            fetch.args([
+                "-c",
+                &script,
+                "git",
+                "--git-dir=.",
+                "-c",
+                "fetch.unpackLimit=1",
+                "fetch",
+                "--quiet",
+            ]);
+            fetch.args([
+                "--depth=1",
+                "--no-tags",
+                "--no-auto-gc",
+                "--",
+                url,
+                &format!("{name}:refs/fetched"),
+            ]);
+            transport(url, &mut fetch).map_err(|error| match error.message.contains("index-pack") {
+                true => limits::exceeded("what it holds is damaged or", limits::size(quota.bytes)),
+                false => error,
+            })?;
+        }
+        let git =
+            gix::open_opts(scratch.path(), gix::open::Options::isolated()).git("open what was fetched")?;
+        let tip = seen.map(|_| git.rev_parse_single("refs/fetched").map(gix::Id::detach)).transpose();
+        Ok(Self { url: url.to_owned(), name, tip: tip.git("read what was fetched")?, git, quota, scratch })
+    }
+
+    pub fn tip(&self) -> Option<ObjectId> {
+        self.tip
+    }
+
+    /// Every file. A small pack can name a vast tree, so the quota holds for what is unpacked too.
+    pub fn files(&self) -> Result<Files> {
+        let trees = Trees::in_git(&self.git, self.tip)?;
+        let (mut files, mut entries, mut bytes) = (Files::new(), 0, 0);
+        let mut pending = Vec::from_iter(trees.entry("")?.map(|root| (String::new(), root)));
+        while let Some((path, entry)) = pending.pop() {
+            if !entry.is_tree() && !entry.is_file() {
+                return Err(Error::usage(
+                    format!("{} is a link", one_line(&path)),
+                    "Only files belong there.",
+                ));
+            }
+            bytes +=
+                path.len() + self.git.find_header(entry.id).git("read what was fetched")?.size() as usize;
+            if bytes > self.quota.bytes {
+                return Err(limits::exceeded("what it holds", limits::size(self.quota.bytes)));
+            }
+            if entry.is_file() {
+                let content = self.git.find_blob(entry.id).git("read what was fetched")?.take_data();
+                files.insert(path, File::new(content, entry == Entry::file(entry.id, true)));
+                continue;
+            }
+            let children = trees.children(Some(entry))?;
+            entries += children.len();
+            if entries > self.quota.files {
+                return Err(limits::exceeded("what it holds", format!("{} files", self.quota.files)));
+            }
+            pending
+                .extend(children.iter().map(|(name, child)| (crate::asset::path::join(&path, name), *child)));
+        }
+        Ok(files)
+    }
+
+    /// Makes `files` all that the branch has, in a commit that names nobody. Returns whether that
+    /// changed anything.
+    pub fn save(&mut self, files: &Files, message: &str, now: Time) -> Result<bool> {
+        let git = &self.git;
+        let mut editor = Editor::new(gix::objs::Tree::empty(), &git.objects, git.object_hash());
+        for (path, file) in files {
+            let entry =
+                Entry::file(git.write_blob(&file.bytes).git("store a file")?.detach(), file.executable);
+            editor.upsert(path.split('/'), entry.kind, entry.id).git("edit a tree")?;
+        }
+        let tree = editor.write(|tree| git.write_object(tree).map(gix::Id::detach).git("store a tree"))?;
+        if Trees::in_git(git, self.tip)?.root() == Some(tree) {
+            return Ok(false);
+        }
+        let commit = gix::objs::Commit {
+            tree,
+            parents: self.tip.into_iter().collect(),
+            author: unsigned(now),
+            committer: unsigned(now),
+            encoding: None,
+            message: format!("{message}\n").into(),
+            extra_headers: Vec::new(),
+        };
+        let commit = git.write_object(commit).git("store a commit")?.detach();
+        let lease = format!(
+            "--force-with-lease={}:{}",
+            self.name,
+            self.tip.map(|id| id.to_string()).unwrap_or_default()
+        );
+        let refspec = format!("{commit}:{}", self.name);
+        let push = [
+            "--git-dir=.",
+            "push",
+            "--quiet",
+            "--no-verify",
+            "--no-signed",
+            &lease,
+            "--",
+            &self.url,
+            &refspec,
+        ];
+        transport(&self.url, &mut command::git(self.scratch.path(), &push))?;
+        self.tip = Some(commit);
+        Ok(true)
+    }
+}
+
+/// Nobody may be there to type a password, and one remote that hangs must not hold up the rest.
+fn transport(url: &str, git: &mut Command) -> Result<String> {
+    let failed = |cause: &str| {
+        Error::new(
+            Code::GitFailed,
+            format!("cannot use {}: {}", secrets::redact(url), one_line(cause)),
+            "See that `git ls-remote` works on it with no prompt, then run the command again.",
+        )
+    };
+    let finished = process::run(git.env("GIT_TERMINAL_PROMPT", "0"), &[], limits::REMOTE_WAIT);
+    let finished = finished.map_err(|error| failed(&error.to_string()))?;
+    match finished.status {
+        None => Err(failed("it did not answer in time")),
+        Some(status) if status.success() => Ok(finished.stdout),
+        Some(_) => Err(failed(&finished.stderr)),
+    }
+}
