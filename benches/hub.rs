@@ -142,9 +142,8 @@ fn simulation() {
 }
 
 fn main() {
-    let chosen = support::arguments();
     for (name, run) in [("pairs", pairs as fn()), ("simulation", simulation)] {
-        if chosen.is_empty() || chosen.iter().any(|wanted| wanted == name) {
+        if support::is_wanted(name) {
             run();
         }
     }

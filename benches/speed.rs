@@ -11,6 +11,7 @@ use std::time::Instant;
 use serde_json::{Value, json};
 use support::env::{Env, RENGA};
 use support::fixture::{self, edited, path};
+use support::is_wanted;
 use support::mcp::Mcp;
 use support::web::Web;
 
@@ -314,8 +315,6 @@ fn call(server: &mut Mcp, tool: &str, arguments: Value) -> f64 {
 }
 
 fn main() {
-    let groups = support::arguments();
-    let is_wanted = |group: &str| groups.is_empty() || groups.iter().any(|wanted| wanted == group);
     let scale: usize = std::env::var("RENGA_BENCH_SCALE").map_or(1, |scale| scale.parse().unwrap());
     println!("| Command | Skills | ms | Baseline | ms | Ratio | Target |\n|---|--:|--:|---|--:|--:|--:|");
     let mut memory = Vec::new();

@@ -1,6 +1,6 @@
 //! A git-native proposal queue for AI-agent skills. Start at [`review::Workspace`].
 //!
-//! Each module below uses only those in the groups above it. `docs/architecture.md` has the map.
+//! No module below uses one in a later group. `docs/architecture.md` has the map.
 
 pub mod base;
 
@@ -14,6 +14,7 @@ pub mod validate;
 pub mod config;
 pub mod logs;
 pub mod model;
+pub mod org;
 pub mod queue;
 pub mod search;
 pub mod source;
@@ -25,7 +26,7 @@ pub mod demo;
 pub mod generate;
 pub mod hub;
 pub mod improve;
-pub mod org;
+pub mod member;
 pub mod recipe;
 pub mod review;
 pub mod sync;

@@ -36,10 +36,15 @@ pub fn path(number: usize) -> String {
 /// `skills` skills in packed git objects, and one pending edit on each of the first `pending`.
 pub fn stash(skills: usize, pending: usize) -> Env {
     let env = Env::empty();
+    fill(&env, skills, pending);
+    env
+}
+
+pub fn fill(env: &Env, skills: usize, pending: usize) {
     env.git(&["config", "--global", "core.fsync", "all"]);
     env.git(&["config", "--global", "maintenance.auto", "false"]);
     (0..skills).for_each(|number| env.write(&path(number), skill(number)));
-    env.ok(&["init"]);
+    env.ok(&["init", "--yes"]);
     // Git reads again any file that is as new as its index, which would flatter renga.
     std::thread::sleep(std::time::Duration::from_millis(1100));
     env.git(&["status"]);
@@ -57,7 +62,6 @@ pub fn stash(skills: usize, pending: usize) -> Env {
         );
     }
     assert_eq!(env.ok(&["status"])["pending"], pending);
-    env
 }
 
 pub fn copy(env: &Env, name: &str) -> Env {

@@ -24,6 +24,12 @@ pub fn arguments() -> Vec<String> {
     std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect()
 }
 
+/// Whether a group was named, or none was.
+pub fn is_wanted(group: &str) -> bool {
+    let named = arguments();
+    named.is_empty() || named.iter().any(|name| name == group)
+}
+
 pub fn milliseconds<T>(work: impl FnOnce() -> T) -> f64 {
     let started = Instant::now();
     work();

@@ -10,10 +10,9 @@ use super::{Agent, Scope};
 use crate::asset::{AssetRef, AssetType, File, Files, path};
 use crate::base::error::{Code, Error, IoContext, Result};
 use crate::base::text;
-use crate::change::endings;
 use crate::config::POLICY_FILE;
-use crate::logs::marker;
 use crate::queue::Channel;
+use crate::review::marked::with_marker;
 use crate::review::submit::Submitted;
 use crate::review::{Content, Draft, Run, Workspace};
 use crate::source::{Stash, resolve};
@@ -158,21 +157,6 @@ impl Workspace {
         Ok(self.holder(asset)?.marked_files(asset)?.into_iter().map(inside).collect())
     }
 
-    /// A live skill's files, with the line that asks for the marker.
-    pub(crate) fn marked_files(&self, asset: &AssetRef) -> Result<Files> {
-        if !asset.is_skill() {
-            return Err(Error::usage(
-                format!("{asset} is not a skill"),
-                "Only skills are installed and shared.",
-            ));
-        }
-        let mark = |(path, file): (String, File)| {
-            let file = if asset.is_main_path(&path) { with_marker(asset, file) } else { file };
-            (path, file)
-        };
-        Ok(self.files_of(asset)?.into_iter().map(mark).collect())
-    }
-
     fn offer_marker(&self, asset: &AssetRef) -> Result<Outcome> {
         let live = self.show(asset, None)?.file;
         let marked = Some(with_marker(asset, live.clone())).filter(|marked| *marked != live);
@@ -183,15 +167,6 @@ impl Workspace {
             })
         };
         Ok(Outcome::AlreadyRead { proposal: marked.map(submit).transpose()?.map(Box::new) })
-    }
-}
-
-fn with_marker(asset: &AssetRef, main: File) -> File {
-    match main.text() {
-        Some(text) if !marker::is_requested_in(text, asset.name()) => {
-            endings::with_paragraph(&main, &marker::request(asset.name()))
-        }
-        _ => main,
     }
 }
 

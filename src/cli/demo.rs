@@ -14,6 +14,7 @@ use crate::review::{Run, Workspace};
 use crate::source::Stash;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  renga demo")]
 pub struct Args {
     /// A new or empty folder [default: a temporary one]
     dir: Option<PathBuf>,

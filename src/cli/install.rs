@@ -7,13 +7,14 @@ use crate::agents::Scope;
 use crate::agents::copies::{Checked, State};
 use crate::agents::install::{Destination, Outcome};
 use crate::base::error::{Code, Error, Result};
+use crate::cli::completions;
 use crate::review::Workspace;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  renga install skills/deploy --to codex\n  renga install --update")]
 pub struct Args {
     /// A live skill; with none, the installed copies are listed
-    #[arg(value_name = "REF")]
+    #[arg(value_name = "REF", add = completions::refs())]
     asset: Option<String>,
     /// claude, codex, copilot, gemini, cursor or opencode; a folder of skills; or another stash
     #[arg(long, value_name = "AGENT|DIR", requires = "asset")]

@@ -3,12 +3,14 @@ use serde_json::json;
 use super::page::{ACCENT, DIM, Line, PLAIN, WARY};
 use super::{Context, Done, render};
 use crate::base::error::Result;
+use crate::cli::completions;
 use crate::source::git::log::Entry;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  renga log skills/deploy")]
 pub struct Args {
     /// The asset, such as skills/deploy
-    #[arg(value_name = "REF")]
+    #[arg(value_name = "REF", add = completions::refs())]
     asset: String,
 }
 

@@ -3,6 +3,7 @@ use crate::base::error::{Error, Result};
 use crate::mcp::Server;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  renga mcp --stash ~/.claude")]
 pub struct Args {
     /// The name on this agent's proposals [default: the client's name]
     #[arg(long, value_name = "NAME")]

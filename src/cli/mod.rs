@@ -1,6 +1,7 @@
 //! The command line. Each command has a file: its arguments, its help, and one function.
 
 mod ask;
+mod completions;
 mod connect;
 mod context;
 mod demo;
@@ -15,6 +16,7 @@ mod ingest;
 mod init;
 mod install;
 mod log;
+mod man;
 mod mcp;
 mod migrate;
 mod model;
@@ -73,6 +75,7 @@ enum Command {
     /// Submit, list, inspect and decide proposals
     Proposal(proposal::Args),
     /// Show what waits, and what changed outside the queue
+    #[command(after_help = "Example:\n  renga status")]
     Status,
     /// Search the names, descriptions and bodies of assets
     Search(search::Args),
@@ -118,11 +121,17 @@ enum Command {
     /// Serve the MCP tools on standard input and output
     Mcp(mcp::Args),
     /// Answer a Claude Code hook; `connect` installs it
+    #[command(after_help = "Example:\n  renga hook < event.json")]
     Hook,
     /// Move in from another tool
     Migrate(migrate::Args),
     /// Check the queue and its agreement with git, and rebuild the caches
+    #[command(after_help = "Example:\n  renga doctor")]
     Doctor,
+    /// Print the script that makes a shell complete commands, ids and refs
+    Completions(completions::Args),
+    /// Write the man pages
+    Man(man::Args),
 }
 
 /// How a command that ran to its end went.
@@ -140,13 +149,13 @@ impl Done {
 }
 
 pub fn main() -> ExitCode {
+    completions::answer_shell();
     let arguments: Vec<_> = std::env::args_os().collect();
     // A usage error exits 2, which would block the agent's tool. The hook has none to make.
     if arguments.get(1).is_some_and(|word| word == "hook")
         && !arguments.iter().any(|word| word == "--help" || word == "-h")
     {
-        let stash = arguments.iter().skip_while(|word| *word != "--stash").nth(1).cloned();
-        hook::run(stash.or_else(|| std::env::var_os("RENGA_STASH")).as_ref().map(std::path::Path::new));
+        hook::run(stash_in_arguments().as_deref());
         return ExitCode::SUCCESS;
     }
     let (format, result) = match Cli::try_parse_from(&arguments) {
@@ -172,6 +181,12 @@ pub fn main() -> ExitCode {
             error.code.exit_status().into()
         }
     }
+}
+
+/// For where the arguments are not parsed.
+fn stash_in_arguments() -> Option<std::path::PathBuf> {
+    let named = std::env::args_os().skip_while(|word| word != "--stash").nth(1);
+    named.or_else(|| std::env::var_os("RENGA_STASH")).filter(|dir| !dir.is_empty()).map(Into::into)
 }
 
 fn run(command: Command, context: &Context) -> Result<Done> {
@@ -205,6 +220,8 @@ fn run(command: Command, context: &Context) -> Result<Done> {
         Command::Mcp(args) => mcp::run(args, context),
         Command::Hook => Ok(hook::run(context.named_stash())),
         Command::Migrate(args) => migrate::run(args, context),
+        Command::Completions(args) => completions::run(args),
+        Command::Man(args) => man::run(args, context),
         Command::Doctor => doctor::run(context),
     }
 }

@@ -2,6 +2,7 @@ use super::page::{BOLD, DIM, GOOD, Line, PLAIN};
 use super::{Context, Done, render};
 use crate::base::error::Result;
 use crate::base::text::count;
+use crate::cli::completions;
 use crate::org::membership::Membership;
 
 #[derive(clap::Args)]
@@ -29,7 +30,7 @@ enum Command {
     /// Propose a skill of the catalogue, or its update, to your own stash
     #[command(after_help = "Example:\n  renga org take skills/deploy")]
     Take {
-        #[arg(value_name = "REF")]
+        #[arg(value_name = "REF", add = completions::refs())]
         asset: String,
     },
 }
@@ -44,7 +45,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
 }
 
 fn join(catalogue: &str, outbox: &str, context: &Context) -> Result<()> {
-    let joined = Membership::join(catalogue, outbox, context.run())?;
+    let joined = Membership::join(catalogue, outbox, context.dry_run)?;
     context.emit_change(true, &joined, |page| {
         page.push(
             Line::of(GOOD, context.verb("Joined", "join"))

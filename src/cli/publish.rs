@@ -4,13 +4,14 @@ use super::output::with_fields;
 use super::page::{BOLD, DIM, GOOD, Line, PLAIN, Page, WARY};
 use super::{Context, Done};
 use crate::base::error::Result;
-use crate::org::publish::Publication;
+use crate::cli::completions;
+use crate::member::publish::Publication;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  renga publish skills/deploy\n  renga publish skills/deploy --withdraw")]
 pub struct Args {
     /// A live skill
-    #[arg(value_name = "REF")]
+    #[arg(value_name = "REF", add = completions::refs())]
     asset: String,
     /// Take it back
     #[arg(long)]

@@ -7,12 +7,13 @@ use crate::asset::front_matter::Document;
 use crate::base::error::Result;
 use crate::base::limits;
 use crate::base::text::count;
+use crate::cli::completions;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga show skills/deploy --raw > draft.md")]
 pub struct Args {
     /// The asset, such as skills/deploy
-    #[arg(value_name = "REF")]
+    #[arg(value_name = "REF", add = completions::refs())]
     asset: String,
     /// Another file of a skill
     #[arg(long, value_name = "PATH")]

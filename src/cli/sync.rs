@@ -9,7 +9,9 @@ use crate::review::Workspace;
 use crate::sync::{SetAside, Synced};
 
 #[derive(clap::Args)]
-#[command(after_help = "Only the queue goes. Commits reach the team by `git push`, as ever.")]
+#[command(
+    after_help = "Only the queue goes. Commits reach the team by `git push`, as ever.\n\nExample:\n  renga sync origin"
+)]
 pub struct Args {
     /// A remote's name or URL [default: that of the last sync, or origin]
     remote: Option<String>,

@@ -3,13 +3,14 @@ use super::page::{ACCENT, BOLD, DIM, Line, PLAIN};
 use super::{Context, Done, render};
 use crate::base::error::Result;
 use crate::base::text::count;
+use crate::cli::completions;
 use crate::usage::report::{SkillUsage, WEEKS};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga ingest && renga usage")]
 pub struct Args {
     /// One skill [default: all]
-    #[arg(value_name = "REF")]
+    #[arg(value_name = "REF", add = completions::refs())]
     asset: Option<String>,
 }
 

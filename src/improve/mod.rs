@@ -1,7 +1,9 @@
 //! `renga improve`: from the logs to a few proposals. `docs/improve.md` has the method.
 
+mod anonymous;
 mod candidate;
 mod cluster;
+mod compose;
 mod coverage;
 mod distill;
 pub mod evidence;

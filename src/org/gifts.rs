@@ -63,7 +63,7 @@ impl Membership {
     }
 
     /// Returns how many are new.
-    pub(super) fn collect_gifts(&self, records: &Records, handles: &[String]) -> Result<usize> {
+    pub fn collect_gifts(&self, records: &Records, handles: &[String]) -> Result<usize> {
         let is_mine = |these: &[String]| these.iter().any(|handle| handles.contains(handle));
         let mut mine: Vec<_> = records.all().filter(|record| is_mine(&record.handles)).collect();
         let own: Vec<AssetRef> = mine.iter().map(|record| record.asset.clone()).collect();

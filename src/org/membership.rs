@@ -13,7 +13,6 @@ use crate::base::error::{Code, Error, IoContext, Result};
 use crate::base::{clock, disk, text};
 use crate::config::{Mode, POLICY_FILE, Personal, SettingsFile, toml_table, xdg_dir};
 use crate::queue::create_private_dir;
-use crate::review::Run;
 use crate::source::git::{RemoteBranch, command};
 
 #[derive(Debug, Serialize)]
@@ -39,7 +38,7 @@ impl Membership {
         })
     }
 
-    pub fn join(catalogue: &str, outbox: &str, run: Run) -> Result<Self> {
+    pub fn join(catalogue: &str, outbox: &str, is_dry_run: bool) -> Result<Self> {
         let joined = Self { catalogue: address(catalogue)?, outbox: address(outbox)? };
         if joined.catalogue == joined.outbox {
             return Err(Error::usage(
@@ -56,7 +55,7 @@ impl Membership {
             table.insert("outbox", toml_edit::value(&joined.outbox));
             Ok(())
         })?;
-        if run == Run::Real {
+        if !is_dry_run {
             joined.fetch_catalogue()?;
             outbox.save("Start the outbox", clock::now()?)?;
             settings.save()?;
@@ -92,7 +91,7 @@ impl Membership {
     }
 
     /// The copy is renga's own and is only read, so it is made to match whatever is in it.
-    pub(super) fn fetch_catalogue(&self) -> Result<()> {
+    pub fn fetch_catalogue(&self) -> Result<()> {
         let (_lock, copy) = (self.lock()?, self.catalogue_dir());
         if copy.exists() {
             command::run(&copy, &["fetch", "--quiet", "--depth=1", "--no-tags", "origin", "HEAD"])?;

@@ -7,6 +7,7 @@ pub mod assets;
 pub mod auto;
 pub mod batch;
 pub mod capture;
+pub mod catalogue;
 pub mod check;
 pub mod direct;
 pub mod doctor;
@@ -21,6 +22,7 @@ pub mod kin;
 pub mod lifecycle;
 pub mod listing;
 mod lookup;
+pub mod marked;
 pub mod receive;
 pub mod remember;
 pub mod revert;
@@ -36,6 +38,7 @@ use std::cell::OnceCell;
 
 use uuid::Uuid;
 
+use catalogue::Catalogue;
 pub use draft::{Content, Draft, NewFile};
 pub use fields::check_confidence;
 pub use listing::Listed;
@@ -45,7 +48,6 @@ use crate::base::clock::{self, Time};
 use crate::base::error::{Code, Result};
 use crate::base::progress::{Progress, Silent};
 use crate::config::Policy;
-use crate::org::catalogue::Catalogue;
 use crate::queue::{Action, Event, History, Queue};
 use crate::search::Searcher;
 use crate::search::overlap::LiveSkills;
@@ -63,7 +65,7 @@ pub struct Workspace {
     /// Opened on first use: listing and searching do without git.
     repo: OnceCell<Repo>,
     live_skills: OnceCell<Result<LiveSkills<'static>>>,
-    pub(crate) catalogue: OnceCell<Result<Option<Box<Catalogue>>>>,
+    catalogue: OnceCell<Result<Option<Box<Catalogue>>>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -26,16 +26,22 @@ fn the_example_config_has_the_defaults() {
 }
 
 #[test]
-fn the_reference_has_every_rule_command_and_flag() {
+fn every_command_has_an_example_a_man_page_and_its_flags_in_the_reference() {
     let reference = include_str!("../../docs/reference.md");
     Rule::ALL
         .iter()
         .for_each(|rule| assert!(reference.contains(&format!("`{}`", rule.name())), "{}", rule.name()));
     let env = Env::empty();
+    env.ok(&["man", "."]);
     let mut commands = vec![Vec::new()];
     while let Some(command) = commands.pop() {
         let help =
             env.run(&[&command.iter().map(String::as_str).collect::<Vec<_>>()[..], &["-h"]].concat()).out;
+        assert!(help.contains("\nCommands:") || help.contains("\nExample"), "{command:?}");
+        assert!(
+            env.dir.join(format!("{}.1", [&["renga".to_owned()], &command[..]].concat().join("-"))).exists(),
+            "{command:?}"
+        );
         assert!(reference.contains(&format!("`{}", command.join(" "))), "{command:?}");
         let flags = help.lines().filter_map(|line| line.strip_prefix("      --")?.split(' ').next());
         flags.for_each(|flag| assert!(reference.contains(&format!("--{flag}")), "{command:?} --{flag}"));
@@ -47,14 +53,88 @@ fn the_reference_has_every_rule_command_and_flag() {
     }
 }
 
+fn blocks(page: &str, language: &str) -> String {
+    page.split(&format!("```{language}\n")).skip(1).filter_map(|rest| rest.split("```").next()).collect()
+}
+
 #[test]
-fn the_guides_commands_run() {
-    let blocks = include_str!("../../docs/guide.md")
-        .split("```sh\n")
-        .skip(1)
-        .filter_map(|rest| rest.split("```").next());
+fn the_shell_blocks_run() {
+    let pages = [
+        (include_str!("../../docs/guide.md"), "Reverted"),
+        (include_str!("../../docs/organisation.md"), "Someone used your"),
+    ];
+    for (page, outcome) in pages {
+        let ran = Env::empty().installed().run_program("sh", &["-ec", &blocks(page, "sh")], "");
+        assert_eq!(ran.code, Some(0), "{ran:?}");
+        assert!(ran.out.contains(outcome), "{ran:?}");
+    }
+}
+
+/// These need a terminal, a model or files of the reader's, so only their words and flags are checked.
+#[test]
+fn the_console_blocks_have_only_commands_that_exist() {
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
+    let pages = files_under(&root.join("docs")).into_iter().chain([root.join("README.md")]);
+    let text: String = pages
+        .filter_map(|page| std::fs::read_to_string(page).ok())
+        .map(|page| blocks(&page, "console"))
+        .collect();
+    let commands: Vec<&str> = text
+        .lines()
+        .filter_map(|line| line.strip_prefix("$ renga ")?.split(['#', '>', '&']).next())
+        .collect();
+    assert!(commands.len() > 15);
     let env = Env::empty().installed();
-    let ran = env.run_program("sh", &["-ec", &blocks.collect::<String>()], "");
-    assert_eq!(ran.code, Some(0), "{ran:?}");
-    assert!(ran.out.contains("Reverted"));
+    for command in commands {
+        let ran = env.run_program("sh", &["-c", &format!("renga {command} --help")], "");
+        assert_eq!(ran.code, Some(0), "{command}: {ran:?}");
+    }
+}
+
+#[test]
+fn imports_go_one_way() {
+    let order = include_str!("../../docs/architecture.md")
+        .split("## The map")
+        .nth(1)
+        .unwrap()
+        .split("\n## ")
+        .next()
+        .unwrap();
+    let names = order.lines().filter_map(|row| row.strip_prefix("| `")?.split(" | ").next());
+    let modules: Vec<&str> =
+        names.flat_map(|names| names.split(", ")).map(|name| name.trim_matches('`')).collect();
+    let source = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    for file in files_under(&source) {
+        let own = file
+            .strip_prefix(&source)
+            .unwrap()
+            .iter()
+            .next()
+            .unwrap()
+            .to_str()
+            .unwrap()
+            .trim_end_matches(".rs");
+        let allowed =
+            &modules[..modules.iter().position(|module| *module == own).map_or(0, |place| place + 1)];
+        for import in std::fs::read_to_string(&file).unwrap().split("crate::").skip(1) {
+            assert!(allowed.iter().any(|module| import.starts_with(module)), "{file:?} uses {import:.20}");
+        }
+    }
+}
+
+#[test]
+fn a_shell_completes_commands_ids_and_refs() {
+    let env = stash().installed();
+    let id = env.propose(&[(1, "A")]);
+    let complete = |line: &str| {
+        let script = format!(
+            "source <(renga completions bash); COMP_WORDS=({line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); \
+             _clap_complete_renga renga \"${{COMP_WORDS[-1]}}\" 2>/dev/null; echo \"${{COMPREPLY[@]}}\""
+        );
+        env.run_program("bash", &["-c", &script], "").out.trim().to_owned()
+    };
+    assert_eq!(complete("renga proposal acc"), "accept");
+    assert_eq!(complete(&format!("renga proposal accept {}", &id[..1])), id[..8]);
+    assert_eq!(complete(&format!("renga proposal revert {}", &id[..1])), "");
+    assert_eq!(complete("renga show sk"), "skills/pdf");
 }

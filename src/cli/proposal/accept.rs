@@ -1,5 +1,6 @@
 use super::{Filters, Overrule, SYNC_REMINDER, bulk};
 use crate::base::error::Result;
+use crate::cli::completions;
 use crate::cli::page::{DIM, Line};
 use crate::cli::{Context, Done, render};
 use crate::queue::Status;
@@ -12,7 +13,7 @@ use crate::review::accept::Consent;
 )]
 pub struct Args {
     /// One proposal; or give --generator for many, oldest first
-    #[arg(conflicts_with_all = ["Filters", "include_cautions", "limit"])]
+    #[arg(conflicts_with_all = ["Filters", "include_cautions", "limit"], add = completions::ids(Some(Status::Pending)))]
     id: Option<String>,
     /// Refuse unless the result is the one whose digest `diff --json` gave
     #[arg(long, value_name = "DIGEST", requires = "id", conflicts_with = "Filters")]

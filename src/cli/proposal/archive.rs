@@ -14,12 +14,14 @@ use crate::queue::short_id;
 use crate::review::Workspace;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  renga proposal export queue.jsonl")]
 pub struct ExportArgs {
     /// A new file [default: standard output]
     file: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  renga proposal restore queue.jsonl")]
 pub struct RestoreArgs {
     /// What `export` wrote, or - for standard input
     #[arg(default_value = "-")]

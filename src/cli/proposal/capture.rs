@@ -2,14 +2,16 @@ use serde_json::json;
 
 use super::{Overrule, submit};
 use crate::base::error::Result;
+use crate::cli::completions;
 use crate::cli::output::with_fields;
 use crate::cli::page::{BOLD, Line};
 use crate::cli::{Context, Done, render};
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  renga proposal capture skills/deploy")]
 pub struct Args {
     /// One asset, which may be untracked [default: every committed asset that has edits]
-    #[arg(value_name = "REF")]
+    #[arg(value_name = "REF", add = completions::refs())]
     asset: Option<String>,
     #[command(flatten)]
     overrule: Overrule,

@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 
 use crate::base::error::Result;
+use crate::cli::completions;
 use crate::cli::output::write_stdout;
 use crate::cli::page::{self, DIM, Line, PLAIN, Page, WARY};
 use crate::cli::render::diff::Grain;
@@ -14,9 +15,12 @@ use crate::source::View;
 use crate::validate::Level;
 
 #[derive(clap::Args)]
-#[command(after_help = "Piped, it is a patch:\n  renga proposal diff 3f2a | git apply --check")]
+#[command(
+    after_help = "Piped, it is a patch:\n  renga proposal diff 3f2a | git apply --check\n\nExample:\n  renga proposal diff skills/deploy --word-diff"
+)]
 pub struct Args {
     /// [default: every pending proposal]
+    #[arg(add = completions::ids(Some(Status::Pending)))]
     id: Option<String>,
     /// Only the files and their sizes
     #[arg(long)]

@@ -10,7 +10,9 @@ use crate::queue::Status;
 use crate::review::accept::Outcome;
 
 #[derive(clap::Args)]
-#[command(after_help = "Only proposals made under a profile of the committed renga.toml can land.")]
+#[command(
+    after_help = "Only proposals made under a profile of the committed renga.toml can land.\n\nExample:\n  renga proposal drain --generator distill --max-accepts 5"
+)]
 pub struct Args {
     /// First let this generator auto-accept again, after a revert paused it
     #[arg(long, value_name = "GENERATOR")]

@@ -2,13 +2,17 @@ use std::path::PathBuf;
 
 use super::{Overrule, submit};
 use crate::base::error::Result;
+use crate::cli::completions;
 use crate::cli::{Context, Done, editor};
 use crate::queue::Status;
 use crate::review::edit::Editing;
 
 #[derive(clap::Args)]
-#[command(after_help = "The edit is queued as a new proposal, which supersedes this one.")]
+#[command(
+    after_help = "The edit is queued as a new proposal, which supersedes this one.\n\nExample:\n  renga proposal edit 15c41cbf --from better.md"
+)]
 pub struct Args {
+    #[arg(add = completions::ids(Some(Status::Pending)))]
     id: String,
     /// The edited main file, - or the skill's whole folder [default: open $EDITOR]
     #[arg(long, value_name = "PATH")]

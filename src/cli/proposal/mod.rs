@@ -24,6 +24,7 @@ pub use accept::remind_to_sync;
 use super::{Context, Done};
 use crate::base::clock;
 use crate::base::error::Result;
+use crate::cli::completions;
 use crate::queue::Filter;
 use crate::review::Workspace;
 use crate::review::check_confidence;
@@ -66,6 +67,7 @@ enum Command {
     /// Bring back a proposal that expired, or was rejected or reverted
     Reopen(reopen::Args),
     /// Archive the proposals that have waited too long; any command does this
+    #[command(after_help = "Example:\n  renga proposal expire")]
     Expire,
     /// Erase a proposal's content for good
     Purge(purge::Args),
@@ -113,7 +115,7 @@ pub struct Filters {
     #[arg(long, value_name = "NAME")]
     generator: Option<String>,
     /// Only those on this asset
-    #[arg(long = "ref", value_name = "REF")]
+    #[arg(long = "ref", value_name = "REF", add = completions::refs())]
     asset: Option<String>,
     /// Only those on this type of asset
     #[arg(long = "type", value_name = "TYPE")]

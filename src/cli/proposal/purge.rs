@@ -1,6 +1,7 @@
 use serde_json::json;
 
 use crate::base::error::Result;
+use crate::cli::completions;
 use crate::cli::context::can_prompt;
 use crate::cli::output::with_fields;
 use crate::cli::page::{GOOD, Line, WARY};
@@ -10,9 +11,10 @@ use crate::queue::short_id;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Its files, backup, reason and evidence are erased. The record that it existed stays."
+    after_help = "Its files, backup, reason and evidence are erased. The record that it existed stays.\n\nExample:\n  renga proposal purge 15c41cbf"
 )]
 pub struct Args {
+    #[arg(add = completions::ids(None))]
     id: String,
 }
 

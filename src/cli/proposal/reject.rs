@@ -2,6 +2,7 @@ use serde_json::json;
 
 use super::{Filters, bulk};
 use crate::base::error::Result;
+use crate::cli::completions;
 use crate::cli::output::with_fields;
 use crate::cli::{Context, Done, render};
 use crate::queue::Status;
@@ -10,7 +11,7 @@ use crate::queue::Status;
 #[command(after_help = "Example:\n  renga proposal reject 3f2a --reason 'There is no such flag.'")]
 pub struct Args {
     /// One proposal; or give --generator for many
-    #[arg(conflicts_with_all = ["Filters", "limit"])]
+    #[arg(conflicts_with_all = ["Filters", "limit"], add = completions::ids(Some(Status::Pending)))]
     id: Option<String>,
     /// Why. The generator is told, so that it does not propose this again
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]

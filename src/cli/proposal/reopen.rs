@@ -1,14 +1,18 @@
 use serde_json::json;
 
 use crate::base::error::Result;
+use crate::cli::completions;
 use crate::cli::page::{GOOD, Line, PLAIN};
 use crate::cli::render::proposal::{name, state};
 use crate::cli::{Context, Done};
 use crate::queue::Status;
 
 #[derive(clap::Args)]
-#[command(after_help = "It also takes an accepted proposal whose change is not on this branch.")]
+#[command(
+    after_help = "It also takes an accepted proposal whose change is not on this branch.\n\nExample:\n  renga proposal reopen 15c41cbf"
+)]
 pub struct Args {
+    #[arg(add = completions::ids(None))]
     id: String,
 }
 

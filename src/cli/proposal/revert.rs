@@ -2,6 +2,7 @@ use serde_json::json;
 
 use super::accept::remind_to_sync;
 use crate::base::error::{Code, Error, Result};
+use crate::cli::completions;
 use crate::cli::output::with_fields;
 use crate::cli::page::notice;
 use crate::cli::{Context, Done, render};
@@ -9,9 +10,10 @@ use crate::queue::Status;
 
 #[derive(clap::Args)]
 #[command(override_usage = "renga proposal revert [OPTIONS] <ID>")]
+#[command(after_help = "Example:\n  renga proposal revert 15c41cbf")]
 pub struct Args {
     /// Exactly one accepted proposal
-    #[arg(value_name = "ID")]
+    #[arg(value_name = "ID", add = completions::ids(Some(Status::Accepted)))]
     ids: Vec<String>,
     /// Why; it goes on the record
     #[arg(long, value_name = "TEXT")]

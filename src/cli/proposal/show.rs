@@ -3,6 +3,7 @@ use serde_json::{Value, json};
 use crate::asset::File;
 use crate::base::error::Result;
 use crate::change::FileChange;
+use crate::cli::completions;
 use crate::cli::context::Detail as Level;
 use crate::cli::output::{SCHEMA_VERSION, with_fields};
 use crate::cli::page::{DIM, Line, PLAIN, Page};
@@ -15,7 +16,9 @@ use crate::review::inspect::Detail;
 use crate::validate::Level::Error;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  renga proposal show 15c41cbf")]
 pub struct Args {
+    #[arg(add = completions::ids(None))]
     id: String,
 }
 

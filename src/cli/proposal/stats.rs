@@ -7,6 +7,7 @@ use crate::cli::{Context, Done};
 use crate::review::stats::Counts;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  renga proposal stats --generator claude")]
 pub struct Args {
     /// Only this generator
     #[arg(long, value_name = "NAME")]

@@ -7,6 +7,7 @@ use super::Overrule;
 use crate::base::error::{Code, Error, Result};
 use crate::base::limits;
 use crate::base::text::{self, count};
+use crate::cli::completions;
 use crate::cli::context::read_input;
 use crate::cli::output::with_fields;
 use crate::cli::page::{BOLD, Line};
@@ -23,7 +24,7 @@ use crate::review::{Content, Draft};
 )]
 pub struct Args {
     /// The asset, such as skills/deploy
-    #[arg(value_name = "REF", required_unless_present = "batch")]
+    #[arg(value_name = "REF", add = completions::refs(), required_unless_present = "batch")]
     asset: Option<String>,
     /// A file or - that replaces the main file, or a folder that replaces the whole skill
     #[arg(long, value_name = "PATH", group = "content")]

@@ -15,7 +15,7 @@ use crate::source::Stash;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Keys: a accept, r reject, e edit then accept, s skip, u undo, q quit.\nScroll with the arrows, j and k, space and b, g and G. w changes how words are marked."
+    after_help = "Keys: a accept, r reject, e edit then accept, s skip, u undo, q quit.\nScroll with the arrows, j and k, space and b, g and G. w changes how words are marked.\n\nExample:\n  renga review --generator claude"
 )]
 pub struct Args {
     #[command(flatten)]

@@ -5,7 +5,6 @@
 
 mod adopt;
 mod branch;
-mod disposal;
 mod index;
 mod lock;
 mod message;

@@ -12,7 +12,6 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::StashLock;
-use super::disposal::Disposal;
 use super::lock::retry;
 use crate::base::error::{Code, Error, IoContext, Result};
 use crate::base::{failpoint, limits, parallel};
@@ -54,7 +53,6 @@ pub struct Staging {
     locks: Vec<PathBuf>,
     staged: usize,
     unsynced: BTreeSet<PathBuf>,
-    pub disposal: Disposal,
 }
 
 const FILES_IN_A_BLOCK: usize = 200;
@@ -77,14 +75,7 @@ impl Staging {
         let dir = dir(stash);
         failpoint::pass("staging: create")?;
         fs::create_dir_all(&dir).cannot("create", &dir)?;
-        Ok(Self {
-            worktree_dir: dir.clone(),
-            dir,
-            locks: Vec::new(),
-            staged: 0,
-            unsynced: BTreeSet::new(),
-            disposal: Disposal::default(),
-        })
+        Ok(Self { worktree_dir: dir.clone(), dir, locks: Vec::new(), staged: 0, unsynced: BTreeSet::new() })
     }
 
     /// Also takes git's index lock.
@@ -181,7 +172,7 @@ impl Staging {
     pub fn place(&mut self, from: &Path, to: &Path) -> Result<()> {
         failpoint::pass("staging: rename into the git folder")?;
         self.create_folders(to)?;
-        self.disposal.replacing(to, || fs::rename(from, to)).cannot("write", to)?;
+        fs::rename(from, to).cannot("write", to)?;
         self.locks.retain(|lock| lock != from);
         self.touch(to.parent().unwrap_or(to));
         Ok(())

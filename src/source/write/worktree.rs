@@ -64,7 +64,7 @@ impl<'a> Worktree<'a> {
         }
         staging.touch(&self.root.join(parent));
         let place = self.root.join(path);
-        staging.disposal.replacing(&place, || from.rename(name, &self.dir, path)).cannot("write", &place)
+        from.rename(name, &self.dir, path).cannot("write", &place)
     }
 
     /// Removes a file, and up to `own_folders` folders above it that this leaves empty.

@@ -4,16 +4,16 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::catalogue::Catalogue;
-use super::membership::Membership;
-use super::outbox::{UsesByDay, first_day_of_use};
 use crate::asset::AssetRef;
 use crate::base::clock::Time;
 use crate::base::error::{Code, Error, Result};
 use crate::config::Origin;
 use crate::logs::marker;
 use crate::logs::uses::Uses;
+use crate::org::membership::Membership;
+use crate::org::outbox::{UsesByDay, first_day_of_use};
 use crate::review::Workspace;
+use crate::review::catalogue::Catalogue;
 use crate::review::submit::Submitted;
 use crate::search::Freshness;
 use crate::source::scan;

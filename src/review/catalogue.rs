@@ -2,16 +2,16 @@
 
 use std::collections::HashSet;
 
-use super::membership::Membership;
-use super::records::Records;
+use super::assets::Shown;
+use super::kin::Family;
+use super::submit::Submitted;
+use super::upstream::Revision;
+use super::{Run, Workspace};
 use crate::asset::AssetRef;
 use crate::base::error::{Code, Error, Result};
+use crate::org::membership::Membership;
+use crate::org::records::Records;
 use crate::queue::{Channel, Filter, Status};
-use crate::review::assets::Shown;
-use crate::review::kin::Family;
-use crate::review::submit::Submitted;
-use crate::review::upstream::Revision;
-use crate::review::{Run, Workspace};
 use crate::search::{Hit, Query};
 use crate::source::{Stash, View};
 
@@ -93,7 +93,7 @@ impl Workspace {
         }
     }
 
-    pub(crate) fn search_catalogue(&self, query: &Query) -> Result<Vec<Hit>> {
+    pub(super) fn search_catalogue(&self, query: &Query) -> Result<Vec<Hit>> {
         let Some(catalogue) = self.catalogue()? else {
             return Ok(Vec::new());
         };
@@ -138,7 +138,7 @@ impl Workspace {
     }
 
     /// The refs of the skills that came from the catalogue.
-    pub(super) fn taken(&self) -> Result<HashSet<String>> {
+    pub(crate) fn taken(&self) -> Result<HashSet<String>> {
         self.queue.assets(&Filter {
             generator: Some(GENERATOR.to_owned()),
             ..Filter::with_status(Status::Accepted)

@@ -2,9 +2,6 @@
 
 use serde::Serialize;
 
-use super::membership::Membership;
-use super::outbox::require_fit;
-use super::rename::renamed;
 use crate::anonymity::Anonymiser;
 use crate::asset::front_matter::Document;
 use crate::asset::recipe::{RECIPE_FILE, Recipe};
@@ -12,6 +9,9 @@ use crate::asset::{AssetRef, AssetType, File, Files, path};
 use crate::base::error::{Code, Error, Result};
 use crate::base::text::{self, one_line};
 use crate::logs::store::Store;
+use crate::org::membership::Membership;
+use crate::org::outbox::require_fit;
+use crate::org::rename::renamed;
 use crate::review::Workspace;
 
 /// Exactly what would be sent.
