@@ -147,15 +147,19 @@ impl Ledger {
                 Some((Kinship::Derived, _)) => &mut report.derived,
                 None => &mut report.new,
             } += 1;
-            skill.contributions.push(Contribution {
+            let mut contribution = Contribution {
                 member: arrival.member.to_owned(),
                 asset: arrival.asset.clone(),
                 handle: arrival.offer.handle.clone(),
                 digest: arrival.offer.digest,
-                state: if has_text && !is_update { State::Settled } else { State::Due },
+                state: State::Settled,
                 gave_text: false,
                 proposal: None,
-            });
+            };
+            if is_update || !has_text {
+                contribution.put_forward();
+            }
+            skill.contributions.push(contribution);
             places.push(place);
         }
         for (name, delivery) in deliveries {
@@ -189,8 +193,8 @@ impl Ledger {
                         unknown.remove(&(member.as_str(), asset));
                         own.handle.clone_from(&offer.handle);
                         if own.digest != offer.digest || own.state == State::Withdrawn {
-                            (own.digest, own.state, skill.features) =
-                                (offer.digest, State::Due, offer.features.clone());
+                            (own.digest, skill.features) = (offer.digest, offer.features.clone());
+                            own.put_forward();
                             report.updated += 1;
                         }
                     }

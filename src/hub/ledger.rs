@@ -93,6 +93,13 @@ struct Skills<T> {
     skills: T,
 }
 
+impl Contribution {
+    /// From here on its text may be in the catalogue, whenever a run dies.
+    pub fn put_forward(&mut self) {
+        (self.state, self.gave_text) = (State::Due, true);
+    }
+}
+
 impl Skill {
     pub fn new(features: Features) -> Self {
         Self {

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use uuid::Uuid;
-
 use super::HUB;
 use super::intake::Deliveries;
 use super::ledger::{Ledger, Skill, State};
@@ -18,8 +16,8 @@ use crate::review::accept::Consent;
 use crate::review::upstream::Revision;
 use crate::source::View;
 
-const WITHDRAWN: &str = "Withdrawn.";
-const OUTDATED: &str = "A newer text has come.";
+/// Why the hub rejects a proposal of its own.
+const LAPSED: &str = "Its text was withdrawn, or a newer one has come.";
 
 pub struct Proposer<'a> {
     pub workspace: &'a Workspace,
@@ -41,47 +39,33 @@ impl Proposer<'_> {
 
     /// A withdrawal is the author's right, so it waits for no curator.
     pub fn withdraw(&self, ledger: &mut Ledger) -> Result<()> {
-        let (mut stale, mut abandoned) = (Vec::new(), Vec::new());
+        let mut abandoned = Vec::new();
         for (asset, skill) in &mut ledger.skills {
             let gone: Vec<_> =
                 skill.contributions.extract_if(.., |own| own.state == State::Withdrawn).collect();
-            stale.extend(gone.iter().filter_map(|own| own.proposal));
+
             let gave_text = gone.iter().any(|own| own.gave_text) || !self.listing.has(asset);
             let is_covered = skill.standing().any(|other| other.state == State::Due);
             match skill.contributions.first_mut() {
                 _ if gone.is_empty() => {}
-                Some(next) if gave_text && !is_covered => next.state = State::Due,
+                Some(next) if gave_text && !is_covered => next.put_forward(),
                 None if !skill.is_curated => abandoned.push(asset.clone()),
                 _ => {}
             }
         }
-        let (workspace, mut removals) = (self.workspace, Vec::new());
+        let (workspace, nothing) = (self.workspace, Files::new());
         for asset in abandoned {
             ledger.skills.remove(&asset);
-            let waiting =
-                Filter { asset: Some(asset.clone()), generator: Some(HUB.to_owned()), ..Filter::pending() };
-            let nothing = Files::new();
             let revision = Revision {
                 profile: None,
                 confidence: None,
-                ..self.revision(&asset, &nothing, WITHDRAWN.to_owned(), 0)
+                ..self.revision(&asset, &nothing, "Withdrawn.".to_owned(), 0)
             };
-            let removal = workspace
-                .queue_revision(&View::strict(&workspace.stash), revision)?
-                .map(|removal| removal.id);
-            stale.extend(
-                workspace
-                    .matching(&waiting)?
-                    .iter()
-                    .map(|proposal| proposal.id)
-                    .filter(|id| Some(*id) != removal),
-            );
-            removals.extend(removal);
-        }
-        self.reject(&stale, WITHDRAWN)?;
-        for id in removals {
-            let removal = workspace.queue.proposal(id)?;
-            if removal.status == Status::Pending {
+            let removal = workspace.queue_revision(&View::strict(&workspace.stash), revision)?;
+            if let Some(removal) = removal.map(|removal| removal.proposal.proposal) {
+                if removal.status != Status::Pending {
+                    workspace.reopen(&removal)?;
+                }
                 workspace.accept(&removal, &Consent::default())?;
             }
         }
@@ -89,7 +73,7 @@ impl Proposer<'_> {
     }
 
     pub fn propose(&self, ledger: &mut Ledger, deliveries: &Deliveries, report: &mut Report) -> Result<()> {
-        let (workspace, mut outdated, mut repeated) = (self.workspace, Vec::new(), Vec::new());
+        let (workspace, mut repeated) = (self.workspace, Vec::new());
         let view = View::strict(&workspace.stash);
         workspace.queue.write(|| {
             for (asset, skill) in &mut ledger.skills {
@@ -119,23 +103,22 @@ impl Proposer<'_> {
                     report.proposed += usize::from(made.as_ref().is_some_and(|made| !made.duplicate));
                     let id = made.as_ref().map(|made| made.id);
                     repeated.extend(made.filter(|made| made.duplicate).map(|made| made.proposal.proposal));
-                    outdated.extend(own.proposal.filter(|earlier| Some(*earlier) != id));
-                    (own.state, own.gave_text, own.proposal) = (State::Settled, true, id.or(own.proposal));
+
+                    (own.state, own.proposal) = (State::Settled, id);
                 }
             }
             Ok(())
         })?;
         // A text that a curator has turned down stays down. One that only lapsed comes back.
         for proposal in repeated {
-            let is_ours = |note: &str| [WITHDRAWN, OUTDATED].contains(&note);
             let was_rejected_here =
-                proposal.status == Status::Rejected && proposal.note.as_deref().is_some_and(is_ours);
+                proposal.status == Status::Rejected && proposal.note.as_deref() == Some(LAPSED);
             if !proposal.purged && (was_rejected_here || proposal.status == Status::Expired) {
                 workspace.reopen(&proposal)?;
                 report.proposed += 1;
             }
         }
-        self.reject(&outdated, OUTDATED)
+        self.reject_lapsed(ledger)
     }
 
     /// Whether the policy accepts it depends on how many people sent it.
@@ -167,11 +150,13 @@ impl Proposer<'_> {
         format!("Sent by {}.{parents}", count(skill.handles().len(), "member"))
     }
 
-    fn reject(&self, ids: &[Uuid], reason: &str) -> Result<()> {
-        let found: Vec<_> = ids.iter().map(|id| self.workspace.queue.find(*id)).collect::<Result<_>>()?;
-        let mut pending: Vec<_> =
-            found.into_iter().flatten().filter(|proposal| proposal.status == Status::Pending).collect();
-        pending.sort_by_key(|proposal| proposal.id);
-        self.workspace.reject_many(&pending, reason).map(drop)
+    /// Whatever no contribution stands behind, which covers what a killed run left.
+    fn reject_lapsed(&self, ledger: &Ledger) -> Result<()> {
+        let current: BTreeSet<_> =
+            ledger.skills.values().flat_map(Skill::standing).filter_map(|own| own.proposal).collect();
+        let mut lapsed =
+            self.workspace.matching(&Filter { channel: Some(Channel::Hub), ..Filter::pending() })?;
+        lapsed.retain(|proposal| !current.contains(&proposal.id));
+        self.workspace.reject_many(&lapsed, LAPSED).map(drop)
     }
 }

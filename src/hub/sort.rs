@@ -12,9 +12,11 @@ use crate::config::Hub;
 use crate::search::meaning::{Meanings, gist};
 use crate::search::overlap::Fingerprint;
 
-/// The share of their lines from which two texts are the same skill, or akin, whatever they are called.
+/// The share of their lines from which two texts are the same skill, or akin.
 const SAME_LINES: f32 = 0.8;
 const AKIN_LINES: f32 = 0.5;
+/// Skills made from one template share their lines, and differ in what they are for.
+const UNRELATED_BELOW: f32 = 0.5;
 
 /// What is compared. The ledger keeps this, and no skill's text.
 #[derive(Clone, Serialize, Deserialize)]
@@ -47,7 +49,7 @@ impl Features {
         let lines = ours.lines.similarity(&theirs.lines);
         let is_same = match (self.recipe, other.recipe) {
             (None, None) => {
-                meaning >= policy.same_from || (lines >= SAME_LINES && meaning >= policy.derived_from)
+                meaning >= policy.same_from || (lines >= SAME_LINES && meaning >= UNRELATED_BELOW)
             }
             (ours, theirs) => ours == theirs,
         };

@@ -377,3 +377,114 @@ fn hubs_that_run_at_once_propose_each_text_once() {
         assert_eq!(each(&hub.list(&["--status", "all"]), "status"), ["pending"]);
     }
 }
+
+#[test]
+#[cfg(debug_assertions)]
+fn after_any_mix_of_changes_and_kills_the_catalogue_has_what_the_outboxes_have() {
+    const TOPICS: [&str; 3] = ["steep oolong leaves", "ferment barley malt", "grind coffee beans"];
+    for seed in 0..4 {
+        let (org, mut random) = (Org::new(ACCEPT_ALL), fastrand::Rng::with_seed(seed));
+        let outboxes = ["a", "b"].map(|name| org.raw_member(name));
+        let mut sent = std::collections::BTreeMap::new();
+        for step in 0..10 {
+            let (member, topic) = (random.usize(..2), random.usize(..3));
+            let (outbox, name) = (&outboxes[member], format!("t{topic}"));
+            if random.bool() && sent.remove(&(topic, member)).is_some() {
+                std::fs::remove_dir_all(outbox.path(&format!("skills/{name}"))).unwrap();
+            } else {
+                sent.insert((topic, member), format!("Version {step}."));
+                outbox.write(
+                    &format!("skills/{name}/SKILL.md"),
+                    about(&name, TOPICS[topic], &[(1, &format!("Version {step}."))]),
+                );
+            }
+            outbox.commit_all();
+            org.hub.var("RENGA_FAIL_AT", format!("{}:crash", random.u8(1..40))).run(&["hub", "run"]);
+        }
+        org.run();
+        // Two contributors' updates may conflict, and then one waits. No text that has lapsed does.
+        for waiting in each(&org.hub.list(&[]), "id") {
+            let text = each(items(&org.hub.proposal(&waiting)["changes"]), "after").concat();
+            assert!(sent.values().any(|version| text.contains(version)), "seed {seed}: {text}");
+        }
+        let mut expected: Vec<String> = sent.keys().map(|(topic, _)| format!("skills/t{topic}")).collect();
+        expected.dedup();
+        assert_eq!(org.skills(), expected, "seed {seed}");
+        let handles: usize = org.records().iter().map(|record| items(&record["handles"]).len()).sum();
+        assert_eq!(handles, sent.len(), "seed {seed}");
+    }
+}
+
+#[test]
+#[ignore = "needs RENGA_CORPUS"]
+fn real_edits_are_merged_and_real_skills_are_not() {
+    let org = Org::new("[hub]\nminContributors = 3");
+    let outboxes = ["before", "after"].map(|name| org.raw_member(name));
+    let mut names = std::collections::HashSet::new();
+    for edit in corpus_lines("edits.jsonl") {
+        let name = edit["path"].as_str().unwrap().rsplit('/').nth(1).unwrap_or("skill").to_owned();
+        let texts = ["before", "after"].map(|side| edit[side].as_str().unwrap());
+        let is_sound = |text: &&str| org.hub.try_submit("skills/x", text, &["--dry-run"]).code == Some(0);
+        if similar::TextDiff::from_lines(texts[0], texts[1]).ratio() >= 0.8
+            && texts.iter().all(is_sound)
+            && names.insert(name.clone())
+        {
+            outboxes
+                .iter()
+                .zip(texts)
+                .for_each(|(outbox, text)| outbox.write(&format!("skills/{name}/SKILL.md"), text));
+        }
+    }
+    let [first, second] = outboxes.map(|outbox| {
+        outbox.commit_all();
+        counts(&org.run(), ["merged", "updated"]).map(|count| count as usize)
+    });
+    assert!(
+        names.len() > 100 && first[1] * 100 <= names.len() && second[0] * 10 >= names.len() * 9,
+        "{first:?} {second:?} of {}",
+        names.len()
+    );
+}
+
+/// Every later release must pass this with the same files.
+#[test]
+fn an_organisation_stored_in_format_1_opens_whole() {
+    let org = Org::new("");
+    let [author, user] = ["a", "b"].map(|name| org.member(name));
+    let stored: Value = serde_json::from_str(include_str!("../fixtures/org-format-1.json")).unwrap();
+    let restore = |repository: &Env, branch: &str, files: &Value| {
+        let work = Env::empty();
+        work.git(&["init", "-q"]);
+        for (path, text) in files.as_object().unwrap() {
+            let text = text.as_str().unwrap().replace("OUTBOX-a", &author.home().path("outbox.git"));
+            work.write(path, text.replace("OUTBOX-b", &user.home().path("outbox.git")));
+        }
+        work.commit_all();
+        work.git(&["push", "-qf", &repository.path(""), &format!("HEAD:refs/heads/{branch}")]);
+    };
+    restore(&org.ledger, "main", &stored["ledger"]);
+    restore(&author.home().at("outbox.git"), "main", &stored["outbox-a"]);
+    restore(&user.home().at("outbox.git"), "main", &stored["outbox-b"]);
+    org.hub
+        .write("skills/rollback/SKILL.md", stored["outbox-a"]["skills/rollback/SKILL.md"].as_str().unwrap());
+    org.hub.commit_all();
+    let report = org.hub.var("RENGA_NOW", "2027-01-03T00:00:00Z").ok(&["hub", "run"]);
+    assert_eq!(counts(&report, ["read", "new", "updated", "uses", "gifts"]), [2, 0, 0, 0, 0]);
+    assert_eq!(
+        org.catalogue.git(&["show", "renga-records:records.jsonl"]),
+        stored["records"].as_str().unwrap()
+    );
+
+    let kept = std::fs::read_dir(author.home().path(".local/share/renga/org"))
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .path();
+    std::fs::write(kept.join("gifts.json"), stored["gifts"].as_str().unwrap()).unwrap();
+    assert!(gifts(&author).is_empty());
+    assert_eq!(each(items(&author.ok(&["gifts", "--all"])["gifts"]), "date"), ["2027-01-02"]);
+    let uses = rusqlite::Connection::open(user.path(".git/renga/stash/uses.db")).unwrap();
+    uses.execute_batch(stored["uses"].as_str().unwrap()).unwrap();
+    assert_eq!(user.ok(&["usage"])["elsewhere"], json!({ "rollback": 1 }));
+}
