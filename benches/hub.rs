@@ -135,10 +135,6 @@ fn simulation() {
         .for_each(|(number, outbox)| publish(outbox, number..number + 1));
     run("Ten outboxes have a new skill");
     run("Nothing has changed");
-    println!(
-        "\nThe ledger's skills.json has {} bytes.",
-        org.ledger.git(&["cat-file", "-s", "main:skills.json"])
-    );
 }
 
 fn main() {

@@ -17,7 +17,8 @@ use crate::source::git::{Quota, RemoteBranch};
 
 const BRANCH: &str = "main";
 const MEMBERS: &str = "members.json";
-const SKILLS: &str = "skills.json";
+/// A folder of up to 256 files, since git hosts refuse large ones.
+const SKILLS: &str = "skills/";
 const QUOTA: Quota = Quota { files: 1000, bytes: limits::LEDGER_BYTES };
 
 pub struct Ledger {
@@ -129,29 +130,29 @@ impl Skill {
 impl Ledger {
     pub fn fetch(url: &str) -> Result<Self> {
         let branch = RemoteBranch::fetch(url, BRANCH, QUOTA)?;
-        let files = branch.files()?;
+        let mut files = branch.files()?;
         let people = files.get(MEMBERS).map(|file| stored::parse(MEMBERS, &file.bytes)).transpose()?;
-        let skills =
-            files.get(SKILLS).map(|file| stored::parse::<Skills<_>>(SKILLS, &file.bytes)).transpose()?;
-        if people.is_some() != skills.is_some() {
-            let message = format!("the ledger has only one of {MEMBERS} and {SKILLS}");
-            return Err(Error::new(
-                Code::QueueDamaged,
-                message,
-                "Restore the other from the ledger's history.",
-            ));
+        let mut skills = BTreeMap::new();
+        for (path, file) in files.extract_if(.., |path, _| path.starts_with(SKILLS)) {
+            skills.extend(stored::parse::<Skills<BTreeMap<_, _>>>(&path, &file.bytes)?.skills);
         }
-        Ok(Self {
-            branch,
-            files,
-            people: people.unwrap_or_default(),
-            skills: skills.map(|all| all.skills).unwrap_or_default(),
-        })
+        if people.is_none() && !skills.is_empty() {
+            let hint = "Restore it from the ledger's history, or name a repository that is empty.";
+            return Err(Error::new(Code::QueueDamaged, format!("the ledger has no {MEMBERS}"), hint));
+        }
+        Ok(Self { branch, files, people: people.unwrap_or_default(), skills })
     }
 
     pub fn save(&mut self, message: &str, now: Time) -> Result<()> {
-        self.files.insert(MEMBERS.to_owned(), stored::to_file(&self.people));
-        self.files.insert(SKILLS.to_owned(), stored::to_file(&Skills { skills: &self.skills }));
-        self.branch.save(&self.files, message, now).map(drop)
+        let mut shards: BTreeMap<u8, BTreeMap<_, _>> = BTreeMap::new();
+        for (asset, skill) in &self.skills {
+            shards.entry(Digest::of(asset.as_str().as_bytes()).0[0]).or_default().insert(asset, skill);
+        }
+        let mut files = self.files.clone();
+        files.insert(MEMBERS.to_owned(), stored::to_file(&self.people));
+        for (shard, skills) in shards {
+            files.insert(format!("{SKILLS}{shard:02x}.json"), stored::to_file(&Skills { skills }));
+        }
+        self.branch.save(&files, message, now).map(drop)
     }
 }
