@@ -44,7 +44,12 @@ pub fn carry(workspace: &Workspace, home: &Home, migrated: &mut Migrated) -> Res
     for (key, value) in entries(config).filter(|(key, _)| !UNDERSTOOD.contains(&key.as_str())) {
         let is_only_this_stash = key == "bundles" && entries(value).count() <= 1;
         if !is_only_this_stash && !value.as_array().is_some_and(Vec::is_empty) {
-            migrated.leave(format!("the setting {key}"), "renga has nothing like it");
+            let instead = match key.as_str() {
+                "output" => "set RENGA_FORMAT=json for JSON by default, and see --detail",
+                "semanticSearchMode" | "embedding" => "`renga model pull` turns on search by meaning",
+                _ => "renga has nothing like it",
+            };
+            migrated.leave(format!("the setting {key}"), instead);
         }
     }
     if policy.is_changed() {

@@ -10,12 +10,14 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, MatchKind};
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
 pub use patterns::Kind;
-use patterns::{BY_PLACE_IN_SPEECH, BY_SHAPE, CAPITALISED, details};
-use words::{is_common, is_public_host};
+use patterns::{BY_PLACE_IN_SPEECH, BY_SHAPE, BY_SHAPE_IN_DOCUMENTS, CAPITALISED, details};
+use words::{is_also_a_word, is_common, is_internal_host, is_public_host};
 
-use crate::base::text::scrub;
+use crate::base::text::{scrub, secrets};
 
 /// A private word that is longer than this is found inside other words too.
 const SHORT: usize = 6;
@@ -27,6 +29,7 @@ pub struct Glossary {
     /// The names of programs and their subcommands, which no guess may make private.
     tools: HashSet<String>,
     certain: HashSet<String>,
+    kept: HashSet<String>,
 }
 
 impl Glossary {
@@ -36,6 +39,11 @@ impl Glossary {
             self.certain.insert(word.to_lowercase());
             self.words.insert(word.to_lowercase(), kind);
         }
+    }
+
+    /// A detail that its owner says is not private.
+    pub fn keep(&mut self, detail: &str) {
+        self.kept.insert(detail.to_lowercase());
     }
 
     /// A name, and each of its parts.
@@ -50,7 +58,13 @@ impl Glossary {
         }
         let is_personal = matches!(kind, "name" | "user");
         let shortest_part = if is_personal { 3 } else { usize::MAX };
-        for word in parts.filter(|part| part.len() >= shortest_part && !is_common(part)).chain([name]) {
+        let is_telling =
+            |part: &&str| part.len() >= shortest_part && !is_common(part) && !is_also_a_word(part);
+        let is_korean = name.chars().count() == 3 && name.chars().all(|c| ('가'..='힣').contains(&c));
+        let given_name = (is_personal && is_korean).then(|| &name['가'.len_utf8()..]);
+        let words = parts.filter(is_telling).chain([name]).chain(given_name);
+        let unaccented = |word: &str| word.nfd().filter(|c| !is_combining_mark(*c)).nfc().collect();
+        for word in words.flat_map(|word| [word.to_owned(), unaccented(word)]) {
             if word.len() >= 3 && word.len() < 100 && word.contains(char::is_alphabetic) {
                 // A project's name is written with either, and in a sentence with neither.
                 let spellings =
@@ -147,11 +161,13 @@ impl Glossary {
         self.words.retain(|word, kind| {
             *kind == "user" || self.certain.contains(word) || !(self.tools.contains(word) || is_common(word))
         });
+        self.words.retain(|word, _| !self.kept.iter().any(|kept| kept.starts_with(word)));
         let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(self.words.keys());
         Anonymiser {
             finder: finder.expect("the words are short"),
             kinds: self.words.into_values().collect(),
             tools: self.tools,
+            kept: self.kept,
         }
     }
 }
@@ -160,6 +176,7 @@ pub struct Anonymiser {
     finder: AhoCorasick,
     kinds: Vec<Kind>,
     tools: HashSet<String>,
+    kept: HashSet<String>,
 }
 
 /// Anonymises the texts of one document. Each detail becomes a variable, the same one each time:
@@ -203,7 +220,7 @@ impl Anonymiser {
 }
 
 impl Pass<'_> {
-    /// A command, or text that was written to be shared.
+    /// A command, or what a model made of some.
     pub fn text(&mut self, text: &str) -> String {
         let mut text = scrub::without_secrets(text);
         // A secret in a link goes with the link, so it waits its turn.
@@ -213,6 +230,36 @@ impl Pass<'_> {
             text = self.replace(&text, private.map(|detail| (detail.range(), *kind)).collect());
         }
         self.replace(&text, self.anonymiser.known_words(&text))
+    }
+
+    /// A file of a skill. A person reads the result before it is shared, and it must still work.
+    pub fn document(&mut self, text: &str) -> String {
+        let mut text = scrub::without_literal_secrets(text);
+        let anonymiser = self.anonymiser;
+        let is_private = |kind: Kind, detail: &str| {
+            let host = host_of(detail.rsplit('@').next().unwrap_or(detail));
+            let is_telling = match kind {
+                "url" => is_internal_host(host) || detail.contains(secrets::STAND_IN),
+                "email" | "host" if detail.contains('@') => {
+                    !is_public_host(host) && !is_common(detail.split('@').next().unwrap_or(detail))
+                }
+                "home" | "user" => !is_common(detail.rsplit(['/', '\\']).next().unwrap_or(detail)),
+                _ => true,
+            };
+            (is_telling || anonymiser.knows_a_word_in(detail))
+                && !anonymiser.kept.contains(&detail.to_lowercase())
+        };
+        for (kind, pattern) in BY_SHAPE_IN_DOCUMENTS.iter() {
+            let private =
+                details(pattern, &text).into_iter().filter(|detail| is_private(kind, detail.as_str()));
+            text = self.replace(&text, private.map(|detail| (detail.range(), *kind)).collect());
+        }
+        self.replace(&text, anonymiser.known_words(&text))
+    }
+
+    /// What has been replaced, in lower case, but for secrets.
+    pub fn into_details(self) -> Vec<String> {
+        self.seen.into_iter().filter(|(kind, _)| *kind != "secret").map(|(_, detail)| detail).collect()
     }
 
     /// What a person said, in which a doubtful word goes too.
@@ -247,13 +294,12 @@ impl Pass<'_> {
     }
 }
 
+fn host_of(address: &str) -> &str {
+    address.split_once("://").map_or(address, |(_, rest)| rest).split(['/', ':']).next().unwrap_or_default()
+}
+
 fn is_harmless(kind: Kind, detail: &str) -> bool {
-    let host = detail
-        .split_once("://")
-        .map_or(detail, |(_, rest)| rest)
-        .split(['/', ':'])
-        .next()
-        .unwrap_or_default();
+    let host = host_of(detail);
     match kind {
         "url" => is_public_host(host) && !detail.contains('@'),
         "host" => {

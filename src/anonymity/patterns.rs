@@ -7,15 +7,18 @@ use regex::Regex;
 /// What a detail is, which is also the name of the variable that takes its place.
 pub type Kind = &'static str;
 
+const URL: &str =
+    r#"(?i)((?:[a-z][a-z0-9+]{1,15}://|git@[a-z0-9.-]+:)(?:\[secret\]|[^\s"'`<>)\]])*[^\s"'`<>)\].,;:!?])"#;
+const EMAIL: &str = r"([\p{L}0-9._%+-]+@[a-zA-Z0-9-]+(?:\.[a-zA-Z0-9-]+)*\.[a-zA-Z]{2,})";
+const LOGIN: &str = r#"(?:ssh|scp|rsync|sftp|mosh) (?:[^|;&\n]*? )?([a-zA-Z0-9._-]+@[a-zA-Z0-9._-]+)"#;
+const PHONE: &str = r"(\+[0-9]{1,3}[ -]?(?:[0-9]{2,4}[ -]?){2,4}[0-9]{2}|(?-u:\b)0[0-9]{1,3}-[0-9]{3,4}-[0-9]{4}|(?-u:\b)[0-9]{3}-[0-9]{3}-[0-9]{4})";
+
 /// In each, the first group is the detail. They are tried in this order.
 const SHAPES: [(Kind, &str); 16] = [
     ("secret", r"(\[secret\])"),
-    (
-        "url",
-        r#"(?i)((?:[a-z][a-z0-9+]{1,15}://|git@[a-z0-9.-]+:)(?:\[secret\]|[^\s"'`<>)\]])*[^\s"'`<>)\].,;:!?])"#,
-    ),
-    ("email", r"([\p{L}0-9._%+-]+@[a-zA-Z0-9-]+(?:\.[a-zA-Z0-9-]+)*\.[a-zA-Z]{2,})"),
-    ("host", r#"(?:ssh|scp|rsync|sftp|mosh) (?:[^|;&\n]*? )?([a-zA-Z0-9._-]+@[a-zA-Z0-9._-]+)"#),
+    ("url", URL),
+    ("email", EMAIL),
+    ("host", LOGIN),
     ("home", r#"(/(?:home|Users)/[^/\s"'`{]+|/root)/\."#),
     ("path", r#"((?:/home/|/Users/|(?i:[a-z]:[\\/]+users[\\/]+)|/root/|(?:~|\$HOME)/[^.\s])[^\s"'`:;,)]*)"#),
     (
@@ -44,14 +47,33 @@ const SHAPES: [(Kind, &str); 16] = [
         r#"(?:--(?:user|username|author|assignee|reviewer|owner)[ =]|USER(?:NAME)?=|user\.name |(?:psql|pg_[a-z]+) (?:[^|;&\n]*? )?-U ?|(?:mysql[a-z]*|login|curl|sudo) (?:[^|;&\n]*? )?-u ?)("[^"{]+"|'[^'{]+'|[\p{L}][\p{L}0-9._-]*)"#,
     ),
     ("user", r"(?:^|[\s(])@([a-zA-Z][a-zA-Z0-9_-]{2,})(?:$|[^/.a-zA-Z0-9_-]|\.(?:$|\s))"),
-    (
-        "phone",
-        r"(\+[0-9]{1,3}[ -]?(?:[0-9]{2,4}[ -]?){2,4}[0-9]{2}|(?-u:\b)0[0-9]{1,3}-[0-9]{3,4}-[0-9]{4}|(?-u:\b)[0-9]{3}-[0-9]{3}-[0-9]{4})",
-    ),
+    ("phone", PHONE),
     (
         "name",
         r"([가-힣]{2,4}) ?(?:님|씨|팀장|과장|대리|부장|선임|책임)|([\p{Han}\p{Katakana}]{1,5})(?:さん|様|くん|氏|先生|女士|经理)",
     ),
+];
+
+/// For what was written to be read, and is full of code and public links: only what is sure.
+const IN_DOCUMENTS: [(Kind, &str); 9] = [
+    ("url", URL),
+    ("email", EMAIL),
+    ("host", LOGIN),
+    ("home", r"(?:^|[^\w.\]}-])((?:/(?:home|Users)/|(?i:[a-z]:[\\/]+users[\\/]+))[\w.-]+)"),
+    (
+        "host",
+        r"(?i)((?:[a-z0-9-]+\.)+(?:corp|intra|intranet|lan)|(?:[a-z]+[0-9-][a-z0-9-]*\.)(?:[a-z0-9-]+\.)*(?:internal|local))(?:$|[^a-z0-9_.(-]|\.(?:$|\s))",
+    ),
+    (
+        "host",
+        r"(?:^|[^0-9a-zA-Z.])((?:10\.[0-9]{1,3}|192\.168|172\.(?:1[6-9]|2[0-9]|3[01]))\.[0-9]{1,3}\.[0-9]{1,3})(?:$|[^0-9/])",
+    ),
+    (
+        "user",
+        r"(?i:ask|cc|ping|contact|thanks|notify|tell|by),? @([a-zA-Z][a-zA-Z0-9_-]{2,})(?:$|[^/(a-zA-Z0-9_-])",
+    ),
+    ("phone", PHONE),
+    ("secret", r"(\[secret\])"),
 ];
 
 /// What a person's sentence may give away besides: two capitalised words, or one where a person or a
@@ -78,6 +100,7 @@ fn compile(patterns: &[(Kind, &str)]) -> Vec<(Kind, Regex)> {
 }
 
 pub static BY_SHAPE: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| compile(&SHAPES));
+pub static BY_SHAPE_IN_DOCUMENTS: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| compile(&IN_DOCUMENTS));
 pub static BY_PLACE_IN_SPEECH: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| compile(&IN_SPEECH));
 /// In doubt, any capitalised word inside a sentence is a name.
 pub static CAPITALISED: LazyLock<Regex> =

@@ -34,6 +34,24 @@ pub fn is_common(word: &str) -> bool {
     ALL.contains(&*word) || word.strip_suffix('s').is_some_and(|one| one.len() > 3 && ALL.contains(one))
 }
 
+/// A name that is an everyday word too. Replaced where it is that word, it would leave a gap that
+/// anyone can fill, with a label that says whose name it is.
+pub fn is_also_a_word(name: &str) -> bool {
+    const NAMES: &str = "art best bill black brown chase cook cross day field grant gray green hall hill hope king lane light little \
+        long love major mark max may min page park pat price ray rich rose sharp short small stone strong sun wait white will young";
+    NAMES.split(' ').any(|word| word.eq_ignore_ascii_case(name))
+}
+
+/// Whether a host is one that only a company's own network knows.
+pub fn is_internal_host(host: &str) -> bool {
+    let is_address = host.parse().is_ok_and(|address: std::net::Ipv4Addr| address.is_private());
+    is_address
+        || host
+            .split('.')
+            .skip(1)
+            .any(|label| ["corp", "internal", "intra", "intranet", "lan", "local"].contains(&label))
+}
+
 /// Whether a link to this host says nothing of who made it. Code hosts are not among them: their
 /// paths name owners and repositories.
 pub fn is_public_host(host: &str) -> bool {

@@ -39,6 +39,12 @@ impl File {
 /// Files by their path from the stash's root.
 pub type Files = BTreeMap<String, File>;
 
+/// The text of the main file among `files`, or none.
+pub fn main_text<'a>(asset: &AssetRef, files: &'a Files) -> std::borrow::Cow<'a, str> {
+    let main = files.iter().find(|(path, _)| asset.is_main_path(path));
+    crate::base::text::decode(main.map_or(&[], |(_, file)| &file.bytes))
+}
+
 /// An asset as it stands in the working tree.
 #[derive(Clone, Debug, Default)]
 pub struct Live {

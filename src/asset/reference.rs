@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::path;
 use crate::base::error::{Code, Error, Result};
-use crate::base::text::one_line;
+use crate::base::text::{self, one_line};
 
 pub const SKILL_FILE: &str = "SKILL.md";
 
@@ -184,7 +184,10 @@ impl FromStr for AssetRef {
         let Some((kind, rest)) = short.split_once(['/', ':']).filter(|(kind, _)| !kind.is_empty()) else {
             return Err(Error::usage(
                 format!("`{}` is not a ref", one_line(text)),
-                "A ref is a type and a name, such as skills/pdf or lessons/flaky-tests.",
+                format!(
+                    "A ref is a type and a name, such as skills/{}.",
+                    Some(text::slug(text)).filter(|name| !name.is_empty()).unwrap_or("pdf".to_owned())
+                ),
             ));
         };
         let kind: AssetType = kind.parse()?;

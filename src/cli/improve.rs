@@ -78,6 +78,12 @@ fn summary(page: &mut Page, context: &Context, improved: &Improved) {
         count(improved.proposals.len(), "proposal"),
         count(improved.tasks, "task")
     ));
+    if improved.proposals.is_empty() && !improved.held_back {
+        page.push(Line::of(
+            DIM,
+            "  A proposal needs a task or a correction that recurs in separate conversations, and is new.",
+        ));
+    }
     let left = &improved.left_out;
     let notes = [
         (accepted, "accepted by the profile's rule"),

@@ -9,7 +9,7 @@ use crate::base::error::{IoContext, Result};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga man ~/.local/share/man/man1")]
 pub struct Args {
-    /// The folder to write them in
+    /// The folder to write them in: `man1`, in a folder on your MANPATH
     dir: PathBuf,
 }
 

@@ -39,7 +39,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         migrated.settings.iter().for_each(|setting| page.say(format!("  and {setting}")));
         if migrated.unknown_base > 0 {
             page.say(format!(
-                "{} need a careful look: akm kept no base, and the file may have changed since.",
+                "{} need a careful look: akm kept no base, and the file may have changed since. `renga review` marks each with `unknown-base`.",
                 count(migrated.unknown_base, "pending proposal")
             ));
         }

@@ -1,7 +1,7 @@
 use super::page::{BOLD, DIM, GOOD, Line, PLAIN};
 use super::{Context, Done, render};
 use crate::base::error::Result;
-use crate::base::text::count;
+use crate::base::text::{count, one_line};
 use crate::cli::completions;
 use crate::org::membership::Membership;
 
@@ -63,7 +63,9 @@ fn pull(context: &Context) -> Result<()> {
         page.say(format!("The catalogue has {skills}. {} {uses}.", context.verb("Sent", "send")));
         for own in &pulled.published {
             let standing = match &own.listed_as {
-                None => "not in the catalogue yet".to_owned(),
+                None => own.unlisted.as_deref().map_or("not proposed yet".to_owned(), |why| {
+                    one_line(why).trim_end_matches('.').to_owned()
+                }),
                 Some(listed) if *listed == own.asset => "in the catalogue".to_owned(),
                 Some(listed) => format!("in the catalogue as {listed}"),
             };

@@ -13,6 +13,9 @@ pub struct Args {
     /// A live skill
     #[arg(value_name = "REF", add = completions::refs())]
     asset: String,
+    /// Leave this detail as it is, though it looks private; may be repeated
+    #[arg(long, value_name = "TEXT", conflicts_with = "withdraw")]
+    keep: Vec<String>,
     /// Take it back
     #[arg(long)]
     withdraw: bool,
@@ -31,7 +34,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         })?;
         return Ok(Done::Wholly);
     }
-    let publication = workspace.publication(&asset)?;
+    let publication = workspace.publication(&asset, &args.keep)?;
     context
         .confirm("Send exactly this to everyone in the organisation?", |page| preview(page, &publication))?;
     let changed = workspace.publish(&asset, &publication)?;
@@ -51,17 +54,22 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
 }
 
 fn preview(page: &mut Page, publication: &Publication) {
-    for (path, file) in &publication.files {
-        let note = if publication.anonymised.contains(path) {
-            "  private details are now {{variables}}"
-        } else {
-            ""
-        };
-        page.push(Line::of(BOLD, path).and(DIM, note));
+    for (path, file) in &publication.content.files {
+        page.push(Line::of(BOLD, path));
         page.quote("│ ", file.text().unwrap_or_default());
         page.gap();
     }
-    for path in &publication.left_out {
+    if let details @ [_, ..] = publication.content.replaced.as_slice() {
+        page.say(format!("Replaced by {{{{variables}}}}: {}", details.join(", ")));
+        page.push(Line::of(
+            DIM,
+            "--keep TEXT leaves one as it is, such as an everyday word whose gap would be guessed.",
+        ));
+    }
+    if publication.is_update {
+        page.say(format!("This takes the place of the {} that you published.", publication.asset));
+    }
+    for path in &publication.content.left_out {
         page.push(Line::of(
             WARY,
             format!("{path} is left out: it is not text, so it cannot be checked for names."),

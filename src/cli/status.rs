@@ -31,6 +31,12 @@ pub fn run(context: &Context) -> Result<Done> {
                 }
                 None => page.say("Nothing is waiting."),
             }
+            if status.unsynced > 0 {
+                page.say(format!(
+                    "The team and CI have not heard of {}. Run `renga sync`.",
+                    count(status.unsynced, "decision")
+                ));
+            }
             let most = if context.detail == Detail::Full { usize::MAX } else { 10 };
             let mut section =
                 |title: &str, lines: Vec<Line>, hint: &str| section(page, title, lines, hint, most);

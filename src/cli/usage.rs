@@ -38,6 +38,10 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             page.heading(format!("Accepted, and never used ({})", usage.never_used.len()));
             usage.never_used.iter().for_each(|asset| page.say(format!("  {asset}")));
         }
+        if context.detail == Detail::Full && !usage.elsewhere.is_empty() {
+            page.heading("Outside this stash");
+            usage.elsewhere.iter().for_each(|(name, uses)| page.say(format!("  {name}  {uses}")));
+        }
         page.gap();
         let unlisted = usage.skills.len() - listed.len() - if lists_all { 0 } else { usage.never_used.len() };
         let notes = [

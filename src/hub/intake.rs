@@ -7,7 +7,7 @@ use super::run::{Listing, Problem, Report};
 use super::sort::{Features, Kinship, sort};
 use crate::asset::front_matter::Document;
 use crate::asset::lineage::Lineage;
-use crate::asset::{AssetRef, AssetType, Digest, Files, path};
+use crate::asset::{AssetRef, AssetType, Digest, Files, main_text, path};
 use crate::base::error::{Error, Result};
 use crate::base::progress::{Amount, Progress};
 use crate::base::{parallel, text};
@@ -134,6 +134,13 @@ impl Ledger {
         // A folder of skills cannot be a skill too.
         names.extend(places.iter().flat_map(|asset| path::folders(asset.as_str())).map(path::fold));
         for (arrival, kin) in arrivals.iter().zip(sorted) {
+            // Someone who keeps two skills side by side means both.
+            let is_twin = |other: usize| {
+                !arrival.offer.features.is_recipe()
+                    && self.skills[&places[other]].standing().any(|own| own.member == arrival.member)
+            };
+            let kin =
+                kin.map(|(kinship, other)| (if is_twin(other) { Kinship::Derived } else { kinship }, other));
             let place = match kin {
                 Some((Kinship::Same, other)) => places[other].clone(),
                 _ => self.add(arrival, kin.map(|(_, parent)| &places[parent]), &mut names, listing)?,
@@ -211,13 +218,18 @@ impl Ledger {
         names: &mut HashSet<String>,
         listing: &Listing,
     ) -> Result<AssetRef> {
-        let mut free = text::numbered(arrival.asset.name())
-            .filter(|name| !names.contains(&path::fold(&format!("skills/{name}"))));
-        let asset = AssetRef::new(AssetType::Skill, &free.next().unwrap_or_default())?;
+        // Those who took a skill that was withdrawn must not get a stranger's as its update.
+        let is_free = |name: &String| {
+            let folded = path::fold(&format!("skills/{name}"));
+            !names.contains(&folded)
+                && self.people.retired.get(&folded).is_none_or(|last| last == arrival.member)
+        };
+        let asset = AssetRef::new(
+            AssetType::Skill,
+            &text::numbered(arrival.asset.name()).find(is_free).unwrap_or_default(),
+        )?;
         names.insert(path::fold(asset.as_str()));
-        let main = arrival.offer.files.iter().find(|(path, _)| arrival.asset.is_main_path(path));
-        let named =
-            Lineage::of(&Document::parse(main.and_then(|(_, file)| file.text()).unwrap_or_default())).parents;
+        let named = Lineage::of(&Document::parse(&main_text(arrival.asset, &arrival.offer.files))).parents;
         let mut parents: Vec<AssetRef> =
             named.into_iter().filter(|parent| listing.live.contains(parent)).chain(akin.cloned()).collect();
         parents.sort();

@@ -33,6 +33,9 @@ pub struct People {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub running: Option<Lease>,
     pub members: BTreeMap<String, Member>,
+    /// The refs of withdrawn skills, in folded case, each with the one member who may use it again.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub retired: BTreeMap<String, String>,
 }
 
 /// Keeps a hub on another machine from proposing the same texts at the same time.

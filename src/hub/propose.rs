@@ -6,7 +6,7 @@ use super::HUB;
 use super::intake::Deliveries;
 use super::ledger::{Ledger, Skill, State};
 use super::run::{Listing, Problem, Report};
-use crate::asset::{AssetRef, Files};
+use crate::asset::{AssetRef, Files, path};
 use crate::base::error::{Code, Result};
 use crate::base::text::count;
 use crate::org::rename::renamed;
@@ -49,12 +49,13 @@ impl Proposer<'_> {
             match skill.contributions.first_mut() {
                 _ if gone.is_empty() => {}
                 Some(next) if gave_text && !is_covered => next.put_forward(),
-                None if !skill.is_curated => abandoned.push(asset.clone()),
+                None if !skill.is_curated => abandoned.push((asset.clone(), gone[0].member.clone())),
                 _ => {}
             }
         }
         let (workspace, nothing) = (self.workspace, Files::new());
-        for asset in abandoned {
+        for (asset, last) in abandoned {
+            ledger.people.retired.insert(path::fold(asset.as_str()), last);
             ledger.skills.remove(&asset);
             let revision = Revision {
                 profile: None,
@@ -82,6 +83,9 @@ impl Proposer<'_> {
                     continue;
                 }
                 let (people, reason) = (skill.handles().len(), self.reason(asset, skill));
+                // One person's text takes the place of another's only by a curator's choice.
+                let is_shared_text = self.listing.live.contains(asset)
+                    && skill.standing().filter(|own| own.gave_text).count() > 1;
                 let mut due: Vec<_> =
                     skill.contributions.iter_mut().filter(|own| own.state == State::Due).collect();
                 due.sort_by_key(|own| own.digest);
@@ -91,9 +95,12 @@ impl Proposer<'_> {
                         .and_then(|delivery| delivery.offers.get(&own.asset)?.as_ref().ok());
                     let Some(offer) = offer.filter(|offer| offer.digest == own.digest) else { continue };
                     let files = renamed(&offer.files, &own.asset, asset);
-                    let made = match workspace
-                        .queue_revision(&view, self.revision(asset, &files, reason.clone(), people))
-                    {
+                    let mut revision = self.revision(asset, &files, reason.clone(), people);
+                    if is_shared_text {
+                        revision.profile = None;
+                        revision.reason += " Another contributor has sent a text for it too.";
+                    }
+                    let made = match workspace.queue_revision(&view, revision) {
                         Err(error) if matches!(error.code, Code::InvalidProposal | Code::LimitExceeded) => {
                             report.problems.push(Problem::of(&own.member, &error));
                             None

@@ -150,7 +150,8 @@ pub fn run(stash: Stash, run: Run, progress: &'static dyn Progress) -> Result<Re
         failpoint::pass("hub: settle")?;
         ledger.save("Settle with the catalogue", now)?;
         failpoint::pass("hub: publish the records")?;
-        let files = [(records::FILE.to_owned(), Records::to_file(ledger.records(&live)))].into();
+        let files =
+            [(records::FILE.to_owned(), Records::to_file(&ledger.records(&live, &workspace.queue)?))].into();
         RemoteBranch::fetch(&copy.catalogue, records::BRANCH, records::QUOTA)?.save(
             &files,
             "Count uses and gifts",

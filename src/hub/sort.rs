@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::asset::front_matter::Document;
 use crate::asset::recipe::{RECIPE_FILE, Recipe};
-use crate::asset::{AssetRef, Digest, Files, path};
+use crate::asset::{AssetRef, Digest, Files, main_text, path};
 use crate::base::error::Result;
-use crate::base::{parallel, text};
+use crate::base::parallel;
 use crate::config::Hub;
 use crate::search::meaning::{Meanings, gist};
 use crate::search::overlap::Fingerprint;
@@ -30,16 +30,17 @@ pub struct Features {
 
 impl Features {
     pub fn of(asset: &AssetRef, files: &Files) -> Self {
-        let main = files.iter().find(|(path, _)| asset.is_main_path(path));
-        let text = text::decode(main.map_or(&[], |(_, file)| &file.bytes));
-        let document = Document::parse(&text);
         let recipe = files.get(&path::join(asset.as_str(), RECIPE_FILE));
         Self {
-            gist: gist(asset, &document.summary()),
-            fingerprint: Fingerprint::of(&document.summary(), document.body),
+            gist: gist(asset, &Document::parse(&main_text(asset, files)).summary()),
+            fingerprint: Fingerprint::of_skill(asset, files),
             recipe: recipe
                 .map(|file| Recipe::parse(&file.bytes).map_or(file.digest(), |recipe| recipe.identity())),
         }
+    }
+
+    pub fn is_recipe(&self) -> bool {
+        self.recipe.is_some()
     }
 
     /// With no model, the words that the descriptions share stand in for their meaning.

@@ -6,9 +6,11 @@ use super::intake::Deliveries;
 use super::ledger::{Ledger, Skill};
 use crate::asset::AssetRef;
 use crate::base::clock::Time;
+use crate::base::error::Result;
 use crate::config::Hub;
 use crate::org::outbox::first_day_of_use;
 use crate::org::records::{GiftEvent, Occasion, Record};
+use crate::queue::{Filter, Queue, Status};
 
 const MILESTONES: [usize; 3] = [10, 100, 1000];
 
@@ -58,14 +60,37 @@ impl Ledger {
         occasions.into_iter().filter_map(give).count()
     }
 
-    pub fn records(&self, live: &BTreeSet<AssetRef>) -> impl Iterator<Item = Record> {
-        self.listed(live).map(|(asset, skill)| Record {
-            asset: asset.clone(),
-            handles: skill.handles(),
-            uses: skill.uses,
-            parents: skill.parents.iter().filter(|parent| live.contains(parent)).cloned().collect(),
-            gifts: skill.gifts.clone(),
-        })
+    /// Of the live skills, and of those that the queue has shown to everyone.
+    pub fn records(&self, live: &BTreeSet<AssetRef>, queue: &Queue) -> Result<Vec<Record>> {
+        let mut records = Vec::new();
+        for (asset, skill) in &self.skills {
+            let mut record = Record {
+                asset: asset.clone(),
+                handles: skill.handles(),
+                uses: skill.uses,
+                parents: Vec::new(),
+                gifts: skill.gifts.clone(),
+                unlisted: None,
+            };
+            if live.contains(asset) {
+                record.parents.extend(skill.parents.iter().filter(|parent| live.contains(parent)).cloned());
+            } else if let Some(last) = queue
+                .proposals(&Filter::on(asset))?
+                .pop()
+                .filter(|_| skill.standing().any(|own| own.proposal.is_some()))
+            {
+                record.unlisted = Some(match (last.status, last.note) {
+                    (Status::Pending, _) => "waiting for a curator".to_owned(),
+                    (Status::Rejected, Some(reason)) => format!("rejected: {reason}"),
+                    (Status::Expired, _) => "expired, as no curator decided it".to_owned(),
+                    _ => "taken out by a curator".to_owned(),
+                });
+            } else {
+                continue;
+            }
+            records.push(record);
+        }
+        Ok(records)
     }
 
     fn listed(&self, live: &BTreeSet<AssetRef>) -> impl Iterator<Item = (&AssetRef, &Skill)> {

@@ -37,6 +37,8 @@ pub struct Standing {
     pub asset: AssetRef,
     /// Its ref in the catalogue, once it is there.
     pub listed_as: Option<AssetRef>,
+    /// Or else what has become of its proposal, if the hub has made one.
+    pub unlisted: Option<String>,
 }
 
 impl Workspace {
@@ -59,13 +61,15 @@ impl Workspace {
             catalogue.workspace.searcher().live_skills(Freshness::Exact)?;
         }
         let handles: Vec<String> = outbox.skills.keys().map(|skill| outbox.handle(skill)).collect();
-        let standing = |(asset, handle): (&AssetRef, &String)| Standing {
-            asset: asset.clone(),
-            listed_as: catalogue
-                .records()
-                .mentioning(handle)
-                .find(|record| record.handles.contains(handle))
-                .map(|record| record.asset),
+        let standing = |(asset, handle): (&AssetRef, &String)| {
+            let record =
+                catalogue.records().mentioning(handle).find(|record| record.handles.contains(handle));
+            let unlisted = record.as_ref().and_then(|record| record.unlisted.clone());
+            Standing {
+                asset: asset.clone(),
+                listed_as: record.map(|record| record.asset).filter(|_| unlisted.is_none()),
+                unlisted,
+            }
         };
         Ok(Pulled {
             skills: skills.len(),

@@ -22,6 +22,9 @@ pub struct Record {
     pub parents: Vec<AssetRef>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gifts: Vec<GiftEvent>,
+    /// For a skill that is not live: what has become of its proposal.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unlisted: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,9 +49,9 @@ pub enum Occasion {
 pub struct Records(pub String);
 
 impl Records {
-    pub fn to_file(records: impl Iterator<Item = Record>) -> File {
+    pub fn to_file(records: &[Record]) -> File {
         let line = |record| serde_json::to_string(&record).expect("keys are text") + "\n";
-        File::new(records.map(line).collect::<String>().into_bytes(), false)
+        File::new(records.iter().map(line).collect::<String>().into_bytes(), false)
     }
 
     pub fn of(&self, asset: &AssetRef) -> Option<Record> {

@@ -14,7 +14,10 @@ const RUNNER: &str = include_str!("companion.py");
 const MAIN: &str = r#"if __name__ == "__main__":
     import sys
 
-    run = Run(RECIPE, {key: value for key, _, value in (word.partition("=") for word in sys.argv[1:])})
+    try:
+        run = Run(RECIPE, {key: value for key, _, value in (word.partition("=") for word in sys.argv[1:])})
+    except RuntimeError as error:
+        sys.exit(f"{error}\nusage: {sys.argv[0]} " + " ".join(f"{key}=VALUE" for key in RECIPE["values"]))
     for number in range(1, len(RECIPE["procedure"]["steps"]) + 1):
         run.step(number)
     run.finish()

@@ -124,17 +124,25 @@ impl Workspace {
             let files = self.uncommitted(&checkout)?.into_iter().filter(|(_, path)| paths.contains(path));
             unreviewed.extend(files.map(|(asset, path)| OutsideChange { asset: asset.into(), path }));
         }
-        let problem = |change: OutsideChange| {
-            Problem {
+        let contested = self.queue.assets(&Filter { contested: true, ..Filter::default() })?;
+        let hint = |asset: &String| match () {
+            () if contested.contains(asset) => {
+                "A proposal on it is contested: `renga status` names it. Settle that, and sync."
+            }
+            () if staged => {
+                "`renga proposal capture` moves the edit into the queue, where it can be accepted."
+            }
+            () => {
+                "If it was accepted, run `renga sync` where that happened. If not, take it out of the branch and submit it as a proposal."
+            }
+        };
+        let problem = |change: OutsideChange| Problem {
             kind: "unreviewed",
             message: format!("{} changed, and no accepted proposal accounts for it", one_line(&change.path)),
-            hint:
-                "If it was accepted, run `renga sync` where that happened. If not, take it out of the branch and submit it as a proposal."
-                    .to_owned(),
+            hint: hint(&change.asset).to_owned(),
             id: None,
             asset: Some(change.asset),
             file: Some(change.path),
-        }
         };
         let problems: Vec<Problem> = unreviewed.into_iter().map(problem).collect();
         Ok(Checked { ok: problems.is_empty(), pending: self.pending_count()?, problems })

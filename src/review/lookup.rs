@@ -3,7 +3,7 @@
 use super::Workspace;
 use crate::base::error::{Code, Error, Result};
 use crate::base::text::one_line;
-use crate::queue::{Filter, Proposal, Status};
+use crate::queue::{Channel, Filter, Proposal, Status};
 
 impl Workspace {
     /// By id, by any unique start of an id, or by a ref that exactly one proposal fits.
@@ -20,6 +20,10 @@ impl Workspace {
         };
         if !is_id && candidates.iter().any(|proposal| fitting.contains(&proposal.status)) {
             candidates.retain(|proposal| fitting.contains(&proposal.status));
+        }
+        // Beside a proposal from akm, the write that migrated its asset is not what is meant.
+        if !is_id && candidates.iter().any(|proposal| proposal.channel == Channel::Akm) {
+            candidates.retain(|proposal| proposal.channel != Channel::Direct);
         }
         let name = one_line(name);
         match candidates.len() {

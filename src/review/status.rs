@@ -17,6 +17,8 @@ use crate::source::git::{Checkout, Repo};
 use crate::source::{View, scan};
 
 /// "Soon" for an expiry, and "lately" for an automatic accept.
+/// The note of the queue's position at the last sync.
+pub const SYNCED_TO: &str = "synced-to";
 pub const WEEK: u32 = 7;
 /// How far back history is compared with the queue.
 pub const HISTORY_DAYS: u32 = 30;
@@ -40,6 +42,8 @@ pub struct Overview {
     pub not_on_branch: Vec<Listed>,
     /// Accepted here in a commit that no remote is known to have.
     pub unpushed: Vec<Listed>,
+    /// Accepts and reverts since the last sync, which CI does not know of yet.
+    pub unsynced: usize,
 }
 
 /// What history shows, kept until a commit, a decision or a new day could change it.
@@ -93,7 +97,19 @@ impl Workspace {
             not_on_branch: by_id(&comparison.absent)?,
             unpushed: by_id(&comparison.unpushed)?,
             unreviewed: comparison.unreviewed,
+            unsynced: self.unsynced_landings()?,
         })
+    }
+
+    fn unsynced_landings(&self) -> Result<usize> {
+        let mut landings = 0;
+        if let Some(position) = self.queue.note(SYNCED_TO)? {
+            self.queue.each_event(position, |_, event| {
+                landings += usize::from(event.is_some_and(|event| event.action.landing().is_some()));
+                Ok(())
+            })?;
+        }
+        Ok(landings)
     }
 
     /// Each uncommitted file of an asset, by its path in the repository.

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use super::meaning::{Meanings, gist};
 use super::sketch::Sketch;
 use super::{Searcher, terms};
-use crate::asset::AssetRef;
 use crate::asset::front_matter::Document;
+use crate::asset::{AssetRef, Files, main_text};
 use crate::base::error::Result;
 use crate::base::parallel;
 
@@ -32,6 +32,16 @@ impl Fingerprint {
             description: Sketch::of(stems),
             lines: Sketch::of(lines.filter(|line| line.len() >= SHORTEST_LINE)),
         }
+    }
+
+    pub fn of_skill(asset: &AssetRef, files: &Files) -> Self {
+        let text = main_text(asset, files);
+        let document = Document::parse(&text);
+        Self::of(&document.summary(), document.body)
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.compare(other, None).is_some()
     }
 
     /// The strongest likeness that counts as an overlap.

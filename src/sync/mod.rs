@@ -20,7 +20,7 @@ use crate::base::error::{Code, Error, IoContext, Result};
 use crate::base::text::one_line;
 use crate::queue::{Filter, Proposal};
 use crate::review::init::STARTED_HERE;
-use crate::review::status::SYNCED_WITH;
+use crate::review::status::{SYNCED_TO, SYNCED_WITH};
 use crate::review::{Listed, Workspace};
 use crate::source::git::Trees;
 use crate::source::write::store_objects;
@@ -103,6 +103,7 @@ impl Workspace {
         }
         self.queue.write(|| {
             self.queue.set_note(&remote.note_name(&self.stash), &bookmark)?;
+            self.queue.set_note(SYNCED_TO, &bookmark.offered)?;
             self.queue.set_note(SYNCED_WITH, &remote.shown_name())
         })?;
         let listed =

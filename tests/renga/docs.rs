@@ -62,9 +62,14 @@ fn the_shell_blocks_run() {
     let pages = [
         (include_str!("../../docs/guide.md"), "Reverted"),
         (include_str!("../../docs/organisation.md"), "Someone used your"),
+        (include_str!("../../docs/team.md"), "Connect Claude Code"),
     ];
     for (page, outcome) in pages {
-        let ran = Env::empty().installed().run_program("sh", &["-ec", &blocks(page, "sh")], "");
+        let env = Env::empty();
+        if page.starts_with("# Teams") {
+            env.git(&["clone", "-q", &org::bare(&env, "remote.git").path(""), "."]);
+        }
+        let ran = env.installed().run_program("sh", &["-ec", &blocks(page, "sh")], "");
         assert_eq!(ran.code, Some(0), "{ran:?}");
         assert!(ran.out.contains(outcome), "{ran:?}");
     }

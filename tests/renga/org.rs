@@ -199,7 +199,7 @@ fn a_skill_waits_for_enough_people_and_can_be_taken_back() {
     first.share("brew", &brew(&[(1, "First.")]));
     org.run();
     first.share("again", &brew(&[(1, "First.")]).replace("name: brew", "name: again"));
-    assert_eq!(counts(&org.run(), ["waiting", "proposed"]), [1, 0]);
+    assert_eq!(counts(&org.run(), ["waiting", "proposed"]), [2, 0]);
     assert!(!org.catalogue.every_object().contains("brew"));
     first.ok(&["publish", "skills/again", "--withdraw"]);
     org.run();
@@ -231,6 +231,7 @@ fn a_withdrawn_text_can_be_sent_again_and_a_rejected_one_stays_down() {
     assert_eq!(withdraw_and_publish(), 1);
     org.hub.decide("reject", "skills/brew").ok();
     assert_eq!(withdraw_and_publish(), 0);
+    assert_eq!(member.ok(&["org", "pull"])["published"][0]["unlisted"], "rejected: No.");
 }
 
 #[test]
@@ -487,4 +488,71 @@ fn an_organisation_stored_in_format_1_opens_whole() {
     let uses = rusqlite::Connection::open(user.path(".git/renga/stash/uses.db")).unwrap();
     uses.execute_batch(stored["uses"].as_str().unwrap()).unwrap();
     assert_eq!(user.ok(&["usage"])["elsewhere"], json!({ "rollback": 1 }));
+}
+
+#[test]
+fn code_and_public_links_survive_publishing_and_private_details_do_not() {
+    let org = Org::new("");
+    let member = org.member("mgrant");
+    member.git(&["config", "user.name", "Mark Núñez"]);
+    let sound = "@dataclass\npassword = os.environ[\"PW\"]\ntoken = get_token()\nimport scipy.io, threading.local\n\
+        ssh into the server, in $HOME/out or /home/user/x\ncurl -u https://docs.acme.dev/api https://github.com/psf/requests\n\
+        Mark it as done. 仕様を読む。\n";
+    let private = [
+        "Nunez",
+        "Mark Núñez",
+        "https://github.com/mgrant/dots",
+        "ann@acme.dev",
+        "/Users/annika",
+        "db-3.prod.internal",
+        "10.2.3.4",
+        "http://wiki.acme.corp/x",
+        "hunter22",
+    ];
+    let details = private.join("\n").replace("hunter", "PASSWORD=hunter");
+    let text = format!(
+        "---\nname: x\ndescription: Núñez way to wax skis\nauthors: [zq-nightjar, zq-owl]\n---\n{sound}{details}\n"
+    );
+    let sent = member.share("x", &text)["files"]["skills/x/SKILL.md"].as_str().unwrap().to_owned();
+    assert!(sent.contains(sound), "{sent}");
+    private
+        .iter()
+        .chain(&["nightjar", "owl", "annika"])
+        .for_each(|detail| assert!(!sent.contains(detail), "{sent}"));
+    assert_eq!(
+        renga::asset::front_matter::Document::parse(&sent).front_matter.unwrap().fault,
+        None,
+        "{sent}"
+    );
+    assert!(
+        member.ok(&["publish", "skills/x", "--keep", "10.2.3.4", "--yes"])["files"]
+            .to_string()
+            .contains("10.2.3.4")
+    );
+}
+
+#[test]
+fn no_skill_silently_takes_the_place_of_another() {
+    let org = Org::new(ACCEPT_ALL);
+    let [first, second] = ["quillfeather", "marrowgate"].map(|name| org.member(name));
+    first.share("brew", &brew(&[]));
+    let other_stash = first.home().at("other");
+    other_stash.ok(&["init"]);
+    assert_eq!(other_stash.share("brew", &about("brew", "ferment barley malt", &[]))["ref"], "skills/brew-2");
+    org.run();
+    let otherwise = |name: &str, line: &str| {
+        format!("---\nname: {name}\ndescription: How to steep oolong leaves.\n---\n{line}\n")
+    };
+    first.share("twin", &otherwise("twin", "Cold, overnight."));
+    second.share("brew", &otherwise("brew", "In a pan."));
+    org.run();
+    second.share("brew", &otherwise("brew", "In a clean pan."));
+    assert_eq!(counts(&org.run(), ["updated", "accepted", "pending"]), [1, 0, 1]);
+    assert!(org.text_of("brew").contains("Step 50") && org.text_of("twin").contains("Cold"));
+
+    first.ok(&["publish", "skills/brew-2", "--withdraw"]);
+    org.run();
+    second.share("brew-2", &about("brew-2", "grind coffee beans", &[]));
+    org.run();
+    assert_eq!(org.skills(), ["skills/brew", "skills/brew-2-2", "skills/twin"]);
 }

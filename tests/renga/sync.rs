@@ -316,6 +316,15 @@ fn the_queue_travels_over_http() {
     second.decide("accept", &id).ok();
 }
 
+#[test]
+fn status_counts_the_accepts_that_are_not_synced() {
+    let env = founder();
+    env.decide("accept", &env.propose(&[(1, "A")])).ok();
+    assert_eq!(env.ok(&["status"])["unsynced"], 1);
+    env.sync();
+    assert_eq!(env.ok(&["status"])["unsynced"], 0);
+}
+
 /// Every later release must pass this with the same file.
 #[test]
 fn a_queue_shared_in_format_1_opens_whole() {

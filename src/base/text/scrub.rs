@@ -18,6 +18,19 @@ const GIVEN_AS_SECRET: [&str; 6] = [
 ];
 
 pub fn without_secrets(text: &str) -> String {
+    without(text, |_| true)
+}
+
+/// In code and prose, what follows `token =` is mostly a variable, a call or a type.
+pub fn without_literal_secrets(text: &str) -> String {
+    without(text, |value| {
+        value.contains(|c: char| c.is_ascii_digit())
+            && value.len() > 5
+            && !value.contains(['(', '[', '{', '/', '`'])
+    })
+}
+
+fn without(text: &str, is_secret: fn(&str) -> bool) -> String {
     static ANY: LazyLock<Regex> = LazyLock::new(|| compile(&GIVEN_AS_SECRET.join("|")));
     static EACH: LazyLock<[Regex; 6]> = LazyLock::new(|| GIVEN_AS_SECRET.map(compile));
     let text = secrets::redact(text);
@@ -25,7 +38,8 @@ pub fn without_secrets(text: &str) -> String {
         return text;
     }
     let hide = |found: &regex::Captures| {
-        format!("{}{}", &found[0][..found[0].len() - found[1].len()], secrets::STAND_IN)
+        let value = if is_secret(&found[1]) { secrets::STAND_IN } else { &found[1] };
+        format!("{}{value}", &found[0][..found[0].len() - found[1].len()])
     };
     EACH.iter().fold(text, |text, pattern| pattern.replace_all(&text, hide).into_owned())
 }

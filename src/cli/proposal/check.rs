@@ -64,7 +64,8 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             count(checked.pending, "proposal")
         ),
         (true, None) => format!("No problems: {} waiting in {scope}.", count(checked.pending, "proposal")),
-        (false, _) => format!("{} in {scope}.", count(checked.problems.len(), "problem")),
+        (false, Some(_)) => format!("{}, checked against {scope}.", count(checked.problems.len(), "problem")),
+        (false, None) => format!("{} in {scope}.", count(checked.problems.len(), "problem")),
     };
     context.emit(
         &with_fields(&checked, json!({ "remote": remote, "expired": expired, "setAside": set_aside })),

@@ -1,0 +1,95 @@
+//! A skill's files with nothing in them that says who wrote it, or for whom.
+
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::anonymity::{Anonymiser, Glossary};
+use crate::asset::front_matter::Document;
+use crate::asset::recipe::{RECIPE_FILE, Recipe};
+use crate::asset::{AssetRef, File, Files, path};
+use crate::base::error::{Code, Error, Result};
+use crate::base::text::one_line;
+
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Unsigned {
+    #[serde(serialize_with = "as_texts")]
+    pub files: Files,
+    /// Each private detail, which now has a variable in its place. Secrets are not listed.
+    pub replaced: Vec<String>,
+    /// What is not text cannot be checked for names.
+    pub left_out: Vec<String>,
+}
+
+fn as_texts<S: serde::Serializer>(files: &Files, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(files.iter().map(|(path, file)| (path, file.text())))
+}
+
+/// Whoever the front matter credits is a name, whatever it looks like.
+pub fn learn_authors(main_file: &str, glossary: &mut Glossary) {
+    let fields = Value::Object(
+        Document::parse(main_file).front_matter.map(|matter| matter.fields).unwrap_or_default(),
+    );
+    let keys = ["author", "authors", "owner", "maintainer", "maintainers"];
+    let credits = keys.into_iter().flat_map(|key| [&fields[key], &fields["metadata"][key]]);
+    let people =
+        credits.flat_map(|credit| credit.as_array().map_or(std::slice::from_ref(credit), Vec::as_slice));
+    let names = people.filter_map(|person| person.as_str().or(person["name"].as_str()));
+    names.flat_map(|names| names.split(',')).for_each(|name| glossary.insist("name", name.trim()));
+}
+
+pub fn unsign(asset: &AssetRef, files: Files, anonymiser: &Anonymiser) -> Result<Unsigned> {
+    let refusal = |cause: String, hint: &str| {
+        Error::new(Code::InvalidProposal, format!("{asset} cannot be shared: {cause}"), hint)
+    };
+    let (mut unsigned, mut pass) = (Unsigned::default(), anonymiser.pass());
+    for (path, file) in files {
+        let Some(text) = file.text() else {
+            unsigned.left_out.push(path);
+            continue;
+        };
+        let inside = path::below(&path, asset.as_str()).unwrap_or(&path);
+        if anonymiser.knows_a_word_in(inside) {
+            return Err(refusal(
+                format!("the file name {} has a private word", one_line(inside)),
+                "Rename the file.",
+            ));
+        }
+        let mut anonymous = pass.document(text);
+        if anonymous != text && asset.is_main_path(&path) {
+            anonymous = with_variables_quoted(&anonymous);
+        }
+        if anonymous != text && inside == RECIPE_FILE && Recipe::parse(anonymous.as_bytes()).is_err() {
+            return Err(refusal(
+                format!("its {RECIPE_FILE} has a private detail"),
+                "Make that detail an input of the recipe.",
+            ));
+        }
+        unsigned.files.insert(path, File::new(anonymous.into_bytes(), file.executable));
+    }
+    Ok(Unsigned { replaced: pass.into_details(), ..unsigned })
+}
+
+/// To YAML, a value that starts with a brace is a map.
+fn with_variables_quoted(main_file: &str) -> String {
+    static VALUE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^( *(?:- |[\w-]+: +))(\{\{[^\r\n]*)|(\[|, ?)(\{\{\w+\}\})")
+            .expect("the pattern is valid")
+    });
+    let (head, body) = main_file.split_at(main_file.len() - Document::parse(main_file).body.len());
+    let quote = |found: &Captures| {
+        let line = head[..found.get_match().start()].rsplit('\n').next().unwrap_or_default();
+        let is_in_list = format!("{line}{}", &found[0])
+            .split_once(':')
+            .is_some_and(|(_, value)| value.trim_start().starts_with('['));
+        match (found.get(2), is_in_list) {
+            (Some(value), _) => format!("{}{}", &found[1], Value::from(value.as_str())),
+            (None, true) => format!("{}\"{}\"", &found[3], &found[4]),
+            (None, false) => found[0].to_owned(),
+        }
+    };
+    format!("{}{body}", VALUE.replace_all(head, quote))
+}
