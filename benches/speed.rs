@@ -189,12 +189,12 @@ fn daily(table: &Table, env: &Env, ids: &[String], is_small: bool) {
     }
 }
 
-/// Each page beside the command that shows the same.
+/// Each page beside the commands that show the same.
 fn pages(table: &Table, env: &Env, ids: &[String]) {
     let web = Web::start(env);
     let row = |name: &str, page: &dyn Fn(usize) -> String, command: &dyn Fn(usize) -> String| {
         let get = |run| support::milliseconds(|| web.get(&page(run)));
-        let cli = |run| renga(env, &Vec::from_iter(command(run).split(' ')));
+        let cli = |run| command(run).split("; ").map(|one| renga(env, &Vec::from_iter(one.split(' ')))).sum();
         table.row(&format!("page: {name}"), "the CLI", 1.0, get, cli);
     };
     let word = |run| fixture::word(run + 300);
@@ -204,7 +204,7 @@ fn pages(table: &Table, env: &Env, ids: &[String]) {
         format!("search --limit 50 {}", word(run))
     });
     row("a skill", &|run| format!("asset/skills/s{run}"), &|run| format!("show skills/s{run}"));
-    row("insight", &|_| "insight".into(), &|_| "usage".into());
+    row("insight", &|_| "insight".into(), &|_| "usage; proposal stats".into());
 }
 
 fn large(table: &Table, env: &Env, skills: usize) {
