@@ -45,7 +45,7 @@ def convert(folder: Path, output: Path) -> None:
     gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(writer)
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    for name, tensor in deserialize((folder / "model.safetensors").read_bytes()):
+    for name, tensor in deserialize((folder / "model.safetensors").read_bytes()):  # type: ignore[no-untyped-call, unused-ignore]
         # bfloat16 is the upper half of a float32.
         upper = np.frombuffer(tensor["data"], np.uint16).astype(np.uint32) << 16
         weights = upper.view(np.float32).reshape(tensor["shape"])
