@@ -8,7 +8,6 @@ use crate::asset::AssetRef;
 use crate::asset::front_matter::Document;
 use crate::asset::lineage::Lineage;
 use crate::base::error::Result;
-use crate::base::parallel;
 use crate::change::Change;
 use crate::search::Freshness;
 use crate::search::overlap::{LiveSkills, Overlap};
@@ -47,22 +46,6 @@ impl Workspace {
         let load = || self.searcher().live_skills(Freshness::AsOfLastCommit);
         let skills: &LiveSkills = self.live_skills.get_or_init(load).as_ref().map_err(Clone::clone)?;
         skills.overlapped_by(asset, text)
-    }
-
-    /// Runs `work`. If `change` makes a skill, what its warnings will need is read meanwhile.
-    pub(super) fn foreseeing_overlaps<T>(
-        &self,
-        asset: &AssetRef,
-        change: &Change,
-        work: impl FnOnce() -> T,
-    ) -> T {
-        if !asset.is_skill() || !change.creates(asset) || self.live_skills.get().is_some() {
-            return work();
-        }
-        let searcher = self.searcher();
-        let (skills, result) = parallel::join(|| searcher.live_skills(Freshness::AsOfLastCommit), work);
-        let _ = self.live_skills.set(skills);
-        result
     }
 
     /// A warning for each live skill that `change`, if it makes a new one, overlaps. A warning

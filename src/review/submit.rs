@@ -88,8 +88,7 @@ impl Workspace {
         let stamper = Stamper::new(self.stash.root())?;
         (verdict.stamp, verdict.seen) =
             (stamper.stamp(verdict.watched()), stamper.content(verdict.watched()));
-        let assessment = self
-            .foreseeing_overlaps(asset, change, || self.assess_change(view, asset, change, &Files::new()))?;
+        let assessment = self.assess_change(view, asset, change, &Files::new())?;
         self.require_storable(view, asset, change, &assessment, allow)?;
         verdict.applies = Some(assessment.applies);
 
