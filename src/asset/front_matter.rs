@@ -66,6 +66,11 @@ impl<'a> Document<'a> {
     }
 }
 
+/// All that comes before the body, exactly as it is written, and the body.
+pub fn head_and_body(text: &str) -> (&str, &str) {
+    text.split_at(text.len() - Document::parse(text).body.len())
+}
+
 fn split(text: &str) -> Option<(&str, &str)> {
     let is_fence = |line: &str| line.trim_end() == "---";
     let mut lines = text.split_inclusive('\n');

@@ -156,6 +156,6 @@ impl Ledger {
         for (shard, skills) in shards {
             files.insert(format!("{SKILLS}{shard:02x}.json"), stored::to_file(&Skills { skills }));
         }
-        self.branch.save(&files, message, now).map(drop)
+        self.branch.save(&files, message, now)
     }
 }

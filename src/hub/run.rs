@@ -72,7 +72,7 @@ impl Listing {
     fn of(workspace: &Workspace) -> Result<Self> {
         let pending = workspace.queue.assets(&Filter::pending())?;
         Ok(Self {
-            live: scan::assets(workspace.stash.root())?.into_iter().filter(AssetRef::is_skill).collect(),
+            live: scan::skills(workspace.stash.root())?.into_iter().collect(),
             pending: pending.iter().filter_map(|asset| asset.parse().ok()).collect(),
         })
     }

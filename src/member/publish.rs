@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::unsign::{Unsigned, learn_authors, unsign};
 use crate::anonymity::Anonymiser;
-use crate::asset::{AssetRef, AssetType, Files, path};
+use crate::asset::{AssetRef, AssetType, Files, main_text, path};
 use crate::base::error::{Code, Error, Result};
 use crate::base::text;
 use crate::logs::store::Store;
@@ -37,7 +37,7 @@ impl Workspace {
     /// The details in `keep` are not replaced.
     pub fn publication(&self, asset: &AssetRef, keep: &[String]) -> Result<Publication> {
         let (membership, files) = (Membership::required()?, self.marked_files(asset)?);
-        let anonymiser = self.anonymiser_for(asset, &membership.outbox, keep)?;
+        let anonymiser = self.anonymiser_for(&main_text(asset, &files), &membership.outbox, keep)?;
         let outbox = membership.open_outbox()?;
         let shared = self.shared_name(asset, &files, &anonymiser, &outbox)?;
         let content = unsign(&shared, renamed(&files, asset, &shared), &anonymiser)?;
@@ -84,13 +84,13 @@ impl Workspace {
         Ok(self.queue.note(PUBLISHED)?.unwrap_or_default())
     }
 
-    fn anonymiser_for(&self, asset: &AssetRef, outbox: &str, keep: &[String]) -> Result<Anonymiser> {
+    fn anonymiser_for(&self, main_file: &str, outbox: &str, keep: &[String]) -> Result<Anonymiser> {
         let mut glossary = self.glossary()?;
         glossary.learn(outbox);
         for project in Store::open(&self.stash.state_dir(), true)?.projects()? {
             glossary.learn_folder(&project);
         }
-        learn_authors(&self.show(asset, None)?.content, &mut glossary);
+        learn_authors(main_file, &mut glossary);
         keep.iter().for_each(|detail| glossary.keep(detail));
         Ok(glossary.finish())
     }

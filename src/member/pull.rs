@@ -50,8 +50,7 @@ impl Workspace {
         let catalogue = self.catalogue()?.ok_or_else(|| {
             Error::new(Code::StashNotFound, "the catalogue has not been fetched", "Run `renga org pull`.")
         })?;
-        let mut skills = scan::assets(catalogue.workspace.stash.root())?;
-        skills.retain(AssetRef::is_skill);
+        let skills = scan::skills(catalogue.workspace.stash.root())?;
 
         let mut outbox = membership.open_outbox()?;
         let sent_uses = self.add_uses(&skills, &mut outbox.manifest.uses)?;
@@ -95,10 +94,7 @@ impl Workspace {
             skills.iter().map(|skill| (marker::id_of(skill.name()), skill)).collect();
         // A skill of one's own that only has the same name is nobody else's business.
         let taken = self.taken()?;
-        for own in scan::assets(self.stash.root())?
-            .iter()
-            .filter(|own| own.is_skill() && !taken.contains(own.as_str()))
-        {
+        for own in scan::skills(self.stash.root())?.iter().filter(|own| !taken.contains(own.as_str())) {
             by_id.remove(&marker::id_of(own.name()));
         }
         let mut added = 0;

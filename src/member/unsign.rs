@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::anonymity::{Anonymiser, Glossary};
-use crate::asset::front_matter::Document;
+use crate::asset::front_matter::{Document, head_and_body};
 use crate::asset::recipe::{RECIPE_FILE, Recipe};
 use crate::asset::{AssetRef, File, Files, path};
 use crate::base::error::{Code, Error, Result};
@@ -79,7 +79,7 @@ fn with_variables_quoted(main_file: &str) -> String {
         Regex::new(r"(?m)^( *(?:- |[\w-]+: +))(\{\{[^\r\n]*)|(\[|, ?)(\{\{\w+\}\})")
             .expect("the pattern is valid")
     });
-    let (head, body) = main_file.split_at(main_file.len() - Document::parse(main_file).body.len());
+    let (head, body) = head_and_body(main_file);
     let quote = |found: &Captures| {
         let line = head[..found.get_match().start()].rsplit('\n').next().unwrap_or_default();
         let is_in_list = format!("{line}{}", &found[0])

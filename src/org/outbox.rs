@@ -68,7 +68,7 @@ impl Outbox {
         self.branch.tip().map(|tip| tip.to_string())
     }
 
-    pub fn save(&mut self, message: &str, now: Time) -> Result<bool> {
+    pub fn save(&mut self, message: &str, now: Time) -> Result<()> {
         let mut files: Files = self
             .skills
             .values()

@@ -2,7 +2,7 @@
 
 use regex::{Captures, Regex};
 
-use crate::asset::front_matter::Document;
+use crate::asset::front_matter::head_and_body;
 use crate::asset::{AssetRef, File, Files};
 use crate::logs::marker;
 
@@ -19,7 +19,7 @@ pub fn renamed(files: &Files, from: &AssetRef, to: &AssetRef) -> Files {
 }
 
 fn in_main_file(text: &str, from: &AssetRef, to: &AssetRef) -> String {
-    let (head, body) = text.split_at(text.len() - Document::parse(text).body.len());
+    let (head, body) = head_and_body(text);
     let name = Regex::new(r"(?m)^name:[^\r\n]*").expect("it is a constant");
     let head = name.replace(head, |_: &Captures| format!("name: {}", to.name()));
     format!("{head}{}", body.replace(&marker::start_for(from.name()), &marker::start_for(to.name())))

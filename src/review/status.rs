@@ -16,9 +16,9 @@ use crate::source::git::log::Walk;
 use crate::source::git::{Checkout, Repo};
 use crate::source::{View, scan};
 
-/// "Soon" for an expiry, and "lately" for an automatic accept.
 /// The note of the queue's position at the last sync.
 pub const SYNCED_TO: &str = "synced-to";
+/// "Soon" for an expiry, and "lately" for an automatic accept.
 pub const WEEK: u32 = 7;
 /// How far back history is compared with the queue.
 pub const HISTORY_DAYS: u32 = 30;

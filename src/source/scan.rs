@@ -31,6 +31,10 @@ pub fn assets(root: &Path) -> Result<Vec<AssetRef>> {
     Ok(assets)
 }
 
+pub fn skills(root: &Path) -> Result<Vec<AssetRef>> {
+    Ok(assets(root)?.into_iter().filter(AssetRef::is_skill).collect())
+}
+
 /// The skill folders below any folder, sorted.
 pub fn skill_folders(dir: &Path) -> Result<Vec<String>> {
     let scanner = Scanner { root: dir, stamper: Stamper::new(dir)? };

@@ -59,7 +59,7 @@ impl Workspace {
             .collect();
         let assets = match only {
             Some(asset) => vec![self.show(asset, None)?.asset],
-            None => scan::assets(self.stash.root())?.into_iter().filter(AssetRef::is_skill).collect(),
+            None => scan::skills(self.stash.root())?,
         };
         let of_skill = |asset: AssetRef| {
             let counts = by_id.get_mut(&*marker::id_of(asset.name())).map(|(counts, is_ours)| {

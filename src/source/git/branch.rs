@@ -119,9 +119,9 @@ impl RemoteBranch {
         Ok(files)
     }
 
-    /// Makes `files` all that the branch has, in a commit that names nobody. Returns whether that
-    /// changed anything.
-    pub fn save(&mut self, files: &Files, message: &str, now: Time) -> Result<bool> {
+    /// Makes `files` all that the branch has, in a commit that names nobody. If that changes nothing,
+    /// none is made.
+    pub fn save(&mut self, files: &Files, message: &str, now: Time) -> Result<()> {
         let git = &self.git;
         let mut editor = Editor::new(gix::objs::Tree::empty(), &git.objects, git.object_hash());
         for (path, file) in files {
@@ -131,7 +131,7 @@ impl RemoteBranch {
         }
         let tree = editor.write(|tree| git.write_object(tree).map(gix::Id::detach).git("store a tree"))?;
         if Trees::in_git(git, self.tip)?.root() == Some(tree) {
-            return Ok(false);
+            return Ok(());
         }
         let commit = gix::objs::Commit {
             tree,
@@ -162,7 +162,7 @@ impl RemoteBranch {
         ];
         transport(&self.url, &mut command::git(self.scratch.path(), &push))?;
         self.tip = Some(commit);
-        Ok(true)
+        Ok(())
     }
 }
 

@@ -4,16 +4,15 @@ use maud::{Markup, PreEscaped, html};
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
 use super::shown;
-use crate::asset::front_matter::Document;
+use crate::asset::front_matter::head_and_body;
 
 /// A file with its front matter, which agents read too.
 pub fn file(path: &str, text: &str) -> Markup {
     if !path.to_ascii_lowercase().ends_with(".md") {
         return html! { pre { (shown(text)) } };
     }
-    let body = Document::parse(text).body;
-    let front_matter =
-        text[..text.len() - body.len()].trim_start_matches('\u{FEFF}').trim().trim_matches('-').trim();
+    let (head, body) = head_and_body(text);
+    let front_matter = head.trim_start_matches('\u{FEFF}').trim().trim_matches('-').trim();
     html! {
         @if !front_matter.is_empty() { pre.front-matter { (shown(front_matter)) } }
         div.prose dir="auto" { (render(Parser::new_ext(body, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH))) }
