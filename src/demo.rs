@@ -74,7 +74,7 @@ pub fn create(dir: Option<&Path>) -> Result<Stash> {
     init::plan(&root)?.carry_out()?;
 
     let manifest = PROPOSALS.get_file("queue.toml").map_or(&[][..], |file| file.contents());
-    let manifest: Manifest = toml::from_slice(manifest).map_err(Error::bug)?;
+    let manifest: Manifest = toml_edit::de::from_slice(manifest).map_err(Error::bug)?;
     let mut workspace = Workspace::open(Stash::open(&root)?, Run::Real)?;
     let now = workspace.now;
     let mut to_accept = Vec::new();

@@ -66,8 +66,7 @@ pub fn plan(stash: Option<&Stash>, request: Request) -> Result<Plan> {
     let home = target.skill_home(agent);
     if let Some(root) = stash.map(Stash::root).filter(|root| *root != home && !remove) {
         notes.push(format!(
-            "{} does not load skills from {}; it reaches them through renga's search and read tools.",
-            agent.name(),
+            "{agent} does not load skills from {}; it reaches them through renga's search and read tools.",
             root.display()
         ));
     }

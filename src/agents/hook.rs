@@ -1,7 +1,7 @@
 //! Answers Claude Code's hooks. Whatever goes wrong, the answer is silence: a broken or missing
 //! stash must never stop an agent's other work.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::json;
@@ -58,7 +58,8 @@ pub fn answer(input: &[u8], named_stash: Option<&Path>) -> Option<String> {
 }
 
 fn refusal(file: &Path, known_root: Option<&Path>) -> Option<String> {
-    let spellings = [without_dots(file), resolve(&without_dots(file))];
+    let plain = gix::path::normalize(file.into(), Path::new("/"))?.into_owned();
+    let spellings = [plain.clone(), resolve(&plain)];
     let in_its_stash = spellings.iter().find_map(|file| {
         let roots = file.ancestors().skip(1).filter(|dir| dir.join(POLICY_FILE).is_file());
         roots.filter_map(|root| guarded(root, file.strip_prefix(root).ok()?.to_str()?)).next()
@@ -96,15 +97,4 @@ fn guarded(root: &Path, path: &str) -> Option<String> {
         shell_word(asset.as_str()),
         shell_word(&root.to_string_lossy()),
     ))
-}
-
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => drop(plain.pop()),
-            other => plain.push(other),
-        }
-    }
-    plain
 }

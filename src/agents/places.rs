@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use crate::base::text::display_as_serialized;
 use crate::config::{home_dir, xdg_dir};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
 pub enum Agent {
     Claude,
     Codex,
@@ -31,28 +33,19 @@ pub struct Registration {
     pub entry: Value,
 }
 
-impl Agent {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-            Self::Copilot => "copilot",
-            Self::Gemini => "gemini",
-            Self::Cursor => "cursor",
-            Self::Opencode => "opencode",
-        }
-    }
+display_as_serialized!(Agent);
 
+impl Agent {
     /// The agent's own folder, in `project` or else for the user.
     pub(super) fn folder(self, project: Option<&Path>) -> PathBuf {
         match (self, project) {
             (Self::Copilot, Some(project)) => project.join(".github"),
-            (_, Some(project)) => project.join(format!(".{}", self.name())),
+            (_, Some(project)) => project.join(format!(".{self}")),
             (Self::Claude, None) => xdg_dir("CLAUDE_CONFIG_DIR", ".claude"),
             (Self::Codex, None) => xdg_dir("CODEX_HOME", ".codex"),
             (Self::Copilot, None) => xdg_dir("COPILOT_HOME", ".copilot"),
             (Self::Opencode, None) => xdg_dir("XDG_CONFIG_HOME", ".config").join("opencode"),
-            (Self::Gemini | Self::Cursor, None) => home_dir().join(format!(".{}", self.name())),
+            (Self::Gemini | Self::Cursor, None) => home_dir().join(format!(".{self}")),
         }
     }
 

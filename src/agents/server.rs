@@ -16,7 +16,7 @@ fn is_toml(file: &SettingsFile) -> bool {
 pub fn entry_in(file: &SettingsFile, registration: &Registration) -> Option<Value> {
     let text = file.before.as_deref()?.trim_start_matches('\u{FEFF}');
     let settings: Value = if is_toml(file) {
-        toml::from_str(text).ok()?
+        toml_edit::de::from_str(text).ok()?
     } else {
         jsonc_parser::parse_to_serde_value(text, &Default::default()).ok()?
     };

@@ -46,8 +46,8 @@ impl<'a> Target<'a> {
     }
 
     pub fn registrations(&self, agent: Agent) -> Vec<Registration> {
-        let args = [&["mcp".to_owned()], &self.pin[..], &["--generator".to_owned(), agent.name().to_owned()]]
-            .concat();
+        let args =
+            [&["mcp".to_owned()], &self.pin[..], &["--generator".to_owned(), agent.to_string()]].concat();
         agent.registrations(self.project, &self.program, &args)
     }
 
@@ -66,7 +66,7 @@ impl<'a> Target<'a> {
             entry.get("args").unwrap_or(&entry["command"]).as_array().cloned().unwrap_or_default()
         };
         let is_outside = self.project.is_some_and(|project| !registration.file.starts_with(project));
-        words(entry).ends_with(&["--generator".into(), agent.name().into()])
+        words(entry).ends_with(&["--generator".into(), agent.to_string().into()])
             && (!is_outside || words(entry) == words(&registration.entry))
     }
 

@@ -36,7 +36,7 @@ pub fn carry(workspace: &Workspace, home: &Home, migrated: &mut Migrated) -> Res
     }
     let earlier: HashSet<AssetRef> = earlier.into_iter().map(|proposal| proposal.asset).collect();
     let incoming = |asset: AssetRef| {
-        let source = if asset.is_skill() { asset.to_string() } else { asset.main_path() };
+        let source = asset.home();
         let content = if reaches_credentials(home, &source) {
             Err(crate::base::error::Error::usage(
                 "it is a link into a folder of credentials",
@@ -65,10 +65,7 @@ fn reaches_credentials(home: &Home, source: &str) -> bool {
 }
 
 fn name_the_rest(home: &Home, assets: &[AssetRef], migrated: &mut Migrated) -> Result<()> {
-    let homes: HashSet<String> = assets
-        .iter()
-        .map(|asset| if asset.is_skill() { asset.to_string() } else { asset.main_path() })
-        .collect();
+    let homes: HashSet<String> = assets.iter().map(|asset| asset.home()).collect();
     let names: BTreeSet<String> = folder::entries(&home.stash)?.into_iter().map(|(name, _)| name).collect();
     for name in names.iter().filter(|name| {
         ![".git", ".akm", crate::config::POLICY_FILE].contains(&name.as_str()) && !path::is_litter(name)

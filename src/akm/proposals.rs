@@ -15,7 +15,7 @@ use crate::base::text::{self, secrets};
 use crate::change::{Change, FileChange, endings};
 use crate::queue::{Action, Channel, Event, Landing, Status, StoredChange, Submission};
 use crate::review::Workspace;
-use crate::review::receive::Origin;
+use crate::review::receive::Sender;
 use crate::source::folder;
 
 /// akm has no status for expiry; it rejects with exactly this reason.
@@ -111,7 +111,7 @@ fn carry_one(
         }
     }
     let content = |digest| Ok(sides().find(|file| file.digest() == digest).map(|file| file.bytes.to_vec()));
-    let received = workspace.receive(record.id, chain(record.id, steps), Origin::Export, &content)?;
+    let received = workspace.receive(record.id, chain(record.id, steps), Sender::Export, &content)?;
     received.refused.into_iter().next().map_or(Ok(is_base_known), |(_, error)| Err(error))
 }
 

@@ -142,12 +142,12 @@ fn carry_models(
             name: field("model"),
             ..Model::default()
         };
-        let text = toml::to_string(&model).map_err(|error| error.to_string())?;
+        let table = toml_edit::ser::to_document(&model).map_err(|error| error.to_string())?;
         let names_a_key = |arg: &String| {
             arg.starts_with('-')
                 && ["key", "secret", "password"].iter().any(|word| arg.to_lowercase().contains(word))
         };
-        if !secrets::find(&text).is_empty()
+        if !secrets::find(&table.to_string()).is_empty()
             || model.args.iter().any(names_a_key)
             || model.endpoint.is_some_and(|url| url.contains('@') || url.contains("key="))
         {
@@ -156,7 +156,6 @@ fn carry_models(
         }
         let models = toml_table(document, &["models"])?;
         if !models.contains_key(name) {
-            let table = text.parse::<toml_edit::DocumentMut>().map_err(|error| error.to_string())?;
             models.insert(
                 name,
                 toml_edit::Item::Table(table.iter().map(|(key, item)| (key, item.clone())).collect()),

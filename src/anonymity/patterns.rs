@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::base::text;
+
 /// What a detail is, which is also the name of the variable that takes its place.
 pub type Kind = &'static str;
 
@@ -93,18 +95,14 @@ const IN_SPEECH: [(Kind, &str); 5] = [
 ];
 
 fn compile(patterns: &[(Kind, &str)]) -> Vec<(Kind, Regex)> {
-    patterns
-        .iter()
-        .map(|(kind, pattern)| (*kind, Regex::new(pattern).expect("the patterns are valid")))
-        .collect()
+    patterns.iter().map(|(kind, pattern)| (*kind, text::pattern(pattern))).collect()
 }
 
 pub static BY_SHAPE: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| compile(&SHAPES));
 pub static BY_SHAPE_IN_DOCUMENTS: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| compile(&IN_DOCUMENTS));
 pub static BY_PLACE_IN_SPEECH: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| compile(&IN_SPEECH));
 /// In doubt, any capitalised word inside a sentence is a name.
-pub static CAPITALISED: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"[\p{Ll},}] (\p{Lu}\p{Ll}+)").expect("the pattern is valid"));
+pub static CAPITALISED: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"[\p{Ll},}] (\p{Lu}\p{Ll}+)"));
 
 /// Where `pattern` finds a detail in `text`.
 pub fn details<'t>(pattern: &Regex, text: &'t str) -> Vec<regex::Match<'t>> {

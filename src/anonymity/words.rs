@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use crate::base::text::is_in;
+
 const COMMON: &str = "\
     a about add admin after agent all also always an and android any api app application apps archive assets at auth backend backup \
     base before bin blog bot branch bug build bump by cache can change changelog chart check ci clean cli client cluster code \
@@ -39,7 +41,7 @@ pub fn is_common(word: &str) -> bool {
 pub fn is_also_a_word(name: &str) -> bool {
     const NAMES: &str = "art best bill black brown chase cook cross day field grant gray green hall hill hope king lane light little \
         long love major mark max may min page park pat price ray rich rose sharp short small stone strong sun wait white will young";
-    NAMES.split(' ').any(|word| word.eq_ignore_ascii_case(name))
+    is_in(NAMES, &name.to_ascii_lowercase())
 }
 
 /// Whether a host is one that only a company's own network knows.

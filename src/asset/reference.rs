@@ -157,6 +157,11 @@ impl AssetRef {
     pub fn folder(&self) -> &str {
         if self.is_skill() { &self.text } else { path::split(&self.text).0 }
     }
+
+    /// What it is on disk: a skill's folder, or any other asset's one file.
+    pub fn home(&self) -> String {
+        if self.is_skill() { self.text.clone() } else { self.main_path() }
+    }
 }
 
 /// The asset's name, if `path` (from the type's folder) is a main file.

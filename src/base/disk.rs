@@ -1,8 +1,8 @@
-//! Writing a file outside any stash.
+//! Files and folders outside any stash.
 
 use std::fs;
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
 use super::error::{IoContext, Result};
@@ -22,4 +22,20 @@ pub fn replace(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
         draft.persist(&path).map(drop).map_err(|failure| failure.error)
     };
     write().cannot("write", path)
+}
+
+/// Waits for the lock on a folder, or on a file that is made for it. The system frees the lock when
+/// the handle is dropped or the process ends.
+pub fn lock(path: &Path) -> Result<fs::File> {
+    let handle = if path.is_dir() { fs::File::open(path) } else { fs::File::create(path) };
+    handle.and_then(|handle| handle.lock().map(|()| handle)).cannot("lock", path)
+}
+
+/// Makes a folder, and those above it, that only this user can enter.
+pub fn create_private_dir(dir: &Path) -> Result<()> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(dir).cannot("create", dir)
+}
+
+pub fn create_private_file(file: &Path) -> Result<()> {
+    fs::File::options().append(true).create(true).mode(0o600).open(file).map(drop).cannot("create", file)
 }

@@ -7,6 +7,7 @@ pub mod failpoint;
 pub mod http;
 pub mod json;
 pub mod limits;
+pub mod looking;
 pub mod parallel;
 pub mod process;
 pub mod progress;

@@ -46,6 +46,11 @@ impl Change {
         before.keys().chain(added).map(change).collect()
     }
 
+    /// From nothing to `files`.
+    pub fn creating(files: &Files) -> Self {
+        Self::between(&Files::new(), files)
+    }
+
     pub fn files(&self) -> &[FileChange] {
         &self.0
     }

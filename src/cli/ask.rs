@@ -1,4 +1,4 @@
-use super::page::{BOLD, DIM, Line, PLAIN};
+use super::line::{BOLD, DIM, Line, PLAIN};
 use super::{Context, Done, render};
 use crate::base::error::Result;
 use crate::base::text::one_line;

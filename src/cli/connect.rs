@@ -1,6 +1,7 @@
 use serde_json::json;
 
-use super::page::{DIM, Line, Page};
+use super::line::{DIM, Line};
+use super::page::Page;
 use super::render::diff::{self, Grain};
 use super::{Context, Done};
 use crate::agents::connect::{self, Request};
@@ -56,7 +57,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     }
     context.emit_change(
         true,
-        &json!({ "agent": args.agent.name(), "changed": files, "notes": plan.notes }),
+        &json!({ "agent": args.agent, "changed": files, "notes": plan.notes }),
         |page| {
             if !context.must_ask() {
                 show_changes(page);
@@ -67,9 +68,9 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
                 context.verb("Connected", "connect")
             };
             page.say(match (files.is_empty(), args.remove) {
-                (true, false) => format!("{} is already connected.", args.agent.name()),
-                (true, true) => format!("{} is not connected.", args.agent.name()),
-                (false, _) => format!("{verb} {}, from its next session on.", args.agent.name()),
+                (true, false) => format!("{} is already connected.", args.agent),
+                (true, true) => format!("{} is not connected.", args.agent),
+                (false, _) => format!("{verb} {}, from its next session on.", args.agent),
             });
             plan.notes.iter().for_each(|note| page.push(Line::of(DIM, note)));
         },

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::line::{DIM, Line};
 use super::output::{self, Format};
-use super::page::{DIM, Line, Page};
+use super::page::Page;
 use super::progress::BARS;
 use crate::base::error::{Code, Error, Result};
 use crate::base::limits;
@@ -35,7 +36,7 @@ pub struct Context {
     json: bool,
     /// How much to print
     #[arg(long, global = true, default_value = "normal", hide_default_value = true)]
-    pub detail: Detail,
+    pub detail: Verbosity,
     /// Report what would be done, and change nothing
     #[arg(long, global = true)]
     pub dry_run: bool,
@@ -48,7 +49,7 @@ pub struct Context {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Detail {
+pub enum Verbosity {
     Brief,
     Normal,
     Full,
@@ -158,14 +159,14 @@ pub fn can_prompt() -> bool {
     std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
 }
 
-/// Yes or no, and no unless told. A whole line is read, so that Ctrl-C leaves the terminal as it was.
+/// Yes or no, and no unless told.
 pub fn ask(question: &str) -> bool {
-    let answer = dialoguer::Input::<String>::new()
-        .with_prompt(format!("{} [y/N]", one_line(question)))
-        .allow_empty(true)
-        .report(false)
-        .interact();
-    answer.is_ok_and(|answer| ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
+    eprint!("{} [y/N] ", one_line(question));
+    std::io::stdin()
+        .lines()
+        .next()
+        .and_then(std::io::Result::ok)
+        .is_some_and(|answer| ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
 }
 
 pub fn cancelled() -> Error {

@@ -2,8 +2,9 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
+use super::line::{DIM, Line, PLAIN};
 use super::output::with_fields;
-use super::page::{DIM, Line, PLAIN, Page};
+use super::page::Page;
 use super::{Context, Done, render, review};
 use crate::base::error::Result;
 use crate::base::text::shell_word;

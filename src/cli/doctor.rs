@@ -1,4 +1,4 @@
-use super::page::{BAD, DIM, GOOD, Line, PLAIN, WARY};
+use super::line::{BAD, DIM, GOOD, Line, PLAIN, WARY};
 use super::{Context, Done};
 use crate::base::error::Result;
 use crate::review::doctor;

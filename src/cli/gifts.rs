@@ -1,8 +1,8 @@
-use super::page::{DIM, Line, PLAIN};
+use super::line::{DIM, Line, PLAIN};
 use super::{Context, Done};
 use crate::base::error::Result;
+use crate::config::Membership;
 use crate::org::gifts::Gift;
-use crate::org::membership::Membership;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga org pull && renga gifts")]

@@ -2,7 +2,8 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::page::{BAD, BOLD, DIM, GOOD, Line, PLAIN, Page};
+use super::line::{BAD, BOLD, DIM, GOOD, Line, PLAIN};
+use super::page::Page;
 use super::progress::BARS;
 use super::{Context, Done};
 use crate::base::error::Result;

@@ -3,8 +3,9 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::context::read_input;
+use super::line::{BOLD, DIM, GOOD, Line, PLAIN};
 use super::output::with_fields;
-use super::page::{BOLD, DIM, GOOD, Line, PLAIN, Page};
+use super::page::Page;
 use super::proposal::{Overrule, remind_to_sync};
 use super::{Context, Done, render};
 use crate::asset::{AssetRef, AssetType};

@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
 use super::ask::ModelChoice;
-use super::page::{BAD, DIM, Line, PLAIN, Page, WARY};
+use super::line::{BAD, DIM, Line, PLAIN, WARY};
+use super::page::Page;
 use super::progress::BARS;
 use super::{Context, Done, ingest, render};
 use crate::base::error::Result;

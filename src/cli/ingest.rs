@@ -2,7 +2,8 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::page::{BOLD, DIM, Line, PLAIN, Page};
+use super::line::{BOLD, DIM, Line, PLAIN};
+use super::page::Page;
 use super::{Context, Done, render};
 use crate::base::error::Result;
 use crate::base::text::count;

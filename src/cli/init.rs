@@ -2,8 +2,9 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
+use super::line::{DIM, GOOD, Line, PLAIN, WARY};
 use super::output::with_fields;
-use super::page::{DIM, GOOD, Line, PLAIN, Page, WARY};
+use super::page::Page;
 use super::{Context, Done};
 use crate::base::error::Result;
 use crate::base::text::count;

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::page::{ACCENT, DIM, Line, PLAIN, WARY};
+use super::line::{ACCENT, DIM, Line, PLAIN, WARY};
 use super::{Context, Done, render};
 use crate::base::error::Result;
 use crate::cli::completions;

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use super::page::{Line, PLAIN, WARY};
+use super::line::{Line, PLAIN, WARY};
 use super::{Context, Done};
 use crate::akm::{self, Locations};
 use crate::base::error::Result;

@@ -15,6 +15,7 @@ mod improve;
 mod ingest;
 mod init;
 mod install;
+mod line;
 mod log;
 mod man;
 mod mcp;

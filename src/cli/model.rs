@@ -1,11 +1,11 @@
 use serde_json::json;
 
-use super::page::{BAD, DIM, GOOD, Line, PLAIN};
+use super::line::{BAD, DIM, GOOD, Line, PLAIN};
 use super::progress::BARS;
 use super::{Context, Done};
 use crate::base::error::{Code, Result};
 use crate::config::Personal;
-use crate::model::embedding::pull::{OFFERED, Source};
+use crate::model::embedding::pull::{Choice, OFFERED};
 use crate::model::status::{self, Tested};
 use crate::search::Freshness;
 
@@ -39,21 +39,21 @@ enum Command {
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
     match args.command {
-        Command::Pull { model } => pull(&Source::named(&model)?, context),
+        Command::Pull { model } => pull(&Choice::named(&model)?, context),
         Command::Status { model } => report(model.as_deref(), context),
     }
 }
 
-fn pull(source: &Source, context: &Context) -> Result<Done> {
+fn pull(choice: &Choice, context: &Context) -> Result<Done> {
     if !context.dry_run {
-        source.pull(&BARS)?;
+        choice.pull(&BARS)?;
         // The wait is better spent now than in the first search.
         match context.open_for_reading() {
             Err(error) if error.code == Code::StashNotFound => {}
             workspace => drop(workspace?.searcher().live_skills(Freshness::Exact)?),
         }
     }
-    let folder = source.folder();
+    let folder = choice.folder();
     context.emit_change(true, &json!({ "folder": folder, "settings": Personal::path() }), |page| {
         match &folder {
             Some(folder) => {

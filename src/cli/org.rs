@@ -1,9 +1,9 @@
-use super::page::{BOLD, DIM, GOOD, Line, PLAIN};
+use super::line::{BOLD, DIM, GOOD, Line, PLAIN};
 use super::{Context, Done, render};
 use crate::base::error::Result;
 use crate::base::text::{count, one_line};
 use crate::cli::completions;
-use crate::org::membership::Membership;
+use crate::config::Membership;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -7,7 +7,8 @@ use clap::ValueEnum;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::page::{BAD, DIM, Line, PLAIN, Page};
+use super::line::{BAD, DIM, Line, PLAIN};
+use super::page::Page;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::text::hidden;
 

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::page::{BOLD, DIM, Line};
+use super::line::{BOLD, DIM, Line};
 use super::{Context, Done};
 use crate::base::error::Result;
 use crate::search::overlap::Overlap;

@@ -1,7 +1,8 @@
 use serde_json::json;
 
+use super::line::{BOLD, DIM, GOOD, Line, PLAIN, WARY};
 use super::output::with_fields;
-use super::page::{BOLD, DIM, GOOD, Line, PLAIN, Page, WARY};
+use super::page::Page;
 use super::{Context, Done};
 use crate::base::error::Result;
 use crate::cli::completions;

@@ -1,6 +1,6 @@
 use serde::Serialize;
 
-use super::page::{BOLD, DIM, Line, PLAIN, WARY};
+use super::line::{BOLD, DIM, Line, PLAIN, WARY};
 use super::{Context, Done};
 use crate::base::error::Result;
 use crate::base::text::{count, one_line};

@@ -1,7 +1,7 @@
 use serde_json::json;
 
+use super::line::{BOLD, DIM, Line, PLAIN};
 use super::output::{with_fields, write_stdout};
-use super::page::{BOLD, DIM, Line, PLAIN};
 use super::{Context, Done, recipe, render};
 use crate::asset::front_matter::Document;
 use crate::base::error::Result;

@@ -1,10 +1,11 @@
+use super::line::{BOLD, DIM, Line, PLAIN};
 use super::output::with_fields;
-use super::page::{BOLD, DIM, Line, PLAIN, Page};
+use super::page::Page;
 use super::render::{age, proposal::name};
 use super::{Context, Done};
 use crate::base::error::Result;
 use crate::base::text::{count, shell_word};
-use crate::cli::context::Detail;
+use crate::cli::context::Verbosity;
 use crate::org::gifts;
 use crate::review::Listed;
 use crate::review::status::{HISTORY_DAYS, WEEK};
@@ -37,7 +38,7 @@ pub fn run(context: &Context) -> Result<Done> {
                     count(status.unsynced, "decision")
                 ));
             }
-            let most = if context.detail == Detail::Full { usize::MAX } else { 10 };
+            let most = if context.detail == Verbosity::Full { usize::MAX } else { 10 };
             let mut section =
                 |title: &str, lines: Vec<Line>, hint: &str| section(page, title, lines, hint, most);
             let proposals = |all: &[Listed]| all.iter().map(|listed| name(&listed.proposal)).collect();

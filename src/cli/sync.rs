@@ -1,5 +1,6 @@
 use super::context::{ask, can_prompt};
-use super::page::{BAD, DIM, Line, PLAIN, Page, WARY, notice};
+use super::line::{BAD, DIM, Line, PLAIN, WARY};
+use super::page::{Page, notice};
 use super::render::proposal::{name, state};
 use super::{Context, Done};
 use crate::base::error::Result;

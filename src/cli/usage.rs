@@ -1,5 +1,5 @@
-use super::context::Detail;
-use super::page::{ACCENT, BOLD, DIM, Line, PLAIN};
+use super::context::Verbosity;
+use super::line::{ACCENT, BOLD, DIM, Line, PLAIN};
 use super::{Context, Done, render};
 use crate::base::error::Result;
 use crate::base::text::count;
@@ -22,7 +22,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         if !usage.has_ingested {
             return page.say("No logs have been read yet. Run `renga ingest`.");
         }
-        let lists_all = only.is_some() || context.detail == Detail::Full;
+        let lists_all = only.is_some() || context.detail == Verbosity::Full;
         let listed: Vec<_> = usage.skills.iter().filter(|skill| lists_all || skill.counts.uses > 0).collect();
         let row = |SkillUsage { asset, counts }: &SkillUsage| {
             let last = counts.last_used.map_or("never".to_owned(), |time| time.date_naive().to_string());
@@ -38,7 +38,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             page.heading(format!("Accepted, and never used ({})", usage.never_used.len()));
             usage.never_used.iter().for_each(|asset| page.say(format!("  {asset}")));
         }
-        if context.detail == Detail::Full && !usage.elsewhere.is_empty() {
+        if context.detail == Verbosity::Full && !usage.elsewhere.is_empty() {
             page.heading("Outside this stash");
             usage.elsewhere.iter().for_each(|(name, uses)| page.say(format!("  {name}  {uses}")));
         }

@@ -7,15 +7,15 @@ mod policy;
 use serde::de::DeserializeOwned;
 
 pub use file::{SettingsFile, toml_table};
-pub use personal::{Api, Mode, Model, Origin, Personal, home_dir, xdg_dir};
-pub use policy::{Check, Hub, Improve, POLICY_FILE, POLICY_TEMPLATE, Policy, Profile, Trusted, matches_any};
+pub use personal::{Api, Membership, Mode, Model, Origin, Personal, home_dir, xdg_dir};
+pub use policy::{Hub, POLICY_FILE, POLICY_TEMPLATE, Policy, Profile, Trusted, matches_any};
 
 use crate::base::error::{Code, Error, Result, suggest_field};
 use crate::base::text::{self, LineIndex};
 
 fn parse<T: DeserializeOwned>(bytes: &[u8], name: &str) -> Result<T> {
     let text = text::decode(bytes);
-    toml::from_str(&text).map_err(|error| {
+    toml_edit::de::from_str(&text).map_err(|error| {
         let line = error.span().map_or(1, |span| LineIndex::new(&text).line_of(span.start));
         let (message, hint) = suggest_field(error.message()).unwrap_or_else(|| {
             (

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result};
 use crate::base::limits;
+use crate::base::text::display_as_serialized;
 use crate::base::text::one_line;
 
 #[derive(Debug, Default, Deserialize, PartialEq)]
@@ -28,7 +29,7 @@ pub struct Personal {
     pub logs: Logs,
     #[serde(default)]
     mode: Mode,
-    pub org: Option<Org>,
+    pub org: Option<Membership>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq, clap::ValueEnum)]
@@ -39,10 +40,10 @@ pub enum Mode {
     Org,
 }
 
-/// The addresses of two repositories.
-#[derive(Debug, Deserialize, PartialEq)]
+/// Belonging to an organisation: the addresses of two repositories.
+#[derive(Debug, Deserialize, Serialize, PartialEq)]
 #[serde(deny_unknown_fields)]
-pub struct Org {
+pub struct Membership {
     pub catalogue: String,
     pub outbox: String,
 }
@@ -91,11 +92,7 @@ pub enum Origin {
     Community,
 }
 
-impl std::fmt::Display for Origin {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.serialize(f)
-    }
-}
+display_as_serialized!(Origin);
 
 /// How to reach a language model. It has no place for a key: those come from the environment.
 #[derive(Clone, Debug, Default, Deserialize, Serialize, PartialEq)]

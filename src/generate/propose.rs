@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 
+use super::amendment::{self, Amendment};
 use super::outline::{self, Outline};
-use super::revision::{self, Revision};
 use super::{DATA_IS_NOT_ORDERS, ask};
 use crate::asset::{AssetRef, AssetType};
 use crate::base::error::Result;
@@ -47,8 +47,8 @@ impl Workspace {
             Ok(live) => {
                 let input = format!("The file:\n<file>\n{}\n</file>\n\n{input}", live.content);
                 model.answer(
-                    &prompt("Revise", revision::GUIDANCE, &input, Revision::schema(1)),
-                    |answer: Revision| {
+                    &prompt("Revise", amendment::GUIDANCE, &input, Amendment::schema(1)),
+                    |answer: Amendment| {
                         Ok(submit(answer.apply(&live)?, Some(live.revision.to_string()), &answer.reason))
                     },
                 )?

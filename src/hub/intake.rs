@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::ledger::{Contribution, Ledger, Member, Skill, State};
-use super::run::{Listing, Problem, Report};
+use super::run::{Problem, Report, Visible};
 use super::sort::{Features, Kinship, sort};
 use crate::asset::front_matter::Document;
 use crate::asset::lineage::Lineage;
@@ -75,7 +75,7 @@ fn deliver(mut outbox: Outbox) -> Delivery {
     let skills = std::mem::take(&mut outbox.skills);
     let offer = |(asset, files): (AssetRef, Files)| {
         let offer = require_fit(&asset, &files).map(|()| Offer {
-            digest: Change::between(&Files::new(), &files).digest(),
+            digest: Change::creating(&files).digest(),
             handle: outbox.handle(&asset),
             features: Features::of(&asset, &files),
             files,
@@ -98,9 +98,9 @@ struct Arrival<'a> {
 
 impl Ledger {
     /// What curators have added themselves can be merged with, built on and used too.
-    pub fn adopt_curated(&mut self, workspace: &Workspace, listing: &Listing) -> Result<()> {
-        self.skills.retain(|asset, skill| !skill.contributions.is_empty() || listing.live.contains(asset));
-        for asset in &listing.live {
+    pub fn adopt_curated(&mut self, workspace: &Workspace, visible: &Visible) -> Result<()> {
+        self.skills.retain(|asset, skill| !skill.contributions.is_empty() || visible.live.contains(asset));
+        for asset in &visible.live {
             if !self.skills.contains_key(asset) {
                 let features = Features::of(asset, &workspace.files_of(asset)?);
                 self.skills.insert(asset.clone(), Skill { is_curated: true, ..Skill::new(features) });
@@ -113,7 +113,7 @@ impl Ledger {
         &mut self,
         deliveries: &Deliveries,
         workspace: &Workspace,
-        listing: &Listing,
+        visible: &Visible,
         report: &mut Report,
     ) -> Result<()> {
         let mut arrivals = self.follow_known(deliveries, report);
@@ -130,7 +130,7 @@ impl Ledger {
         report.embedded = meanings.map_or(0, |meanings| meanings.embedded());
 
         let mut names: HashSet<String> =
-            places.iter().chain(&listing.pending).map(|asset| path::fold(asset.as_str())).collect();
+            places.iter().chain(&visible.pending).map(|asset| path::fold(asset.as_str())).collect();
         // A folder of skills cannot be a skill too.
         names.extend(places.iter().flat_map(|asset| path::folders(asset.as_str())).map(path::fold));
         for (arrival, kin) in arrivals.iter().zip(sorted) {
@@ -143,11 +143,11 @@ impl Ledger {
                 kin.map(|(kinship, other)| (if is_twin(other) { Kinship::Derived } else { kinship }, other));
             let place = match kin {
                 Some((Kinship::Same, other)) => places[other].clone(),
-                _ => self.add(arrival, kin.map(|(_, parent)| &places[parent]), &mut names, listing)?,
+                _ => self.add(arrival, kin.map(|(_, parent)| &places[parent]), &mut names, visible)?,
             };
             let skill = self.skills.get_mut(&place).ok_or_else(|| Error::bug("a skill left the ledger"))?;
             let is_update = skill.contributions.iter().any(|own| own.member == arrival.member);
-            let has_text = listing.has(&place) || skill.standing().any(|other| other.state == State::Due);
+            let has_text = visible.has(&place) || skill.standing().any(|other| other.state == State::Due);
             *match kin {
                 Some((Kinship::Same, _)) if is_update => &mut report.updated,
                 Some((Kinship::Same, _)) => &mut report.merged,
@@ -216,7 +216,7 @@ impl Ledger {
         arrival: &Arrival,
         akin: Option<&AssetRef>,
         names: &mut HashSet<String>,
-        listing: &Listing,
+        visible: &Visible,
     ) -> Result<AssetRef> {
         // Those who took a skill that was withdrawn must not get a stranger's as its update.
         let is_free = |name: &String| {
@@ -231,7 +231,7 @@ impl Ledger {
         names.insert(path::fold(asset.as_str()));
         let named = Lineage::of(&Document::parse(&main_text(arrival.asset, &arrival.offer.files))).parents;
         let mut parents: Vec<AssetRef> =
-            named.into_iter().filter(|parent| listing.live.contains(parent)).chain(akin.cloned()).collect();
+            named.into_iter().filter(|parent| visible.live.contains(parent)).chain(akin.cloned()).collect();
         parents.sort();
         parents.dedup();
         self.skills.insert(asset.clone(), Skill { parents, ..Skill::new(arrival.offer.features.clone()) });

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::HUB;
 use super::intake::Deliveries;
 use super::ledger::{Ledger, Skill, State};
-use super::run::{Listing, Problem, Report};
+use super::run::{Problem, Report, Visible};
 use crate::asset::{AssetRef, Files, path};
 use crate::base::error::{Code, Result};
 use crate::base::text::count;
@@ -13,7 +13,7 @@ use crate::org::rename::renamed;
 use crate::queue::{Channel, Filter, Status};
 use crate::review::Workspace;
 use crate::review::accept::Consent;
-use crate::review::upstream::Revision;
+use crate::review::upstream::Upstream;
 use crate::source::View;
 
 /// Why the hub rejects a proposal of its own.
@@ -21,13 +21,13 @@ const LAPSED: &str = "Its text was withdrawn, or a newer one has come.";
 
 pub struct Proposer<'a> {
     pub workspace: &'a Workspace,
-    pub listing: &'a Listing,
+    pub visible: &'a Visible,
 }
 
 impl Proposer<'_> {
     /// Whether its text may be shown. What is in the catalogue has been already.
     fn is_ready(&self, asset: &AssetRef, skill: &Skill) -> bool {
-        self.listing.has(asset) || skill.handles().len() >= self.workspace.policy.hub.min_contributors
+        self.visible.has(asset) || skill.handles().len() >= self.workspace.policy.hub.min_contributors
     }
 
     /// The members whose texts are to be proposed now.
@@ -44,7 +44,7 @@ impl Proposer<'_> {
             let gone: Vec<_> =
                 skill.contributions.extract_if(.., |own| own.state == State::Withdrawn).collect();
 
-            let gave_text = gone.iter().any(|own| own.gave_text) || !self.listing.has(asset);
+            let gave_text = gone.iter().any(|own| own.gave_text) || !self.visible.has(asset);
             let is_covered = skill.standing().any(|other| other.state == State::Due);
             match skill.contributions.first_mut() {
                 _ if gone.is_empty() => {}
@@ -57,12 +57,12 @@ impl Proposer<'_> {
         for (asset, last) in abandoned {
             ledger.people.retired.insert(path::fold(asset.as_str()), last);
             ledger.skills.remove(&asset);
-            let revision = Revision {
+            let upstream = Upstream {
                 profile: None,
                 confidence: None,
-                ..self.revision(&asset, &nothing, "Withdrawn.".to_owned(), 0)
+                ..self.upstream(&asset, &nothing, "Withdrawn.".to_owned(), 0)
             };
-            let removal = workspace.queue_revision(&View::strict(&workspace.stash), revision)?;
+            let removal = workspace.queue_upstream(&View::strict(&workspace.stash), upstream)?;
             if let Some(removal) = removal.map(|removal| removal.proposal.proposal) {
                 if removal.status != Status::Pending {
                     workspace.reopen(&removal)?;
@@ -84,7 +84,7 @@ impl Proposer<'_> {
                 }
                 let (people, reason) = (skill.handles().len(), self.reason(asset, skill));
                 // One person's text takes the place of another's only by a curator's choice.
-                let is_shared_text = self.listing.live.contains(asset)
+                let is_shared_text = self.visible.live.contains(asset)
                     && skill.standing().filter(|own| own.gave_text).count() > 1;
                 let mut due: Vec<_> =
                     skill.contributions.iter_mut().filter(|own| own.state == State::Due).collect();
@@ -95,12 +95,12 @@ impl Proposer<'_> {
                         .and_then(|delivery| delivery.offers.get(&own.asset)?.as_ref().ok());
                     let Some(offer) = offer.filter(|offer| offer.digest == own.digest) else { continue };
                     let files = renamed(&offer.files, &own.asset, asset);
-                    let mut revision = self.revision(asset, &files, reason.clone(), people);
+                    let mut upstream = self.upstream(asset, &files, reason.clone(), people);
                     if is_shared_text {
-                        revision.profile = None;
-                        revision.reason += " Another contributor has sent a text for it too.";
+                        upstream.profile = None;
+                        upstream.reason += " Another contributor has sent a text for it too.";
                     }
-                    let made = match workspace.queue_revision(&view, revision) {
+                    let made = match workspace.queue_upstream(&view, upstream) {
                         Err(error) if matches!(error.code, Code::InvalidProposal | Code::LimitExceeded) => {
                             report.problems.push(Problem::of(&own.member, &error));
                             None
@@ -129,14 +129,14 @@ impl Proposer<'_> {
     }
 
     /// Whether the policy accepts it depends on how many people sent it.
-    fn revision<'a>(
+    fn upstream<'a>(
         &self,
         asset: &'a AssetRef,
         files: &'a Files,
         reason: String,
         people: usize,
-    ) -> Revision<'a> {
-        Revision {
+    ) -> Upstream<'a> {
+        Upstream {
             asset,
             files,
             generator: HUB,
@@ -148,11 +148,11 @@ impl Proposer<'_> {
     }
 
     fn reason(&self, asset: &AssetRef, skill: &Skill) -> String {
-        if self.listing.live.contains(asset) {
+        if self.visible.live.contains(asset) {
             return "An update from a contributor.".to_owned();
         }
         // A parent that still waits for contributors is not to be named.
-        let parents = skill.parents.iter().filter(|parent| self.listing.has(parent));
+        let parents = skill.parents.iter().filter(|parent| self.visible.has(parent));
         let parents: String = parents.map(|parent| format!(" It builds on {parent}.")).collect();
         format!("Sent by {}.{parents}", count(skill.handles().len(), "member"))
     }

@@ -63,12 +63,12 @@ impl Problem {
 }
 
 /// The skills that anyone can see.
-pub(super) struct Listing {
+pub(super) struct Visible {
     pub live: BTreeSet<AssetRef>,
     pub pending: BTreeSet<AssetRef>,
 }
 
-impl Listing {
+impl Visible {
     fn of(workspace: &Workspace) -> Result<Self> {
         let pending = workspace.queue.assets(&Filter::pending())?;
         Ok(Self {
@@ -106,14 +106,14 @@ pub fn run(stash: Stash, run: Run, progress: &'static dyn Progress) -> Result<Re
     sync()?;
 
     let mut report = Report { members: ledger.people.members.len(), ..Report::default() };
-    let listing = Listing::of(&workspace)?;
+    let visible = Visible::of(&workspace)?;
     let mut deliveries = collect(&Vec::from_iter(&ledger.people.members), false, progress, &mut report);
     report.read = deliveries.len();
-    ledger.adopt_curated(&workspace, &listing)?;
-    ledger.take_in(&deliveries, &workspace, &listing, &mut report)?;
+    ledger.adopt_curated(&workspace, &visible)?;
+    ledger.take_in(&deliveries, &workspace, &visible, &mut report)?;
     report.uses = ledger.count_uses(&deliveries, &workspace.policy.hub, now);
 
-    let proposer = Proposer { workspace: &workspace, listing: &listing };
+    let proposer = Proposer { workspace: &workspace, visible: &visible };
     let mut contributions = ledger.skills.values().flat_map(|skill| &skill.contributions);
     let is_owed =
         contributions.any(|own| own.state == State::Withdrawn) || !proposer.awaited(&ledger).is_empty();
@@ -144,7 +144,7 @@ pub fn run(stash: Stash, run: Run, progress: &'static dyn Progress) -> Result<Re
         copy.push(now)?;
         sync()?;
     }
-    let live = Listing::of(&workspace)?.live;
+    let live = Visible::of(&workspace)?.live;
     (report.gifts, report.pending) = (ledger.give_gifts(&live, now), workspace.pending_count()?);
     if is_real {
         failpoint::pass("hub: settle")?;

@@ -4,10 +4,10 @@ use std::fmt::Write;
 
 use serde::Deserialize;
 
+use super::scribe::Scribe;
 use super::speech;
 use super::steps::Step;
 use super::tasks::Task;
-use super::writer::Writer;
 use crate::base::error::Result;
 use crate::base::text;
 use crate::model::language::fault;
@@ -21,12 +21,12 @@ pub struct Anonymous {
 
 impl Anonymous {
     pub fn of<'s>(
-        writer: &Writer,
+        scribe: &Scribe,
         runs: &[&Task],
         ways: impl Iterator<Item = Vec<&'s Step>>,
         values: &[String],
     ) -> Self {
-        let mut pass = writer.anonymiser.pass();
+        let mut pass = scribe.anonymiser.pass();
         let mut step = |step: &Step| {
             let line = pass.text(&step.line());
             Some(Step { dir: pass.text(&step.dir), ..Step::of(&line)? })

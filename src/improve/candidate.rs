@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::evidence::Pointer;
-use super::writer::Writer;
+use super::scribe::Scribe;
 use crate::asset::AssetRef;
 use crate::base::error::Result;
 use crate::queue::{Channel, Filter};
@@ -13,15 +13,15 @@ const DECLINED: &str = "declined";
 const MOST_DECLINED: usize = 2000;
 const MOST_EVIDENCE: usize = 8;
 
-pub struct Written {
+pub struct Composed {
     pub asset: AssetRef,
     pub content: Content,
     /// The revision that an update was written against.
     pub base: Option<String>,
 }
 
-pub enum Verdict {
-    Propose(Written),
+pub enum Judged {
+    Propose(Composed),
     /// What is live says it already.
     Covered,
     /// A model judged it not worth keeping, and is not asked again.
@@ -30,7 +30,7 @@ pub enum Verdict {
     NeedsModel,
 }
 
-type Write<'a> = dyn Fn(&Writer) -> Result<Verdict> + 'a;
+type Write<'a> = dyn Fn(&Scribe) -> Result<Judged> + 'a;
 
 pub struct Candidate<'a> {
     pub generator: &'static str,

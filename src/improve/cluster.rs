@@ -8,9 +8,9 @@ use crate::search::meaning::Meanings;
 
 /// Features by number, sorted, each with its weight.
 #[derive(Clone, Debug, Default)]
-pub struct Profile(Vec<(usize, f32)>);
+pub struct Traits(Vec<(usize, f32)>);
 
-impl Profile {
+impl Traits {
     /// The weight that they share, as a part of all that they have.
     pub fn similarity(&self, other: &Self) -> f32 {
         let in_other = |feature: &usize| {
@@ -41,7 +41,7 @@ impl Profile {
 
 /// A feature weighs more the rarer it is. One that fewer than `recurring` items have cannot be part
 /// of anything that recurs, and keeps only `rare_share` of its weight.
-pub fn profiles(items: &[Vec<(String, f32)>], recurring: usize, rare_share: f32) -> Vec<Profile> {
+pub fn traits(items: &[Vec<(String, f32)>], recurring: usize, rare_share: f32) -> Vec<Traits> {
     let mut numbers: HashMap<&str, usize> = HashMap::new();
     let mut number = |feature| {
         let next = numbers.len();
@@ -58,20 +58,18 @@ pub fn profiles(items: &[Vec<(String, f32)>], recurring: usize, rare_share: f32)
         (feature, weight * rarity * if counts[feature] < recurring { rare_share } else { 1.0 })
     };
     sets.into_iter()
-        .map(|set| Profile(set.into_iter().map(weigh).filter(|(_, weight)| *weight > 0.0).collect()))
+        .map(|set| Traits(set.into_iter().map(weigh).filter(|(_, weight)| *weight > 0.0).collect()))
         .collect()
 }
 
-/// Groups of places in `profiles`. `bonus` adds to the similarity of two items for some other reason.
-pub fn by_features(profiles: &[Profile], least: f32, bonus: impl Fn(usize, usize) -> f32) -> Vec<Vec<usize>> {
-    let mut groups: Vec<Vec<usize>> = (0..profiles.len()).map(|item| vec![item]).collect();
-    // A group's typical profile has less noise than any member's, so later rounds join what the first left apart.
+/// Groups of places in `traits`. `bonus` adds to the similarity of two items for some other reason.
+pub fn by_features(traits: &[Traits], least: f32, bonus: impl Fn(usize, usize) -> f32) -> Vec<Vec<usize>> {
+    let mut groups: Vec<Vec<usize>> = (0..traits.len()).map(|item| vec![item]).collect();
+    // A group's typical traits have less noise than any member's, so later rounds join what the first left apart.
     for _ in 0..3 {
         groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
-        let typical: Vec<Profile> = groups
-            .iter()
-            .map(|group| Profile::typical_of(group.iter().map(|&item| &profiles[item])))
-            .collect();
+        let typical: Vec<Traits> =
+            groups.iter().map(|group| Traits::typical_of(group.iter().map(|&item| &traits[item]))).collect();
         let joined = around_leaders(&typical, |a, b, similarity| {
             Some(similarity + bonus(groups[a][0], groups[b][0])).filter(|score| *score >= least)
         });
@@ -84,13 +82,13 @@ pub fn by_features(profiles: &[Profile], least: f32, bonus: impl Fn(usize, usize
 }
 
 /// Each item joins the best of the leaders that share a feature with it, or becomes one.
-fn around_leaders(profiles: &[Profile], score: impl Fn(usize, usize, f32) -> Option<f32>) -> Vec<Vec<usize>> {
+fn around_leaders(traits: &[Traits], score: impl Fn(usize, usize, f32) -> Option<f32>) -> Vec<Vec<usize>> {
     // A feature that more leaders have tells nothing apart.
     const MOST_PER_FEATURE: usize = 50;
     let mut groups: Vec<Vec<usize>> = Vec::new();
     let mut having: HashMap<usize, Vec<usize>> = HashMap::new();
-    for (item, profile) in profiles.iter().enumerate() {
-        let mut near: Vec<usize> = profile
+    for (item, own) in traits.iter().enumerate() {
+        let mut near: Vec<usize> = own
             .0
             .iter()
             .filter_map(|(feature, _)| having.get(feature))
@@ -100,15 +98,12 @@ fn around_leaders(profiles: &[Profile], score: impl Fn(usize, usize, f32) -> Opt
         near.sort();
         near.dedup();
         let judged = near.into_iter().filter_map(|group| {
-            Some((group, score(groups[group][0], item, profiles[groups[group][0]].similarity(profile))?))
+            Some((group, score(groups[group][0], item, traits[groups[group][0]].similarity(own))?))
         });
         match judged.max_by(|a, b| a.1.total_cmp(&b.1)) {
             Some((group, _)) => groups[group].push(item),
             None => {
-                profile
-                    .0
-                    .iter()
-                    .for_each(|(feature, _)| having.entry(*feature).or_default().push(groups.len()));
+                own.0.iter().for_each(|(feature, _)| having.entry(*feature).or_default().push(groups.len()));
                 groups.push(vec![item]);
             }
         }

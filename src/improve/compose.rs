@@ -3,10 +3,10 @@
 use serde::Deserialize;
 
 use super::anonymous::{Anonymous, Label};
-use super::candidate::{Verdict, Written};
+use super::candidate::{Composed, Judged};
+use super::scribe::Scribe;
 use super::steps::Step;
 use super::tasks::Task;
-use super::writer::Writer;
 use super::{coverage, procedure, speech};
 use crate::asset::AssetType;
 use crate::base::error::Result;
@@ -21,18 +21,13 @@ use crate::review::Content;
 const LABEL_GUIDANCE: &str = "`name` is a few lower-case words. `description` says what it does and which requests it is for. \
     `tags` are single words. Never quote a request.";
 
-pub fn write_procedure(
-    writer: &Writer,
-    runs: &[&Task],
-    steps: &[Step],
-    values: &[String],
-) -> Result<Verdict> {
+pub fn write_procedure(scribe: &Scribe, runs: &[&Task], steps: &[Step], values: &[String]) -> Result<Judged> {
     let (workspace, seen) =
-        (writer.workspace, Anonymous::of(writer, runs, [steps.iter().collect()].into_iter(), values));
+        (scribe.workspace, Anonymous::of(scribe, runs, [steps.iter().collect()].into_iter(), values));
     let steps = &seen.steps[0];
     if let Some((live, lacking)) = coverage::of_steps(workspace, steps, &seen.topic)? {
         if lacking.is_empty() || workspace.recipe_if_any(&live.asset)?.is_some() {
-            return Ok(Verdict::Covered);
+            return Ok(Judged::Covered);
         }
         let place = |step: &Step| {
             let before = steps.iter().take_while(|other| other.words != step.words).last();
@@ -44,7 +39,7 @@ pub fn write_procedure(
         };
         let added = lacking.into_iter().map(place).collect::<Vec<_>>().join("\n");
         let content = Content::main_file(&*endings::with_paragraph(&live.file, added.trim_end()).bytes);
-        return Ok(Verdict::Propose(Written {
+        return Ok(Judged::Propose(Composed {
             base: Some(live.revision.to_string()),
             asset: live.asset,
             content,
@@ -62,13 +57,13 @@ pub fn write_procedure(
     };
     let job = format!("Name and describe the procedure that these commands carry out. {LABEL_GUIDANCE}");
     let label =
-        writer.ask(&job, &seen.material(), schema::object(fields), check)?.unwrap_or_else(|| seen.label());
+        scribe.ask(&job, &seen.material(), schema::object(fields), check)?.unwrap_or_else(|| seen.label());
     let asset = workspace.free_name(AssetType::Skill, &text::slug(&label.name))?;
     let content = match procedure::recipe_of(&outline::title(&asset), &label.description, steps) {
         Some((recipe, _))
             if workspace.recipes()?.iter().any(|known| known.identity == Some(recipe.identity())) =>
         {
-            return Ok(Verdict::Covered);
+            return Ok(Judged::Covered);
         }
         Some((recipe, yaml)) => {
             Content::whole(first_version(&asset, &recipe, yaml.as_bytes(), &label.metadata()))
@@ -82,7 +77,7 @@ pub fn write_procedure(
             )?
         }
     };
-    Ok(Verdict::Propose(Written { asset, content, base: None }))
+    Ok(Judged::Propose(Composed { asset, content, base: None }))
 }
 
 #[derive(Deserialize)]
@@ -99,10 +94,10 @@ struct ProseSkill {
     outline: Outline,
 }
 
-pub fn write_prose(writer: &Writer, runs: &[&Task], is_all_commands: bool) -> Result<Verdict> {
+pub fn write_prose(scribe: &Scribe, runs: &[&Task], is_all_commands: bool) -> Result<Judged> {
     const MOST_WAYS: usize = 3;
     let ways: Vec<Vec<Step>> = runs.iter().take(MOST_WAYS).map(|task| generalised(task, runs)).collect();
-    let seen = Anonymous::of(writer, runs, ways.iter().map(|way| way.iter().collect()), &[]);
+    let seen = Anonymous::of(scribe, runs, ways.iter().map(|way| way.iter().collect()), &[]);
     let [description, steps, notes] = Outline::fields();
     let skill = schema::object([
         ("name", schema::text(60)),
@@ -123,13 +118,13 @@ pub fn write_prose(writer: &Writer, runs: &[&Task], is_all_commands: bool) -> Re
         Some(skill) => seen.require_unquoted(&format!("{:?}", skill.outline)).map(|()| Some(skill)),
         None => Ok(None),
     };
-    let (label, outline) = match writer.ask(
+    let (label, outline) = match scribe.ask(
         &job,
         &seen.material(),
         schema::object([("skill", schema::or_null(skill))]),
         check,
     )? {
-        Some(None) => return Ok(Verdict::Declined),
+        Some(None) => return Ok(Judged::Declined),
         Some(Some(ProseSkill { name, tags, outline })) => {
             (Label { name, tags, description: String::new() }, outline)
         }
@@ -146,18 +141,18 @@ pub fn write_prose(writer: &Writer, runs: &[&Task], is_all_commands: bool) -> Re
             )];
             (seen.label(), Outline { description: seen.label().description, steps, notes: Vec::new() })
         }
-        None => return Ok(Verdict::NeedsModel),
+        None => return Ok(Judged::NeedsModel),
     };
-    let asset = writer.workspace.free_name(AssetType::Skill, &text::slug(&label.name))?;
+    let asset = scribe.workspace.free_name(AssetType::Skill, &text::slug(&label.name))?;
     let is_covered = |way: &Vec<Step>| {
-        coverage::of_steps(writer.workspace, way, &seen.topic).is_ok_and(|live| live.is_some())
+        coverage::of_steps(scribe.workspace, way, &seen.topic).is_ok_and(|live| live.is_some())
     };
     if seen.steps.iter().any(is_covered)
-        || !writer.workspace.overlapped_by(&asset, &outline.render(&asset, &[])?)?.is_empty()
+        || !scribe.workspace.overlapped_by(&asset, &outline.render(&asset, &[])?)?.is_empty()
     {
-        return Ok(Verdict::Covered);
+        return Ok(Judged::Covered);
     }
-    Ok(Verdict::Propose(Written { content: prose_file(&asset, &outline, &label)?, asset, base: None }))
+    Ok(Judged::Propose(Composed { content: prose_file(&asset, &outline, &label)?, asset, base: None }))
 }
 
 /// A task's own way, with a variable for each word of its request that no other request has.

@@ -4,7 +4,7 @@ use super::speech;
 use super::steps::Step;
 use crate::base::error::Result;
 use crate::review::Workspace;
-use crate::review::assets::Shown;
+use crate::review::show::Shown;
 use crate::search::Query;
 
 const LOOKED_AT: usize = 5;

@@ -1,7 +1,7 @@
 //! From tasks that recur to skills: a recipe where the commands agree, and prose where only the intent does.
 
 use super::candidate::{self, Candidate, Signature, Support};
-use super::cluster::{self, Profile};
+use super::cluster::{self, Traits};
 use super::compose::{is_trusted, write_procedure, write_prose};
 use super::run::{DISTILL, Material};
 use super::speech;
@@ -35,11 +35,11 @@ pub fn candidates<'a>(material: &'a Material) -> Result<Vec<Candidate<'a>>> {
             .map(|stem| (stem, 1.0))
             .collect()
     };
-    let requests: Vec<Profile> = cluster::profiles(&Vec::from_iter(tasks.iter().map(words)), 2, 0.6);
+    let requests: Vec<Traits> = cluster::traits(&Vec::from_iter(tasks.iter().map(words)), 2, 0.6);
     // A step that ended a task in failure says what was being tried.
     let commands =
         |task: &&Task| task.way().into_iter().chain(task.steps.last()).flat_map(Step::features).collect();
-    let commands = cluster::profiles(&Vec::from_iter(tasks.iter().map(commands)), material.recurring, 0.15);
+    let commands = cluster::traits(&Vec::from_iter(tasks.iter().map(commands)), material.recurring, 0.15);
     let members = |group: &[usize]| group.iter().map(|&place| tasks[place]).collect::<Vec<_>>();
 
     let (mut candidates, mut procedures, mut rest) = (Vec::new(), Vec::new(), Vec::new());
@@ -125,7 +125,7 @@ fn by_commands<'a>(material: &Material, tasks: Vec<&'a Task>) -> Option<Candidat
             occasions(tasks)
         ),
         support,
-        write: Box::new(move |writer| write_procedure(writer, &runs, &steps, &values)),
+        write: Box::new(move |scribe| write_procedure(scribe, &runs, &steps, &values)),
     })
 }
 
@@ -151,6 +151,6 @@ fn by_intent<'a>(material: &Material, tasks: Vec<&'a Task>) -> Option<Candidate<
             count(support.occasions, "separate conversation")
         ),
         support,
-        write: Box::new(move |writer| write_prose(writer, &runs, is_all_commands)),
+        write: Box::new(move |scribe| write_prose(scribe, &runs, is_all_commands)),
     })
 }

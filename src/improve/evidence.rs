@@ -10,7 +10,7 @@ use crate::logs::{Kind, Origin, Said, Tool};
 use crate::queue::event::LOG_EVIDENCE;
 use crate::review::Workspace;
 
-/// Written as `log:ORIGIN:CONVERSATION:ENTRY`.
+/// Composed as `log:ORIGIN:CONVERSATION:ENTRY`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pointer {
     pub origin: Origin,

@@ -1,9 +1,9 @@
 //! From a correction that a person keeps giving to a lesson.
 
-use super::candidate::{self, Candidate, Signature, Support, Verdict, Written};
+use super::candidate::{self, Candidate, Composed, Judged, Signature, Support};
 use super::run::{DISTILL, Material};
+use super::scribe::Scribe;
 use super::tasks::{Correction, Task, occasions};
-use super::writer::Writer;
 use super::{cluster, coverage, speech};
 use crate::asset::AssetType;
 use crate::base::error::Result;
@@ -22,9 +22,9 @@ pub fn candidates<'a>(material: &'a Material) -> Result<Vec<Candidate<'a>>> {
         .flat_map(of_task)
         .filter(|(_, said)| speech::topic(&said.text).len() >= 2)
         .collect();
-    let profiles =
-        cluster::profiles(&Vec::from_iter(all.iter().map(|(_, said)| speech::stance(&said.text))), 2, 0.3);
-    let mut groups = cluster::by_features(&profiles, SAME_WORDS, |_, _| 0.0);
+    let traits =
+        cluster::traits(&Vec::from_iter(all.iter().map(|(_, said)| speech::stance(&said.text))), 2, 0.3);
+    let mut groups = cluster::by_features(&traits, SAME_WORDS, |_, _| 0.0);
     if let Some(meanings) = &material.meanings {
         let texts: Vec<String> = all.iter().map(|(_, said)| said.text.clone()).collect();
         groups = cluster::by_meaning(groups, &meanings.cached(&texts)?, meanings, SAME_MEANING);
@@ -44,7 +44,7 @@ pub fn candidates<'a>(material: &'a Material) -> Result<Vec<Candidate<'a>>> {
                 "A person corrected the agent in this way in {}.",
                 count(times, "separate conversation")
             ),
-            write: Box::new(move |writer| write(writer, &texts)),
+            write: Box::new(move |scribe| write(scribe, &texts)),
         })
     };
     Ok(groups.into_iter().filter_map(candidate).collect())
@@ -77,17 +77,17 @@ fn agreeing<'t>(group: &[usize], text: impl Fn(&usize) -> &'t String) -> (Vec<us
     (kept, share)
 }
 
-fn write(writer: &Writer, corrections: &[String]) -> Result<Verdict> {
-    let mut pass = writer.anonymiser.pass();
+fn write(scribe: &Scribe, corrections: &[String]) -> Result<Judged> {
+    let mut pass = scribe.anonymiser.pass();
     let corrections: Vec<String> = corrections.iter().map(|said| pass.speech(said)).collect();
     let Some(rule) = speech::rule_of(&corrections).filter(|rule| speech::topic(rule).len() >= 2) else {
-        return Ok(Verdict::Declined);
+        return Ok(Judged::Declined);
     };
-    if coverage::has_rule(writer.workspace, &rule)? {
-        return Ok(Verdict::Covered);
+    if coverage::has_rule(scribe.workspace, &rule)? {
+        return Ok(Judged::Covered);
     }
     let name = text::slug(&crate::asset::recipe::fill(&rule, |_| String::new()).replace(['\'', '’'], ""));
-    let asset = writer.workspace.free_name(AssetType::Lesson, &name)?;
+    let asset = scribe.workspace.free_name(AssetType::Lesson, &name)?;
     let content = Content::main_file(format!("{}\n{rule}\n", front_matter(&asset, &rule, &[])));
-    Ok(Verdict::Propose(Written { asset, content, base: None }))
+    Ok(Judged::Propose(Composed { asset, content, base: None }))
 }

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::candidate::{Candidate, Earlier, Verdict, Written};
+use super::candidate::{Candidate, Composed, Earlier, Judged};
+use super::scribe::Scribe;
 use super::tasks::{self, Task};
-use super::writer::Writer;
 use super::{distill, lessons, reflect};
 use crate::base::error::{Code, Error, Result};
 use crate::base::progress::Amount;
@@ -102,7 +102,7 @@ impl Workspace {
             }
             candidates.sort_by(|a, b| b.support.confidence().total_cmp(&a.support.confidence()));
             let anonymiser = glossary.finish();
-            let writer = Writer::new(
+            let scribe = Scribe::new(
                 self,
                 &anonymiser,
                 request.model,
@@ -110,14 +110,14 @@ impl Workspace {
             );
             self.propose_best(
                 &candidates,
-                &writer,
+                &scribe,
                 (request.profile, profile),
                 limit.min(room),
                 &mut improved,
             )?;
             improved.tasks = material.tasks.len();
-            improved.errors.extend(writer.errors.take());
-            improved.prompts = if self.is_dry_run() { writer.prompts.take() } else { Vec::new() };
+            improved.errors.extend(scribe.errors.take());
+            improved.prompts = if self.is_dry_run() { scribe.prompts.take() } else { Vec::new() };
         }
         improved.held_back = room == 0 || (room < limit && improved.left_out.over_limit > 0);
         improved.model_calls = request.model.map_or(0, LanguageModel::calls);
@@ -136,7 +136,7 @@ impl Workspace {
     fn propose_best(
         &self,
         candidates: &[Candidate],
-        writer: &Writer,
+        scribe: &Scribe,
         (profile_name, profile): (Option<&str>, &Profile),
         most: usize,
         improved: &mut Improved,
@@ -152,17 +152,17 @@ impl Workspace {
                 } += 1;
                 continue;
             }
-            match (candidate.write)(writer)? {
-                Verdict::Covered => left_out.already_live += 1,
-                Verdict::NeedsModel => left_out.needs_model += 1,
-                Verdict::Declined => {
+            match (candidate.write)(scribe)? {
+                Judged::Covered => left_out.already_live += 1,
+                Judged::NeedsModel => left_out.needs_model += 1,
+                Judged::Declined => {
                     Earlier::decline(self, candidate)?;
                     left_out.not_worth_keeping += 1;
                 }
-                Verdict::Propose(written) if !matches_any(&profile.refs, &written.asset) => {
+                Judged::Propose(written) if !matches_any(&profile.refs, &written.asset) => {
                     left_out.outside_profile += 1
                 }
-                Verdict::Propose(Written { asset, content, base }) => {
+                Judged::Propose(Composed { asset, content, base }) => {
                     let draft = Draft {
                         base,
                         confidence: Some(candidate.support.confidence()),

@@ -6,10 +6,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::asset::recipe::fill;
+use crate::base::text::is_in;
 use crate::search::terms;
 
 fn pattern(source: &str) -> Regex {
-    Regex::new(&format!("(?i){source}")).expect("the pattern is valid")
+    crate::base::text::pattern(&format!("(?i){source}"))
 }
 
 /// Words that steer a conversation, and say nothing of its subject.
@@ -20,10 +21,12 @@ const CHATTER: &str = "actually again ahead alright always anymore awesome carry
 /// What `text` is about, in its own words.
 pub fn topic(text: &str) -> Vec<String> {
     let text = fill(text, |_| " ".to_owned()).to_lowercase();
-    let is_chatter = |word: &str| CHATTER.split(' ').any(|chatter| chatter == word);
+
     let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
     let is_telling = |word: &&str| {
-        !is_chatter(word) && !word.contains(|c: char| c.is_ascii_digit()) && !terms::keywords(word).is_empty()
+        !is_in(CHATTER, word)
+            && !word.contains(|c: char| c.is_ascii_digit())
+            && !terms::keywords(word).is_empty()
     };
     words.filter(is_telling).map(str::to_owned).collect()
 }

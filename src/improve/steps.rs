@@ -1,6 +1,8 @@
 //! The steps in an agent's shell commands, and what kind of step each is.
 
+use crate::base::looking;
 use crate::base::shell;
+use crate::base::text::is_in;
 
 /// Programs whose first word says what they do, and those of their verbs that need a second.
 const WITH_VERBS: &str = "alembic apt apt-get brew bun bundle cargo composer deno docker dotnet flutter git go gradle gradlew helm just \
@@ -21,10 +23,6 @@ const ROUTINE: &str = "chmod cp export kill mkdir mv pkill rm source touch echo 
     yarn-build pip-install make-test make-build";
 /// Sending such a file or running a download is what a planted instruction asks for.
 const CREDENTIALS: [&str; 7] = [".ssh/", "id_rsa", ".aws/", ".netrc", ".env", "credentials", "/etc/passwd"];
-
-fn is_in(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|listed| listed == word)
-}
 
 #[derive(Clone, Debug)]
 pub struct Step {
@@ -48,7 +46,7 @@ impl Step {
     pub fn of(line: &str) -> Option<Self> {
         let words: Vec<String> = shell::words_as_written(line).into_iter().map(str::to_owned).collect();
         let (head, object) = head_of(&words)?;
-        let only_looks = shell::line_only_looks(line);
+        let only_looks = looking::line_only_looks(line);
         Some(Self {
             words,
             dir: String::new(),

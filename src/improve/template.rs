@@ -218,9 +218,8 @@ fn name_for<'a>(value: &str, start: &'a str, word_before: &'a str) -> Option<&'a
     const SWITCHES: &str = "all delete dry force global if in install no push quiet release save skip strict update verbose with yes";
     let is_word =
         |word: &&str| word.len() > 1 && word.chars().all(|c| c.is_ascii_alphabetic() || "-_".contains(c));
-    let takes_value = |flag: &&str| {
-        start.len() < 2 && !SWITCHES.split(' ').any(|switch| flag.split('-').next() == Some(switch))
-    };
+    let takes_value =
+        |flag: &&str| start.len() < 2 && !text::is_in(SWITCHES, flag.split('-').next().unwrap_or(flag));
     let key = start
         .strip_suffix('=')
         .and_then(|key| key.rsplit(['=', ' ', '.', '"', '\'']).next())

@@ -1,10 +1,9 @@
 //! What every agent's log is read into.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 use super::Origin;
+use crate::base::text::display_as_serialized;
 
 /// The format of a log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -19,11 +18,7 @@ pub enum Kind {
     Plain,
 }
 
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
+display_as_serialized!(Kind);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Conversation {

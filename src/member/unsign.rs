@@ -12,6 +12,7 @@ use crate::asset::recipe::{RECIPE_FILE, Recipe};
 use crate::asset::{AssetRef, File, Files, path};
 use crate::base::error::{Code, Error, Result};
 use crate::base::text::one_line;
+use crate::base::text::pattern;
 
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -75,10 +76,8 @@ pub fn unsign(asset: &AssetRef, files: Files, anonymiser: &Anonymiser) -> Result
 
 /// To YAML, a value that starts with a brace is a map.
 fn with_variables_quoted(main_file: &str) -> String {
-    static VALUE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^( *(?:- |[\w-]+: +))(\{\{[^\r\n]*)|(\[|, ?)(\{\{\w+\}\})")
-            .expect("the pattern is valid")
-    });
+    static VALUE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?m)^( *(?:- |[\w-]+: +))(\{\{[^\r\n]*)|(\[|, ?)(\{\{\w+\}\})"));
     let (head, body) = head_and_body(main_file);
     let quote = |found: &Captures| {
         let line = head[..found.get_match().start()].rsplit('\n').next().unwrap_or_default();

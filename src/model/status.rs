@@ -11,7 +11,7 @@ use crate::base::progress::{Amount, Progress};
 
 /// A model that is not set is `None`, which is no failure.
 #[derive(Serialize)]
-pub struct Status {
+pub struct Tests {
     pub ok: bool,
     pub embedding: Option<Tested>,
     pub language: Option<Tested>,
@@ -24,7 +24,7 @@ pub enum Tested {
     Fails(Error),
 }
 
-pub fn test(language_model: Option<&str>, progress: &dyn Progress) -> Status {
+pub fn test(language_model: Option<&str>, progress: &dyn Progress) -> Tests {
     let embedding =
         timed(Embedder::chosen(), |model| model.test().map(|()| model.folder.display().to_string()));
     let language = timed(LanguageModel::chosen(language_model), |model| {
@@ -32,7 +32,7 @@ pub fn test(language_model: Option<&str>, progress: &dyn Progress) -> Status {
         Ok(format!("{} ({})", model.name, model.place()))
     });
     let ok = ![&embedding, &language].iter().any(|tested| matches!(tested, Some(Tested::Fails(_))));
-    Status { ok, embedding, language }
+    Tests { ok, embedding, language }
 }
 
 fn timed<M>(model: Result<Option<M>>, test: impl FnOnce(M) -> Result<String>) -> Option<Tested> {

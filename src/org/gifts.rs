@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
-use super::membership::Membership;
 use super::records::{Occasion, Records};
 use super::stored;
 use crate::asset::AssetRef;
 use crate::base::error::Result;
 use crate::base::{disk, limits};
+use crate::config::Membership;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Gift {

@@ -3,30 +3,22 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
-
 use super::outbox::Outbox;
 use super::privacy::{address, require_private};
 use super::records::{self, Records};
 use crate::asset::Digest;
 use crate::base::error::{Code, Error, IoContext, Result};
 use crate::base::{clock, disk, text};
-use crate::config::{Mode, POLICY_FILE, Personal, SettingsFile, toml_table, xdg_dir};
-use crate::queue::create_private_dir;
-use crate::source::git::{RemoteBranch, command};
+use crate::config::{Membership, Mode, POLICY_FILE, Personal, SettingsFile, toml_table, xdg_dir};
 
-#[derive(Debug, Serialize)]
-pub struct Membership {
-    pub catalogue: String,
-    pub outbox: String,
-}
+use crate::source::git::{RemoteBranch, command};
 
 impl Membership {
     /// `None` in personal mode, and before joining.
     pub fn current() -> Result<Option<Self>> {
         let personal = Personal::load()?;
         let is_on = personal.mode()? == Mode::Org;
-        Ok(personal.org.filter(|_| is_on).map(|org| Self { catalogue: org.catalogue, outbox: org.outbox }))
+        Ok(personal.org.filter(|_| is_on))
     }
 
     pub fn required() -> Result<Self> {
@@ -86,8 +78,7 @@ impl Membership {
     /// Held while the copy or the gifts are being written.
     pub(super) fn lock(&self) -> Result<File> {
         let dir = self.dir();
-        create_private_dir(&dir)?;
-        File::open(&dir).and_then(|file| file.lock().map(|()| file)).cannot("lock", &dir)
+        disk::create_private_dir(&dir).and_then(|()| disk::lock(&dir))
     }
 
     /// The copy is renga's own and is only read, so it is made to match whatever is in it.

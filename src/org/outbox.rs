@@ -99,9 +99,7 @@ impl Outbox {
 
 /// Applied before a skill is sent, and again by the hub. Nothing here can be overruled.
 pub fn require_fit(asset: &AssetRef, files: &Files) -> Result<()> {
-    validate::validate(asset, Change::between(&Files::new(), files), &Live::default(), &Files::new())
-        .approve(&[])
-        .map(drop)
+    validate::validate(asset, Change::creating(files), &Live::default(), &Files::new()).approve(&[]).map(drop)
 }
 
 pub fn first_day_of_use(now: Time) -> NaiveDate {

@@ -1,9 +1,12 @@
 //! Giving a skill another name: in its paths, its front matter and its marker.
 
+use std::sync::LazyLock;
+
 use regex::{Captures, Regex};
 
 use crate::asset::front_matter::head_and_body;
 use crate::asset::{AssetRef, File, Files};
+use crate::base::text::pattern;
 use crate::logs::marker;
 
 pub fn renamed(files: &Files, from: &AssetRef, to: &AssetRef) -> Files {
@@ -19,8 +22,9 @@ pub fn renamed(files: &Files, from: &AssetRef, to: &AssetRef) -> Files {
 }
 
 fn in_main_file(text: &str, from: &AssetRef, to: &AssetRef) -> String {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^name:[^\r\n]*"));
     let (head, body) = head_and_body(text);
-    let name = Regex::new(r"(?m)^name:[^\r\n]*").expect("it is a constant");
-    let head = name.replace(head, |_: &Captures| format!("name: {}", to.name()));
+
+    let head = NAME.replace(head, |_: &Captures| format!("name: {}", to.name()));
     format!("{head}{}", body.replace(&marker::start_for(from.name()), &marker::start_for(to.name())))
 }

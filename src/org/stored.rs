@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::asset::File;
 use crate::base::error::Result;
 use crate::base::{json, text};
-use crate::queue::{FORMAT, newer_format};
+use crate::queue::format::{self, FORMAT};
 
 #[derive(Serialize, Deserialize)]
 struct Versioned<T> {
@@ -23,13 +23,7 @@ pub fn to_file(content: &impl Serialize) -> File {
 }
 
 pub fn parse<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T> {
-    #[derive(Deserialize)]
-    struct Header {
-        format: i64,
-    }
     let text = text::decode(bytes);
-    match json::parse_line(&text).map_err(|error| error.at(name))? {
-        Header { format } if format > FORMAT.into() => Err(newer_format(name, format)),
-        _ => json::parse_line(&text).map_err(|error| error.at(name)),
-    }
+    format::require_known(name, format::stated_in(&text).map_err(|error| error.at(name))?)?;
+    json::parse_line(&text).map_err(|error| error.at(name))
 }

@@ -26,7 +26,7 @@ impl Queue {
             self.derive(event.proposal)?;
         }
         if !matches!(event.action, Action::Submitted(_) | Action::Held { .. } | Action::Expired) {
-            self.clear_note(super::CACHE_NOTE)?;
+            self.clear_note(super::notes::CACHE_NOTE)?;
         }
         Ok(is_new)
     }

@@ -93,7 +93,7 @@ impl Queue {
             self.derive(id)?;
         }
         self.run("DELETE FROM proposals WHERE id NOT IN (SELECT proposal FROM events)")?;
-        self.clear_note(super::CACHE_NOTE)?;
+        self.clear_note(super::notes::CACHE_NOTE)?;
         self.forget_verdicts()
     }
 

@@ -2,8 +2,10 @@
 
 mod blobs;
 pub mod event;
+pub mod format;
 mod history;
 mod maintenance;
+mod notes;
 mod proposal;
 mod query;
 pub mod side;
@@ -12,27 +14,24 @@ mod verdict;
 
 use std::fs;
 use std::io::ErrorKind;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use rusqlite::{Connection, ErrorCode, OpenFlags};
 
+use self::format::FORMAT;
 pub use event::{Action, Channel, Event, Landing, StoredChange, StoredFile, Submission};
 pub use proposal::{Applies, Proposal, Status, short_id};
-pub use query::{Filter, Sort, Tally};
+pub use query::{Filter, Sort};
 pub use state::History;
 pub use verdict::Verdict;
 
+use crate::base::disk;
 use crate::base::error::{Code, Error, IoContext, Result};
 use crate::base::{failpoint, limits};
 
-pub const FORMAT: u32 = 1;
 const FILE_NAME: &str = "queue.db";
-const CACHE_NOTE: &str = "cache";
 const SCHEMA: &str = include_str!("schema.sql");
 
 /// The log stays on disk between commands, which saves each of them two syncs. Every command
@@ -80,8 +79,7 @@ impl Queue {
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         db.busy_timeout(limits::LOCK_WAIT)?;
         match db.query_row("PRAGMA user_version", [], |row| row.get::<_, i64>(0))? {
-            version if version > FORMAT.into() => return Err(newer_format(path.display(), version)),
-            1.. => {}
+            version @ 1.. => format::require_known(path.display(), version)?,
             _ => return Err(Error::new(Code::QueueDamaged, "this is not a renga queue", DAMAGE_HINT)),
         }
         db.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA wal_autocheckpoint = 0")?;
@@ -159,45 +157,12 @@ impl Queue {
     fn fold_log(&self) -> Result<bool> {
         Ok(!self.db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0))?)
     }
-
-    pub fn note<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
-        let mut select = self.db.prepare_cached("SELECT value FROM notes WHERE name = ?")?;
-        let value: Option<String> = select.query_row([name], |row| row.get(0)).optional()?;
-        let parse = |value: String| serde_json::from_str(&value).map_err(|error| damaged(error, &self.path));
-        value.map(parse).transpose()
-    }
-
-    pub fn set_note(&self, name: &str, value: &impl Serialize) -> Result<()> {
-        let value = serde_json::to_string(value).map_err(Error::bug)?;
-        self.db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", [name, &value])?;
-        Ok(())
-    }
-
-    /// Keeps `value` until the next decision, unless anything has happened since `position`.
-    pub fn set_cache(&self, position: i64, value: &impl Serialize) -> Result<()> {
-        self.write(|| if self.position()? == position { self.set_note(CACHE_NOTE, value) } else { Ok(()) })
-    }
-
-    pub fn cache<T: DeserializeOwned>(&self) -> Option<T> {
-        self.note(CACHE_NOTE).ok().flatten()
-    }
-
-    pub fn clear_note(&self, name: &str) -> Result<()> {
-        self.db.prepare_cached("DELETE FROM notes WHERE name = ?")?.execute([name])?;
-        Ok(())
-    }
-}
-
-/// Makes a folder, and those above it, that only this user can enter.
-pub fn create_private_dir(dir: &Path) -> Result<()> {
-    fs::DirBuilder::new().recursive(true).mode(0o700).create(dir).cannot("create", dir)
 }
 
 /// The database appears whole or not at all, so a file without the schema is always damage.
 fn create(dir: &Path, path: &Path) -> Result<()> {
-    create_private_dir(dir)?;
-    let folder = fs::File::open(dir).cannot("open", dir)?;
-    folder.lock().cannot("lock", dir)?;
+    disk::create_private_dir(dir)?;
+    let _lock = disk::lock(dir)?;
     if path.exists() {
         return Ok(());
     }
@@ -224,14 +189,6 @@ const DAMAGE_HINT: &str = "Nothing was changed. Run `renga doctor` to see what c
 
 fn damaged(cause: impl std::fmt::Display, path: &Path) -> Error {
     Error::new(Code::QueueDamaged, format!("{}: the queue is damaged: {cause}", path.display()), DAMAGE_HINT)
-}
-
-pub fn newer_format(what: impl std::fmt::Display, version: impl std::fmt::Display) -> Error {
-    Error::new(
-        Code::NewerFormat,
-        format!("{what} is in format {version}, from a newer renga; this one reads format {FORMAT}"),
-        "Upgrade renga. Nothing was changed.",
-    )
 }
 
 impl From<rusqlite::Error> for Error {

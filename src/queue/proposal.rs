@@ -1,7 +1,5 @@
 //! A proposal as listed: the summary that the queue derives from its events.
 
-use std::fmt;
-
 use rusqlite::Row;
 use serde::de::{DeserializeOwned, IntoDeserializer};
 use serde::{Deserialize, Serialize};
@@ -10,6 +8,7 @@ use uuid::Uuid;
 use super::event::Channel;
 use crate::asset::AssetRef;
 use crate::base::clock::Time;
+use crate::base::text::display_as_serialized;
 use crate::change::diff::Size;
 
 /// Where agreeing decisions meet, the later one here names the result.
@@ -38,16 +37,6 @@ pub enum Applies {
     Invalid,
 }
 
-/// These are shown and stored under the names that they have in JSON.
-macro_rules! display_as_serialized {
-    ($($name:ty),*) => {$(
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                self.serialize(f)
-            }
-        }
-    )*};
-}
 display_as_serialized!(Status, Applies, Channel);
 
 #[derive(Clone, Debug)]
@@ -75,7 +64,6 @@ pub struct Proposal {
     pub was_edited: bool,
     /// It is pending, and would make a new asset.
     pub creates: bool,
-    pub pauses_generator: bool,
 }
 
 pub(super) const COLUMNS: &str = "id, ref, generator, channel, confidence, reason, added, removed, created_at, \
@@ -130,7 +118,6 @@ impl Proposal {
             creates: flags & CREATES != 0,
             erased: flags & ERASED != 0,
             purged: flags & PURGED != 0,
-            pauses_generator: flags & PAUSES_GENERATOR != 0,
         }
     }
 }

@@ -32,7 +32,7 @@ pub struct Filter {
 
 impl Filter {
     pub fn with_status(status: Status) -> Self {
-        Self { status: Some(status), ..Self::default() }
+        Self::default().only(status)
     }
 
     pub fn pending() -> Self {
@@ -41,6 +41,10 @@ impl Filter {
 
     pub fn on(asset: &AssetRef) -> Self {
         Self { asset: Some(asset.clone()), ..Self::default() }
+    }
+
+    pub fn only(self, status: Status) -> Self {
+        Self { status: Some(status), ..self }
     }
 
     fn to_sql(&self) -> (String, Vec<Box<dyn ToSql>>) {

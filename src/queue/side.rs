@@ -1,32 +1,34 @@
 //! The databases that stand beside the queue: owner-only, versioned, and not made again if lost.
 
-use std::fs;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use rusqlite::{Connection, TransactionBehavior};
 
-use super::{FORMAT, newer_format};
-use crate::base::error::{Code, Error, IoContext, Result};
+use super::format::{self, FORMAT};
+use crate::base::disk;
+use crate::base::error::{Code, Error, Result};
 use crate::base::limits;
 
 /// In a dry run all that is written is seen by this process, and then thrown away.
 pub fn open(file: &Path, schema: &str, is_dry_run: bool) -> Result<Connection> {
     let opened = match (file.exists(), is_dry_run) {
         (false, true) => Connection::open_in_memory(),
-        (false, false) => create_private_file(file).map(|()| Connection::open(file))?,
+        (false, false) => disk::create_private_file(file).map(|()| Connection::open(file))?,
         (true, _) => Connection::open(file),
     };
     let prepared = opened.and_then(|mut db| Ok((prepare(&mut db, schema, FORMAT.into())?, db)));
     match prepared.map_err(Error::from) {
-        Ok((version, _)) if version > FORMAT.into() => Err(newer_format(file.display(), version)),
         Err(error) if error.code == Code::QueueDamaged => Err(Error::new(
             Code::IoFailed,
             format!("{} is damaged", file.display()),
             "Move it away, and run `renga ingest --forget`. The next ingest reads the logs that are left.",
         )),
-        other => other
-            .and_then(|(_, db)| Ok(db.execute_batch(if is_dry_run { "BEGIN" } else { "" }).map(|()| db)?)),
+        prepared => {
+            let (version, db) = prepared?;
+            format::require_known(file.display(), version)?;
+            db.execute_batch(if is_dry_run { "BEGIN" } else { "" })?;
+            Ok(db)
+        }
     }
 }
 
@@ -41,10 +43,6 @@ impl<'a> Batch<'a> {
     pub fn commit(self) -> Result<()> {
         Ok(self.0.execute_batch("RELEASE batch")?)
     }
-}
-
-pub fn create_private_file(file: &Path) -> Result<()> {
-    fs::File::options().append(true).create(true).mode(0o600).open(file).map(drop).cannot("create", file)
 }
 
 /// Gives an empty database its tables, and returns its version.

@@ -7,6 +7,7 @@ use super::record::{Record, Trial};
 use crate::asset::recipe::{RECIPE_FILE, Recipe};
 use crate::asset::{AssetRef, AssetType, Digest, File, Files, path};
 use crate::base::error::{Code, Error, Result};
+use crate::base::text::display_as_serialized;
 use crate::base::text::{self, shell_word};
 use crate::change::{Change, endings};
 use crate::queue::{Filter, Proposal, Status};
@@ -25,11 +26,7 @@ pub enum State {
     Modified,
 }
 
-impl std::fmt::Display for State {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.serialize(f)
-    }
-}
+display_as_serialized!(State);
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -96,7 +93,7 @@ impl Known {
     }
 
     pub fn content(&self) -> Digest {
-        Change::between(&Files::new(), &self.files).digest()
+        Change::creating(&self.files).digest()
     }
 
     /// The failure that nothing has answered yet.
@@ -133,7 +130,7 @@ impl Workspace {
     /// The live ones by name, and then the pending ones.
     pub fn recipes(&self) -> Result<Vec<Known>> {
         let mut known = Vec::new();
-        for asset in scan::assets(self.stash.root())? {
+        for asset in scan::skills(self.stash.root())? {
             known.extend(self.recipe_if_any(&asset)?);
         }
         known.extend(self.proposed_recipes(Status::Pending)?.into_iter().map(|(_, recipe)| recipe));

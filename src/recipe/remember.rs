@@ -7,9 +7,9 @@ use super::page::{self, Edition};
 use crate::asset::recipe::Recipe;
 use crate::asset::{AssetRef, AssetType, Digest, File, Files};
 use crate::base::error::{Code, Error, Result};
-use crate::base::shell;
+use crate::base::looking;
 use crate::base::text::{self, one_line, scrub};
-use crate::queue::{Channel, Filter, Status};
+use crate::queue::{Channel, Status};
 use crate::review::submit::Submitted;
 use crate::review::{Content, Draft, Workspace};
 
@@ -38,7 +38,7 @@ pub struct Remembered {
 
 /// Why a procedure is not worth keeping, if it is not.
 pub fn objection(recipe: &Recipe) -> Option<&'static str> {
-    let acts = recipe.steps.iter().any(|step| step.save_to.is_some() || !shell::only_looks(&step.run));
+    let acts = recipe.steps.iter().any(|step| step.save_to.is_some() || !looking::only_looks(&step.run));
     match () {
         () if recipe.steps.len() < 2 => Some("it is a lone step, and a recipe takes several"),
         () if !acts => Some("its steps only look: none takes an action or saves a file"),
@@ -228,19 +228,5 @@ impl Workspace {
             reused: false,
             proposal,
         })
-    }
-
-    /// `stem`, numbered if a live asset or a pending proposal has that name.
-    pub(crate) fn free_name(&self, kind: AssetType, stem: &str) -> Result<AssetRef> {
-        for name in text::numbered(if stem.is_empty() { kind.singular() } else { stem }) {
-            let asset = AssetRef::new(kind, &name)?;
-            if !self.is_live(&asset)
-                && self.queue.tally(&Filter { status: Some(Status::Pending), ..Filter::on(&asset) })?.count
-                    == 0
-            {
-                return Ok(asset);
-            }
-        }
-        Err(Error::bug("no name is free"))
     }
 }

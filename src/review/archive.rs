@@ -9,12 +9,13 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::Workspace;
-use super::receive::Origin;
+use super::receive::Sender;
 use crate::asset::Digest;
 use crate::base::error::{Code, Error, IoContext, Result};
 use crate::base::json::parse_line;
 use crate::base::{limits, text};
-use crate::queue::{Event, FORMAT, Filter, Status, newer_format};
+use crate::queue::format::{self, FORMAT};
+use crate::queue::{Event, Filter, Status};
 
 /// Room for a proposal's two sides and its backup, in base 64.
 const LINE_BYTES: usize = 4 * limits::PROPOSAL_BYTES;
@@ -37,19 +38,6 @@ pub struct Record {
 enum Bytes {
     Text(String),
     Base64(String),
-}
-
-/// Just enough of anything that renga writes to tell which format it is in.
-#[derive(Deserialize)]
-pub(crate) struct Versioned {
-    format: u64,
-}
-
-impl Versioned {
-    pub(crate) fn require_readable(json: &str, what: &str) -> Result<()> {
-        let Self { format } = parse_line(json)?;
-        if format > FORMAT.into() { Err(newer_format(what, format)) } else { Ok(()) }
-    }
 }
 
 #[derive(Debug, Default)]
@@ -137,7 +125,7 @@ impl Workspace {
     }
 
     fn restore_line(&self, line: &str) -> Result<(usize, Vec<Error>)> {
-        Versioned::require_readable(line, "the export")?;
+        format::require_known("the export", format::stated_in(line)?)?;
         let Record { id, events, content, .. } = parse_line(line)?;
         let find = |digest| match content.get(&digest) {
             Some(Bytes::Text(text)) => Ok(Some(text.clone().into_bytes())),
@@ -153,7 +141,7 @@ impl Workspace {
                 ));
             }
         }
-        let received = self.receive(id, events, Origin::Export, &find)?;
+        let received = self.receive(id, events, Sender::Export, &find)?;
         // Content for events that were here already mends any of it that is damaged.
         if self.queue.find(id)?.is_some_and(|proposal| !proposal.purged) {
             for digest in self.queue.history(id)?.events().iter().flat_map(|event| event.action.digests()) {

@@ -2,14 +2,14 @@
 
 use std::collections::HashSet;
 
-use super::assets::Shown;
 use super::kin::Family;
+use super::show::Shown;
 use super::submit::Submitted;
-use super::upstream::Revision;
+use super::upstream::Upstream;
 use super::{Run, Workspace};
 use crate::asset::AssetRef;
 use crate::base::error::{Code, Error, Result};
-use crate::org::membership::Membership;
+use crate::config::Membership;
 use crate::org::records::Records;
 use crate::queue::{Channel, Filter, Status};
 use crate::search::{Hit, Query};
@@ -105,9 +105,10 @@ impl Workspace {
             (hits.len() > 100).then(|| records.all().map(|record| (record.asset, record.uses)).collect());
         for hit in &mut hits {
             hit.in_catalogue = true;
-            hit.uses = all
-                .as_ref()
-                .map_or_else(|| Some(catalogue.uses(&hit.asset)), |all| all.get(&hit.asset).copied());
+            hit.uses = Some(match &all {
+                Some(all) => all.get(&hit.asset).copied().unwrap_or(0),
+                None => catalogue.uses(&hit.asset),
+            });
         }
         Ok(hits)
     }
@@ -125,7 +126,7 @@ impl Workspace {
         } else {
             "Taken from the catalogue."
         };
-        let revision = Revision {
+        let upstream = Upstream {
             asset,
             files: &catalogue.workspace.marked_files(asset)?,
             generator: GENERATOR,
@@ -134,7 +135,7 @@ impl Workspace {
             confidence: None,
             profile: None,
         };
-        self.queue_revision(&View::strict(&self.stash), revision)
+        self.queue_upstream(&View::strict(&self.stash), upstream)
     }
 
     /// The refs of the skills that came from the catalogue.

@@ -12,6 +12,7 @@ use crate::base::text;
 use crate::change::{Change, diff, unified};
 use crate::queue::{Action, Applies, Event, Proposal, Queue, Status};
 use crate::source::View;
+use crate::validate::Finding;
 
 /// Everything on record about a proposal.
 pub struct Detail {
@@ -44,6 +45,10 @@ impl Detail {
         let text = main.and_then(|file| file.after.as_ref()?.text());
         text.map(|text| Lineage::of(&Document::parse(text))).unwrap_or_default()
     }
+
+    pub fn findings(&self) -> &[Finding] {
+        self.assessment.as_ref().map_or(&[], Assessment::findings)
+    }
 }
 
 /// What accepting a pending proposal would change, or what a decided one changed or proposed.
@@ -56,6 +61,10 @@ pub struct Diff {
 impl Diff {
     pub fn applies(&self) -> Option<Applies> {
         self.assessment.as_ref().map(|assessment| assessment.applies)
+    }
+
+    pub fn findings(&self) -> &[Finding] {
+        self.assessment.as_ref().map_or(&[], Assessment::findings)
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::Workspace;
-use super::assets::Shown;
+use super::show::Shown;
 use crate::asset::AssetRef;
 use crate::asset::front_matter::Document;
 use crate::asset::lineage::Lineage;

@@ -14,7 +14,7 @@ use crate::change::diff;
 use crate::queue::{Action, Event, History, StoredChange};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Origin {
+pub enum Sender {
     /// The user's own export, which comes back exactly as it left.
     Export,
     Team,
@@ -37,7 +37,7 @@ impl Workspace {
         &self,
         id: Uuid,
         events: Vec<Event>,
-        origin: Origin,
+        sender: Sender,
         content: &dyn Fn(Digest) -> Result<Option<Vec<u8>>>,
     ) -> Result<Received> {
         let mut known = self.queue.history(id)?;
@@ -49,7 +49,7 @@ impl Workspace {
         let mut received = Received::default();
         let mut all = known.clone();
         for event in offered.events().iter().filter(|event| !ids.contains(&event.id)) {
-            match check_place(event, id, &all, origin) {
+            match check_place(event, id, &all, sender) {
                 Ok(()) => all = History::new([all.events(), std::slice::from_ref(event)].concat()),
                 Err(error) => received.refused.push((event.id, error)),
             }
@@ -57,11 +57,11 @@ impl Workspace {
         let is_purged = all.has(&Action::Purged);
         for mut event in all.events().iter().filter(|event| !ids.contains(&event.id)).cloned() {
             let added = self.queue.write(|| {
-                check_place(&event, id, &known, origin)?;
+                check_place(&event, id, &known, sender)?;
                 if is_purged {
                     event.action.erase_text();
                 } else {
-                    self.store_content(&mut event, &all, origin, content)?;
+                    self.store_content(&mut event, &all, sender, content)?;
                 }
                 self.queue.append(&event)
             });
@@ -76,7 +76,7 @@ impl Workspace {
                 Err(error) => received.refused.push((event.id, error)),
             }
         }
-        if received.added > 0 && origin == Origin::Team && !known.has(&Action::Fetched) {
+        if received.added > 0 && sender == Sender::Team && !known.has(&Action::Fetched) {
             self.record(id, Action::Fetched)?;
         }
         if known.has(&Action::Purged) && !had_content && !known.has(&Action::Erased) {
@@ -89,7 +89,7 @@ impl Workspace {
         &self,
         event: &mut Event,
         all: &History,
-        origin: Origin,
+        sender: Sender,
         content: &dyn Fn(Digest) -> Result<Option<Vec<u8>>>,
     ) -> Result<()> {
         let mut total = 0;
@@ -100,7 +100,7 @@ impl Workspace {
             let bytes = match content(digest)?.filter(|bytes| Digest::of(bytes) == digest) {
                 Some(bytes) => bytes,
                 // What was damaged when it was exported comes back as a record that can be closed.
-                None if origin == Origin::Export => continue,
+                None if sender == Sender::Export => continue,
                 None => {
                     return Err(refuse(format!(
                         "the content {:.12} is missing or damaged",
@@ -114,7 +114,7 @@ impl Workspace {
             }
             self.queue.put(&bytes)?;
         }
-        if origin == Origin::Export {
+        if sender == Sender::Export {
             return Ok(());
         }
         let change = self.queue.get_change(event.action.files())?;
@@ -141,11 +141,11 @@ impl Workspace {
 }
 
 /// Whether an event is well formed, and fits onto what is `known` of its proposal.
-fn check_place(event: &Event, proposal: Uuid, known: &History, origin: Origin) -> Result<()> {
+fn check_place(event: &Event, proposal: Uuid, known: &History, sender: Sender) -> Result<()> {
     if event.proposal != proposal || proposal.is_nil() {
         return Err(refuse("it belongs to another proposal"));
     }
-    if origin == Origin::Team && known.events().len() >= limits::PROPOSAL_EVENTS {
+    if sender == Sender::Team && known.events().len() >= limits::PROPOSAL_EVENTS {
         return Err(limits::exceeded(
             "its proposal's history",
             format!("{} events", limits::PROPOSAL_EVENTS),
@@ -164,10 +164,10 @@ fn check_place(event: &Event, proposal: Uuid, known: &History, origin: Origin) -
         known.events().iter().any(|earlier| earlier.id == *id && earlier.action.status().is_some())
     };
     let is_first = matches!(event.action, Action::Submitted(_));
-    if origin == Origin::Team && !is_first && (event.after.is_empty() || !event.after.iter().all(is_known)) {
+    if sender == Sender::Team && !is_first && (event.after.is_empty() || !event.after.iter().all(is_known)) {
         return Err(refuse("it follows an event that is not in the queue"));
     }
-    if origin == Origin::Team && event.action.is_local() {
+    if sender == Sender::Team && event.action.is_local() {
         return Err(refuse("events of its kind are never shared"));
     }
     let files = event.action.files();

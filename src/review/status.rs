@@ -5,19 +5,17 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use super::presence::unpushed;
 use super::unreviewed::{OutsideChange, asset_of};
 use super::{Listed, Workspace};
 use crate::asset::{AssetRef, SKILL_FILE, path};
 use crate::base::clock::{self, Time};
 use crate::base::error::Result;
 use crate::config::POLICY_FILE;
-use crate::queue::{Applies, Channel, Filter, Proposal, Status};
-use crate::source::git::log::Walk;
-use crate::source::git::{Checkout, Repo};
-use crate::source::{View, scan};
+use crate::queue::{Channel, Filter, Proposal, Status};
+use crate::source::git::Checkout;
+use crate::source::scan;
 
-/// The note of the queue's position at the last sync.
-pub const SYNCED_TO: &str = "synced-to";
 /// "Soon" for an expiry, and "lately" for an automatic accept.
 pub const WEEK: u32 = 7;
 /// How far back history is compared with the queue.
@@ -101,17 +99,6 @@ impl Workspace {
         })
     }
 
-    fn unsynced_landings(&self) -> Result<usize> {
-        let mut landings = 0;
-        if let Some(position) = self.queue.note(SYNCED_TO)? {
-            self.queue.each_event(position, |_, event| {
-                landings += usize::from(event.is_some_and(|event| event.action.landing().is_some()));
-                Ok(())
-            })?;
-        }
-        Ok(landings)
-    }
-
     /// Each uncommitted file of an asset, by its path in the repository.
     pub(super) fn uncommitted(&self, checkout: &Checkout) -> Result<Vec<(AssetRef, String)>> {
         let is_skill = |folder: &str| {
@@ -164,78 +151,4 @@ impl Workspace {
         }
         Ok(comparison)
     }
-
-    /// Those of `accepted` that neither `history` nor the live content shows.
-    pub(super) fn absent_from<'p>(
-        &self,
-        history: &Walk,
-        accepted: &'p [Proposal],
-    ) -> Result<Vec<&'p Proposal>> {
-        let view = View::new(&self.stash);
-        let mut absent = Vec::new();
-        for proposal in accepted
-            .iter()
-            .filter(|proposal| !history.proposals.contains_key(&proposal.id) && !proposal.purged)
-        {
-            let is_absent = match self.assess(&view, proposal)?.applies {
-                // After a squash, later changes to the same lines blur this one.
-                Applies::Conflict => proposal.commit.is_some() && !self.is_overtaken(proposal)?,
-                Applies::AlreadyApplied => false,
-                _ => !self.is_on_this_branch(proposal)?,
-            };
-            absent.extend(is_absent.then_some(proposal));
-        }
-        Ok(absent)
-    }
-
-    /// Whether a later accept was made on top of this one, and is live.
-    fn is_overtaken(&self, proposal: &Proposal) -> Result<bool> {
-        let later = self.queue.proposals(&Filter {
-            status: Some(Status::Accepted),
-            updated_since: Some(proposal.updated_at),
-            ..Filter::on(&proposal.asset)
-        })?;
-        let mut versions = Vec::new();
-        for candidate in later {
-            let history = self.queue.history(candidate.id)?;
-            let files: Vec<_> =
-                history.standing_accepts().into_iter().flat_map(|landing| landing.files.clone()).collect();
-            let follows = files.iter().any(|file| versions.contains(&file.before));
-            if follows && self.is_on_this_branch(&candidate)? {
-                return Ok(true);
-            }
-            if follows || candidate.id == proposal.id {
-                versions.extend(files.iter().map(|file| file.after));
-            }
-        }
-        Ok(false)
-    }
-
-    /// Whether others may be waiting to hear of a decision: the repository has somewhere to push to.
-    pub fn may_have_a_team(&self) -> Result<bool> {
-        Ok(self.is_shared()? || !self.repo()?.git.remote_names().is_empty())
-    }
-
-    /// Whether this stash has ever exchanged its queue with a remote.
-    pub fn is_shared(&self) -> Result<bool> {
-        Ok(self.queue.note::<String>(SYNCED_WITH)?.is_some())
-    }
-}
-
-/// The queue's note that names the remote of the last sync.
-pub const SYNCED_WITH: &str = "synced-with";
-
-fn unpushed(
-    repo: &Repo,
-    remote_tips: &[gix::ObjectId],
-    since: Time,
-    here: &Walk,
-    accepted: &[Proposal],
-) -> Result<Vec<Uuid>> {
-    let pushed = repo.walk(remote_tips.iter().copied(), Some(since))?.proposals;
-    Ok(accepted
-        .iter()
-        .map(|proposal| proposal.id)
-        .filter(|id| here.proposals.contains_key(id) && !pushed.contains_key(id))
-        .collect())
 }

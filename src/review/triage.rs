@@ -117,8 +117,7 @@ impl Workspace {
     /// Of the newest pending proposals on its asset, those that say nearly what `proposal` says.
     pub fn near_duplicates(&self, proposal: &Proposal) -> Result<Vec<Proposal>> {
         const MOST_COMPARED: usize = 20;
-        let others =
-            self.queue.proposals(&Filter { status: Some(Status::Pending), ..Filter::on(&proposal.asset) })?;
+        let others = self.queue.proposals(&Filter::on(&proposal.asset).only(Status::Pending))?;
         let mut words = Words::default();
         Ok(others
             .into_iter()

@@ -11,7 +11,7 @@ use crate::queue::{Channel, Filter, Status, Submission};
 use crate::source::{View, Want};
 
 /// An asset as its source now has it.
-pub struct Revision<'a> {
+pub struct Upstream<'a> {
     pub asset: &'a AssetRef,
     /// With none, the asset is deleted.
     pub files: &'a Files,
@@ -24,8 +24,8 @@ pub struct Revision<'a> {
 
 impl Workspace {
     /// `None` if the source has nothing new. No rule accepts the proposal until the queue is drained.
-    pub(crate) fn queue_revision(&self, view: &View, revision: Revision) -> Result<Option<Submitted>> {
-        let Revision { asset, files, generator, channel, reason, confidence, profile } = revision;
+    pub(crate) fn queue_upstream(&self, view: &View, upstream: Upstream) -> Result<Option<Submitted>> {
+        let Upstream { asset, files, generator, channel, reason, confidence, profile } = upstream;
         let live = self.live(view, asset, Want::Everything)?.files;
         let is_revised = !live.is_empty() && !files.is_empty();
         let sent = if is_revised { self.last_sent(asset, generator)? } else { Files::new() };

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use rusqlite::Connection;
 
+use crate::base::disk;
 use crate::base::error::{Code, IoContext, Result};
 use crate::queue::side;
 
@@ -38,7 +39,7 @@ impl Cache {
 
 fn open(file: &Path) -> Result<Connection> {
     if !file.exists() {
-        side::create_private_file(file)?;
+        disk::create_private_file(file)?;
     }
     Ok(Connection::open(file)?)
 }

@@ -10,6 +10,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{decompose_canonical, is_combining_mark};
 
 use crate::base::limits;
+use crate::base::text::is_in;
 
 /// Left out of a query that has other words.
 const STOP_WORDS: &str = "a an and are as at be by can do for from how i in is it me my of on or that the this to \
@@ -148,7 +149,7 @@ pub fn expressions(text: &str) -> Vec<String> {
         let words: Vec<String> = words.map(String::from_iter).collect();
         // In a few words, `pre-commit` is a name. In a sentence, `user's` and `high-quality` are not.
         for phrase in if is_sentence { words } else { vec![words.join(" ")] } {
-            if is_stop_word(&phrase) && (is_sentence || STOP_WORDS.split(' ').any(|word| word == phrase)) {
+            if is_stop_word(&phrase) && (is_sentence || is_in(STOP_WORDS, &phrase)) {
                 common.push(format!("\"{phrase}\""));
             } else if !phrase.is_empty() {
                 exact.push(format!("\"{phrase}\""));

@@ -3,6 +3,7 @@
 pub mod folder;
 pub mod git;
 mod locate;
+mod paths;
 pub mod scan;
 pub mod stamp;
 mod view;
@@ -10,7 +11,8 @@ pub mod write;
 
 use std::path::{Path, PathBuf};
 
-pub use view::{View, Want, resolve};
+pub use paths::resolve;
+pub use view::{View, Want};
 
 use crate::asset::{AssetRef, path};
 use crate::base::error::Result;

@@ -1,17 +1,13 @@
 //! What is live, read from the working tree, with any changes that are planned but not yet written.
-//!
-//! A link is followed where it stands for a whole asset: a type's folder, a skill's folder, a main
-//! file. Inside a skill no link is followed.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
-use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::resolve;
 use super::{Stash, folder, scan};
 use crate::asset::{AssetRef, File, Live, SKILL_FILE, path};
-use crate::base::error::{Code, Error, Result};
-use crate::base::text::one_line;
+use crate::base::error::Result;
 use crate::change::Change;
 use crate::validate::{Finding, Rule};
 
@@ -108,7 +104,7 @@ impl<'a> View<'a> {
                 let why = self.stash.writable_path(asset, path).err()?;
                 Some(Finding::new(Rule::UnsafePath, path, 1, why))
             });
-        let home = if asset.is_skill() { asset.to_string() } else { asset.main_path() };
+        let home = asset.home();
         let is_link = || self.stash.root.join(&home).is_symlink();
         let why = if change.creates(asset) {
             let foreign = (!live.paths.is_empty() && is_link())
@@ -165,71 +161,4 @@ impl<'a> View<'a> {
         let other = names.get(&path::fold(name)).filter(|other| *other != name)?;
         Some(path::join(dir, other))
     }
-}
-
-impl Stash {
-    /// Where one of an asset's files really is.
-    pub fn real_path(&self, asset: &AssetRef, path: &str) -> PathBuf {
-        let inside = path::below(path, asset.folder()).unwrap_or(path);
-        let plain = resolve(&self.root.join(asset.folder())).join(inside);
-        if !asset.is_main_path(path) || !plain.is_symlink() {
-            return plain;
-        }
-        // A link to another kind of file could pass off a key or a config file as an asset.
-        let extension = |path: &Path| path.extension().map(|extension| extension.to_ascii_lowercase());
-        let is_alike = |target: &PathBuf| {
-            extension(target) == extension(&plain)
-                && (extension(target).is_some() || target.starts_with(&self.workdir))
-        };
-        plain.canonicalize().ok().filter(is_alike).unwrap_or(plain)
-    }
-
-    /// The path in the repository at which one of an asset's files is written.
-    pub fn repository_path(&self, asset: &AssetRef, path: &str) -> Result<String> {
-        self.writable_path(asset, path).map_err(|why| {
-            let message = format!("{}:1: unsafe-path: {why}", one_line(path));
-            Error::new(Code::InvalidProposal, message, "Change that file where it really lives.")
-        })
-    }
-
-    fn writable_path(&self, asset: &AssetRef, path: &str) -> Result<String, String> {
-        let real = self.real_path(asset, path);
-        let Some(inside) = real.strip_prefix(&self.workdir).ok().and_then(Path::to_str) else {
-            return Err(format!("{asset} is a link to {}, outside the repository", real.display()));
-        };
-        if let Some(why) = path::danger(path::below(inside, &self.prefix).unwrap_or(inside)) {
-            return Err(format!("it leads to {inside}: {why}"));
-        }
-        for entry in path::folders(inside)
-            .chain([inside])
-            .filter(|entry| path::below(&self.prefix, entry).is_none() && *entry != self.prefix)
-        {
-            let place = self.workdir.join(entry);
-            match fs::symlink_metadata(&place).map(|metadata| metadata.file_type()) {
-                Err(_) => break,
-                Ok(kind) if kind.is_symlink() => {
-                    return Err(format!("{entry} is a link that renga does not follow"));
-                }
-                Ok(kind) if entry == inside && !kind.is_file() => {
-                    return Err(format!("{entry} is not a file"));
-                }
-                Ok(kind) if entry != inside && !kind.is_dir() => {
-                    return Err(format!("{entry} is not a folder"));
-                }
-                Ok(kind) if kind.is_dir() && place.join(".git").exists() => {
-                    return Err(format!("{entry} is a repository of its own"));
-                }
-                Ok(_) => {}
-            }
-        }
-        Ok(inside.to_owned())
-    }
-}
-
-/// `path` with its links resolved, as far as it exists.
-pub fn resolve(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
-        (Some(parent), Some(name)) => resolve(parent).join(name),
-        _ => path.to_owned(),
-    })
 }

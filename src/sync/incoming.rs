@@ -13,7 +13,7 @@ use crate::base::limits;
 use crate::base::text::{one_line, secrets};
 use crate::queue::Event;
 use crate::review::Workspace;
-use crate::review::receive::Origin;
+use crate::review::receive::Sender;
 use crate::source::git::{Entry, Trees};
 
 #[derive(Clone, Debug, Serialize)]
@@ -61,7 +61,7 @@ impl Workspace {
                         .iter()
                         .map(|event| (event.id, layout::event_file(&self.stash, event)))
                         .collect();
-                    let received = self.receive(id, events, Origin::Team, &content)?;
+                    let received = self.receive(id, events, Sender::Team, &content)?;
                     added += received.added;
                     refused.extend(
                         received.refused.into_iter().map(|(event, error)| (files[&event].clone(), error)),

@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 use crate::asset::Digest;
 use crate::base::error::{Error, Result};
 use crate::base::json::parse_line;
-use crate::queue::{Event, FORMAT};
-use crate::review::archive::Versioned;
+use crate::queue::Event;
+use crate::queue::format::{self, FORMAT};
+
 use crate::source::Stash;
 
 pub const QUEUE_REF: &str = "refs/renga/queue";
@@ -45,6 +46,6 @@ pub fn encode(event: Event) -> Result<Vec<u8>> {
 
 pub fn decode(bytes: &[u8]) -> Result<Event> {
     let json = String::from_utf8_lossy(bytes);
-    Versioned::require_readable(&json, "it")?;
+    format::require_known("it", format::stated_in(&json)?)?;
     Ok(parse_line::<Envelope>(&json)?.event)
 }

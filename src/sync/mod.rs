@@ -16,11 +16,12 @@ pub use layout::QUEUE_REF;
 pub use outgoing::KeptLocal;
 use remote::Remote;
 
-use crate::base::error::{Code, Error, IoContext, Result};
+use crate::base::disk;
+use crate::base::error::{Code, Error, Result};
 use crate::base::text::one_line;
 use crate::queue::{Filter, Proposal};
-use crate::review::init::STARTED_HERE;
-use crate::review::status::{SYNCED_TO, SYNCED_WITH};
+use crate::review::team::STARTED_HERE;
+use crate::review::team::{SYNCED_TO, SYNCED_WITH};
 use crate::review::{Listed, Workspace};
 use crate::source::git::Trees;
 use crate::source::write::store_objects;
@@ -163,13 +164,7 @@ impl Workspace {
 
     /// All remotes are fetched into the one local ref, so syncs must not overlap.
     fn sync_lock(&self) -> Result<Option<File>> {
-        if self.is_dry_run() {
-            return Ok(None);
-        }
-        let path = self.stash.shared_dir().join("sync.lock");
-        let file = File::create(&path).cannot("create", &path)?;
-        file.lock().cannot("lock", &path)?;
-        Ok(Some(file))
+        (!self.is_dry_run()).then(|| disk::lock(&self.stash.shared_dir().join("sync.lock"))).transpose()
     }
 }
 

@@ -11,9 +11,11 @@ use super::layout;
 use crate::asset::Digest;
 use crate::base::error::Result;
 use crate::base::text::{self, secrets};
-use crate::queue::{Action, Channel, Event, FORMAT, Filter, History, Proposal, Status};
+use crate::queue::format::FORMAT;
+use crate::queue::{Action, Channel, Event, Filter, History, Proposal, Status};
 use crate::review::{Listed, Workspace};
 use crate::source::git::objects::NewObjects;
+use crate::source::git::objects::new_commit;
 use crate::source::git::{Entry, Trees, unsigned};
 
 /// Generators that work from logs or from a person's question: renga's, and akm's.
@@ -243,17 +245,10 @@ impl Offer {
             ));
         }
         let nobody = |_| (unsigned(workspace.now), unsigned(workspace.now));
-        let (author, committer) = repo.signatures(workspace.now).unwrap_or_else(nobody);
-        let commit = gix::objs::Commit {
-            tree: objects
-                .add_tree(trees.root(), entries.iter().map(|(file, entry)| (file.as_str(), *entry)))?,
-            parents: tip.filter(|_| !self.drops_history).into_iter().collect(),
-            author,
-            committer,
-            encoding: None,
-            message: "Sync the queue\n".into(),
-            extra_headers: Vec::new(),
-        };
+        let signatures = repo.signatures(workspace.now).unwrap_or_else(nobody);
+        let tree =
+            objects.add_tree(trees.root(), entries.iter().map(|(file, entry)| (file.as_str(), *entry)))?;
+        let commit = new_commit(tree, tip.filter(|_| !self.drops_history), signatures, "Sync the queue\n");
         Ok(Some((objects.add_object(&commit)?, objects)))
     }
 }

@@ -8,7 +8,7 @@ use crate::asset::Digest;
 use crate::base::error::{Error, Result};
 use crate::base::text::{one_line, secrets};
 use crate::review::Workspace;
-use crate::review::status::SYNCED_WITH;
+use crate::review::team::SYNCED_WITH;
 use crate::source::Stash;
 use crate::source::git::{GitContext, command};
 
@@ -90,9 +90,7 @@ impl Remote {
             return if fetch(&format!("+{QUEUE_REF}:{QUEUE_REF}"))? { repo.tip(QUEUE_REF) } else { Ok(None) };
         }
         let listing = command::run(dir, &["ls-remote", "--", &self.name, QUEUE_REF])?;
-        let tip =
-            listing.lines().filter_map(|line| line.split_once('\t')).find(|(_, name)| *name == QUEUE_REF);
-        let tip: Option<ObjectId> = tip.and_then(|(id, _)| id.parse().ok());
+        let tip = command::tip_in(&listing, QUEUE_REF);
         if tip.is_some() && tip != repo.tip(QUEUE_REF)? {
             fetch(QUEUE_REF)?;
         }
@@ -112,22 +110,12 @@ impl Remote {
 
     /// Moves the remote's ref to `commit`, unless it has moved from `expected`.
     pub fn push(&self, workspace: &Workspace, commit: ObjectId, expected: Option<ObjectId>) -> Result<()> {
-        let lease = format!(
-            "--force-with-lease={QUEUE_REF}:{}",
-            expected.map(|id| id.to_string()).unwrap_or_default()
+        let mut push = command::git(
+            workspace.stash.workdir(),
+            &["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no"],
         );
-        let refspec = format!("{commit}:{QUEUE_REF}");
-        let arguments = [
-            "push",
-            "--quiet",
-            "--no-follow-tags",
-            "--recurse-submodules=no",
-            &lease,
-            "--",
-            &self.name,
-            &refspec,
-        ];
-        command::run(workspace.stash.workdir(), &arguments)?;
+        push.args(command::swap(&self.name, QUEUE_REF, expected, commit));
+        command::finish(push)?;
         workspace
             .repo()?
             .git

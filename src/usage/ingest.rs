@@ -4,18 +4,20 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
-use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
+use super::keep::Keeper;
+use super::plan::{Job, Planner};
 use super::scope::Project;
-use crate::base::error::{Code, Error, IoContext, Result};
+use crate::base::disk;
+use crate::base::error::{Code, Error, Result};
+use crate::base::parallel;
 use crate::base::progress::Amount;
-use crate::base::{clock, failpoint, parallel};
 use crate::config::Personal;
-use crate::logs::find::{self, Log};
-use crate::logs::read::{Cursor, Part, Reading};
-use crate::logs::store::{self, Known, Store, WHOLE};
+use crate::logs::find::{self};
+use crate::logs::read::{Part, Reading};
+use crate::logs::store::{self, Store};
 use crate::logs::uses::Uses;
 use crate::logs::{Kind, Origin, Tally};
 use crate::review::Workspace;
@@ -23,7 +25,6 @@ use crate::search::cache;
 
 /// Each may hold a line of the largest size, so this bounds the memory.
 const MOST_READERS: usize = 4;
-const COMMIT_EVERY: Duration = Duration::from_millis(1000);
 /// What is worked out from the excerpts, and is erased with them.
 pub const VECTORS_FILE: &str = "logs-vectors.db";
 
@@ -54,22 +55,6 @@ pub struct Ingested {
     /// Files that are no agent's log.
     pub unrecognised: Vec<PathBuf>,
     pub failed: Vec<Error>,
-}
-
-/// A log with something to read.
-struct Job<'a> {
-    log: Log,
-    origin: Origin,
-    project: Option<&'a Project>,
-    /// Where to go on from, and the scope of what was read before that.
-    resume: Option<(Cursor, i64)>,
-    was_anothers: bool,
-}
-
-impl Job<'_> {
-    fn scope(&self) -> i64 {
-        self.project.map_or(WHOLE, Project::key)
-    }
 }
 
 /// The stores, held by one process at a time. Another waits, and then finds little to do.
@@ -179,9 +164,7 @@ impl Workspace {
     }
 
     fn lock_logs(&self) -> Result<Option<File>> {
-        let path = self.stash.state_dir().join("ingest.turn");
-        let lock = || File::create(&path).and_then(|file| file.lock().map(|()| file)).cannot("lock", &path);
-        (!self.is_dry_run()).then(lock).transpose()
+        (!self.is_dry_run()).then(|| disk::lock(&self.stash.state_dir().join("ingest.turn"))).transpose()
     }
 }
 
@@ -192,117 +175,4 @@ fn unrecognised(file: &Path) -> Error {
         format!("{} is not a log of an agent that renga knows", file.display()),
         hint,
     )
-}
-
-struct Planner<'a> {
-    store: &'a Store,
-    known: HashMap<i64, Known>,
-    seen: HashSet<i64>,
-    jobs: Vec<Job<'a>>,
-}
-
-impl<'a> Planner<'a> {
-    fn consider(&mut self, log: Log, origin: Option<Origin>, project: Option<&'a Project>) -> Result<()> {
-        let known = self.known.get(&log.id);
-        let origin = origin.or(known.map(|known| known.origin)).unwrap_or_default();
-        let was_anothers = known.is_some_and(|known| known.origin != origin);
-        // Strangers' logs hold no client's work.
-        let mut job = Job {
-            log,
-            origin,
-            project: project.filter(|_| origin != Origin::Community),
-            resume: None,
-            was_anothers,
-        };
-        let usable =
-            known.filter(|known| !was_anothers && (known.scope == WHOLE || known.scope == job.scope()));
-        if self.seen.insert(job.log.id) && usable.is_none_or(|known| known.stamp != Some(job.log.stamp)) {
-            if let Some(known) = usable {
-                job.resume = self.store.cursor(&job.log)?.map(|cursor| (cursor, known.scope));
-            }
-            self.jobs.push(job);
-        }
-        Ok(())
-    }
-}
-
-struct Keeper<'a> {
-    workspace: &'a Workspace,
-    store: &'a Store,
-    uses: &'a Uses,
-    ingested: &'a mut Ingested,
-    read: HashSet<i64>,
-    /// Of each log that has had something left out.
-    scopes: HashMap<i64, i64>,
-    grown: isize,
-}
-
-impl Keeper<'_> {
-    fn keep_all<'j>(&mut self, parts: impl Iterator<Item = (&'j Job<'j>, Result<Part>)>) -> Result<()> {
-        let mut parts = parts.peekable();
-        loop {
-            let (started, counts, excerpts) =
-                (Instant::now(), self.uses.transaction()?, self.store.transaction()?);
-            while let Some((job, part)) = parts.next_if(|_| started.elapsed() < COMMIT_EVERY) {
-                match part {
-                    Ok(part) => self.keep(job, &part)?,
-                    Err(error) => self.ingested.failed.push(error),
-                }
-            }
-            let is_done = parts.peek().is_none();
-            if is_done {
-                self.finish()?;
-            }
-            // The uses go first: counting one again is harmless, and passing it by is not.
-            counts.commit()?;
-            failpoint::pass("ingest: commit")?;
-            excerpts.commit()?;
-            if is_done {
-                return Ok(());
-            }
-        }
-    }
-
-    fn keep(&mut self, job: &Job, part: &Part) -> Result<()> {
-        let (log, harvest) = (&job.log, &part.harvest);
-        if part.is_first && job.was_anothers {
-            self.uses.reassign(log.id, job.origin)?;
-        }
-        for report in &harvest.reports {
-            self.grown += self.uses.record(log.id, report)?;
-        }
-        if harvest.is_elsewhere {
-            self.scopes.insert(log.id, job.scope());
-        }
-        let earlier = job.resume.as_ref().map(|(_, scope)| *scope);
-        let scope = self.scopes.get(&log.id).copied().or(earlier).unwrap_or(WHOLE);
-        let known = Known { stamp: part.is_last.then_some(log.stamp), origin: job.origin, scope };
-        self.read.extend(harvest.conversations.iter().map(|conversation| conversation.id()));
-        self.workspace.progress.advance(part.bytes);
-        let Some(kind) = part.cursor.kind() else {
-            self.ingested.unrecognised.extend((log.bytes > 0).then(|| log.path.clone()));
-            return Ok(());
-        };
-        self.ingested.skipped_lines += harvest.skipped_lines;
-        let tally = self.ingested.agents.entry(kind).or_default();
-        tally.files += usize::from(part.is_last);
-        tally.prompts += harvest.tally.prompts;
-        tally.replies += harvest.tally.replies;
-        tally.tool_calls += harvest.tally.tool_calls;
-        self.store.put(log, known, part, self.workspace.now)
-    }
-
-    fn finish(&mut self) -> Result<()> {
-        if self.store.expire(clock::days_before(self.workspace.now, self.ingested.retention_days))? > 0
-            && !self.workspace.is_dry_run()
-        {
-            cache::delete(&self.workspace.stash.state_dir().join(VECTORS_FILE))?;
-        }
-        self.ingested.conversations = self.read.len();
-        self.ingested.new_uses = self.grown.max(0).unsigned_abs();
-        self.ingested.of_other_projects = self.scopes.len();
-        self.ingested.kept_conversations = self.store.conversation_count()?;
-        self.ingested.unrecognised.sort();
-        Ok(())
-    }
 }

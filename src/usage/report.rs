@@ -19,7 +19,7 @@ pub const LOWER_BOUND: &str = "Counts are a lower bound: they come from the logs
 
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Counts {
+pub struct UseCounts {
     pub uses: usize,
     pub last_used: Option<Time>,
     /// Oldest first; the last ends today.
@@ -31,7 +31,7 @@ pub struct SkillUsage {
     #[serde(rename = "ref")]
     pub asset: AssetRef,
     #[serde(flatten)]
-    pub counts: Counts,
+    pub counts: UseCounts,
 }
 
 #[derive(Debug, Serialize)]
@@ -53,7 +53,7 @@ impl Workspace {
         let id = only.map(|asset| marker::id_of(asset.name()));
         let days =
             uses.iter().map(|uses| uses.days(id.as_deref(), None)).next().transpose()?.unwrap_or_default();
-        let mut by_id: HashMap<&str, (Counts, bool)> = days
+        let mut by_id: HashMap<&str, (UseCounts, bool)> = days
             .chunk_by(|a, b| a.skill == b.skill)
             .map(|days| (&*days[0].skill, (self.counts(days), false)))
             .collect();
@@ -84,13 +84,13 @@ impl Workspace {
     }
 
     /// `None` for what is not a skill, and before the first ingest.
-    pub fn counts_of(&self, asset: &AssetRef) -> Option<Counts> {
+    pub fn counts_of(&self, asset: &AssetRef) -> Option<UseCounts> {
         let uses = Uses::open_if_any(&self.stash.state_dir()).ok()?.filter(|_| asset.is_skill())?;
         Some(self.counts(&uses.days(Some(&marker::id_of(asset.name())), None).ok()?))
     }
 
-    fn counts(&self, days: &[Day]) -> Counts {
-        let mut counts = Counts::default();
+    fn counts(&self, days: &[Day]) -> UseCounts {
+        let mut counts = UseCounts::default();
         for day in days {
             counts.uses += day.uses;
             counts.last_used = Time::from_timestamp_millis(day.last);

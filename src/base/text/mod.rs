@@ -79,6 +79,28 @@ pub fn confidence(confidence: Option<f64>) -> String {
     confidence.map_or_else(|| "-".to_owned(), |value| format!("{:0<4.5}", digits(value)))
 }
 
+/// Whether `word` is in `list`, whose words have white space between them.
+pub fn is_in(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|listed| listed == word)
+}
+
+/// One of renga's own patterns, which are constants.
+pub fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("the pattern is valid")
+}
+
+/// Shows each of these enums under the name that it has in JSON.
+macro_rules! display_as_serialized {
+    ($($name:ty),*) => {$(
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                serde::Serialize::serialize(self, f)
+            }
+        }
+    )*};
+}
+pub(crate) use display_as_serialized;
+
 /// Turns byte offsets into line numbers.
 pub struct LineIndex(Vec<usize>);
 

@@ -45,5 +45,5 @@ fn without(text: &str, is_secret: fn(&str) -> bool) -> String {
 }
 
 fn compile(pattern: &str) -> Regex {
-    Regex::new(&format!("(?i){pattern}")).expect("the patterns are valid")
+    super::pattern(&format!("(?i){pattern}"))
 }

@@ -1,7 +1,7 @@
 use super::{Filters, Overrule, SYNC_REMINDER, bulk};
 use crate::base::error::Result;
 use crate::cli::completions;
-use crate::cli::page::{DIM, Line};
+use crate::cli::line::{DIM, Line};
 use crate::cli::{Context, Done, render};
 use crate::queue::Status;
 use crate::review::Workspace;

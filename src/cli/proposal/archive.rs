@@ -7,8 +7,9 @@ use serde_json::json;
 
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::text::count;
+use crate::cli::line::{BOLD, Line};
 use crate::cli::output::{self, Format, with_fields};
-use crate::cli::page::{BOLD, Line, notice};
+use crate::cli::page::notice;
 use crate::cli::{Context, Done, render};
 use crate::queue::short_id;
 use crate::review::Workspace;

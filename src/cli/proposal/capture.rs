@@ -3,8 +3,8 @@ use serde_json::json;
 use super::{Overrule, submit};
 use crate::base::error::Result;
 use crate::cli::completions;
+use crate::cli::line::{BOLD, Line};
 use crate::cli::output::with_fields;
-use crate::cli::page::{BOLD, Line};
 use crate::cli::{Context, Done, render};
 
 #[derive(clap::Args)]

@@ -2,8 +2,9 @@ use serde_json::json;
 
 use crate::base::error::Result;
 use crate::base::text::{count, one_line};
+use crate::cli::line::{BAD, DIM, GOOD, Line, PLAIN};
 use crate::cli::output::{Format, with_fields};
-use crate::cli::page::{BAD, DIM, GOOD, Line, PLAIN, Page};
+use crate::cli::page::Page;
 use crate::cli::{Context, Done, sync};
 use crate::review::check::{Checked, Problem};
 use crate::review::{Run, Workspace};

@@ -2,8 +2,9 @@ use serde_json::{Value, json};
 
 use crate::base::error::Result;
 use crate::cli::completions;
+use crate::cli::line::{DIM, Line, PLAIN, WARY};
 use crate::cli::output::write_stdout;
-use crate::cli::page::{self, DIM, Line, PLAIN, Page, WARY};
+use crate::cli::page::{self, Page};
 use crate::cli::render::diff::Grain;
 use crate::cli::render::{self, proposal};
 use crate::cli::{Context, Done};
@@ -82,7 +83,7 @@ fn to_json(workspace: &Workspace, diff: &Diff) -> Result<Value> {
         "applies": diff.applies(),
         "digest": diff.change.digest(),
         "targetPath": workspace.stash.root().join(asset.main_path()),
-        "findings": diff.assessment.as_ref().map_or(&[][..], |assessment| assessment.findings()),
+        "findings": diff.findings(),
     }))
 }
 
@@ -121,7 +122,7 @@ fn remark(page: &mut Page, diff: &Diff) {
         _ => None,
     };
     page.0.extend(text.map(|text| Line::of(WARY, text)));
-    let findings = diff.assessment.iter().flat_map(|assessment| assessment.findings());
+    let findings = diff.findings().iter();
     findings
         .filter(|finding| finding.level <= Level::Caution)
         .for_each(|finding| page.push(render::finding(finding)));

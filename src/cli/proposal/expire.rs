@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use crate::base::error::Result;
-use crate::cli::page::{Line, PLAIN};
+use crate::cli::line::{Line, PLAIN};
 use crate::cli::render::proposal::name;
 use crate::cli::{Context, Done};
 use crate::review::Workspace;

@@ -4,9 +4,9 @@ use serde_json::json;
 use super::Filters;
 use crate::base::error::{Error, Result};
 use crate::base::text::{count, one_line};
-use crate::cli::context::Detail;
+use crate::cli::context::Verbosity;
+use crate::cli::line::{DIM, Line};
 use crate::cli::output::{SCHEMA_VERSION, with_fields};
-use crate::cli::page::{DIM, Line};
 use crate::cli::{Context, Done, render};
 use crate::queue::{Filter, Status};
 use crate::review::Listed;
@@ -40,7 +40,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     let workspace = context.open()?;
     let listing =
         workspace.list(&Filter { status, ..args.filters.pending(&workspace)? }, args.sort, args.limit)?;
-    if context.detail == Detail::Full && context.format().is_data() {
+    if context.detail == Verbosity::Full && context.format().is_data() {
         let full = |listed: &Listed| {
             with_fields(
                 listed,
@@ -59,7 +59,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
                 if args.filters == Filters::default() { "" } else { " match" }
             ));
         }
-        render::proposal::table(page, &listing.proposals, workspace.now, context.detail != Detail::Brief);
+        render::proposal::table(page, &listing.proposals, workspace.now, context.detail != Verbosity::Brief);
         let shown = if listing.proposals.len() < listing.total_count {
             format!("{} of ", listing.proposals.len())
         } else {

@@ -2,7 +2,7 @@ use serde_json::json;
 
 use crate::base::error::Result;
 use crate::cli::completions;
-use crate::cli::page::{GOOD, Line, PLAIN};
+use crate::cli::line::{GOOD, Line, PLAIN};
 use crate::cli::render::proposal::{name, state};
 use crate::cli::{Context, Done};
 use crate::queue::Status;

@@ -4,9 +4,10 @@ use crate::asset::File;
 use crate::base::error::Result;
 use crate::change::FileChange;
 use crate::cli::completions;
-use crate::cli::context::Detail as Level;
+use crate::cli::context::Verbosity;
+use crate::cli::line::{DIM, Line, PLAIN};
 use crate::cli::output::{SCHEMA_VERSION, with_fields};
-use crate::cli::page::{DIM, Line, PLAIN, Page};
+use crate::cli::page::Page;
 use crate::cli::render::{self, proposal};
 use crate::cli::{Context, Done};
 use crate::improve::evidence::Evidence;
@@ -26,7 +27,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     let workspace = context.open()?;
     let detail = workspace.detail(&workspace.find(&args.id, &[Status::Pending])?)?;
     let alike = workspace.near_duplicates(&detail.listed.proposal)?;
-    let findings = detail.assessment.as_ref().map_or(&[][..], |assessment| assessment.findings());
+    let findings = detail.findings();
     let evidence = workspace.open_evidence(&detail.evidence);
     let data = json!({
         "schemaVersion": SCHEMA_VERSION,
@@ -48,14 +49,14 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         if let Some(change) = &detail.proposed {
             page.heading("Files");
             render::diff::stat(page, change);
-            for file in change.files().iter().filter(|_| context.detail != Level::Brief) {
+            for file in change.files().iter().filter(|_| context.detail != Verbosity::Brief) {
                 if let Some(text) = file.after.as_ref().and_then(File::text) {
                     page.heading(&file.path);
                     page.quote("│ ", text.trim_start_matches('\u{FEFF}'));
                 }
             }
         }
-        if context.detail != Level::Brief {
+        if context.detail != Verbosity::Brief {
             render::excerpts(page, &evidence);
         }
     })?;
@@ -110,7 +111,7 @@ fn summary(
     let shown = &detail.listed.proposal;
     let mut field = |label: &str, line: Line| page.push(Line::of(DIM, format!("{label:<12}")).then(line));
     field("Proposal", Line::of(PLAIN, shown.id));
-    field("Asset", Line::of(crate::cli::page::BOLD, &shown.asset));
+    field("Asset", Line::of(crate::cli::line::BOLD, &shown.asset));
     let state = proposal::state(&detail.listed);
     field(
         "Status",

@@ -2,7 +2,7 @@ use anstyle::Style;
 use serde_json::json;
 
 use crate::base::error::Result;
-use crate::cli::page::{ACCENT, BAD, DIM, GOOD, Line, PLAIN, WARY};
+use crate::cli::line::{ACCENT, BAD, DIM, GOOD, Line, PLAIN, WARY};
 use crate::cli::{Context, Done};
 use crate::review::stats::Counts;
 

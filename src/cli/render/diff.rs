@@ -6,7 +6,8 @@ use anstyle::Style;
 
 use crate::change::diff::{self, Hunk, LineDiff, Side};
 use crate::change::{Change, FileChange, unified};
-use crate::cli::page::{self, ACCENT, BAD, BOLD, DIM, GOOD, Line, PLAIN, Page, WARY};
+use crate::cli::line::{ACCENT, BAD, BOLD, DIM, GOOD, Line, PLAIN, WARY};
+use crate::cli::page::{self, Page};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Grain {

@@ -8,13 +8,14 @@ use anstyle::Style;
 pub use crate::base::clock::age;
 pub use crate::base::text::confidence;
 
-use super::page::{ACCENT, BAD, DIM, Line, PLAIN, Page, WARY};
+use super::line::{ACCENT, BAD, DIM, Line, PLAIN, WARY};
+use super::page::Page;
 use crate::asset::lineage::Lineage;
 use crate::base::clock::Time;
 use crate::base::error::Error;
 use crate::base::text::count;
 use crate::improve::evidence::Evidence;
-use crate::usage::report::Counts;
+use crate::usage::report::UseCounts;
 use crate::validate::{Finding, Level};
 
 pub fn moment(time: Time) -> String {
@@ -28,7 +29,7 @@ pub fn sparkline(counts: &[usize]) -> String {
     counts.iter().map(|count| BARS[(count * 8).div_ceil(most)]).collect()
 }
 
-pub fn uses(counts: &Counts) -> Line {
+pub fn uses(counts: &UseCounts) -> Line {
     counts.last_used.map_or_else(
         || Line::of(DIM, "never, as far as the logs show"),
         |last| {

@@ -6,14 +6,15 @@ use crate::base::clock::Time;
 use crate::base::text::{count, one_line};
 use crate::change::diff;
 use crate::change::merge::Conflict;
-use crate::cli::page::{ACCENT, BAD, BOLD, DIM, Line, PLAIN, Page, WARY};
+use crate::cli::line::{ACCENT, BAD, BOLD, DIM, Line, PLAIN, WARY};
+use crate::cli::page::Page;
 use crate::cli::render::diff::Grain;
 use crate::cli::render::{self, proposal};
 use crate::improve::evidence::Evidence;
 use crate::queue::{Action, Proposal};
 use crate::review::inspect::Detail;
 use crate::review::stats::Counts;
-use crate::usage::report;
+use crate::usage::report::UseCounts;
 use crate::validate::Level;
 
 /// Everything that the screen says about one proposal.
@@ -21,7 +22,7 @@ pub struct Card {
     pub detail: Detail,
     /// How the generator's proposals have fared: all of them, and those as confident as this.
     pub record: (Counts, Counts),
-    pub uses: Option<report::Counts>,
+    pub uses: Option<UseCounts>,
     pub evidence: Vec<Evidence>,
     pub alike: Vec<Proposal>,
     pub others_on_asset: usize,
@@ -81,7 +82,7 @@ impl Card {
             }
         };
         let plain = |text: &String| Line::of(PLAIN, one_line(text));
-        let findings = self.detail.assessment.iter().flat_map(|assessment| assessment.findings());
+        let findings = self.detail.findings().iter();
         let at_level = |level| {
             findings
                 .clone()

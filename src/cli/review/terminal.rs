@@ -13,7 +13,8 @@ use crossterm::{cursor, execute};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::base::error::{IoContext, Result};
-use crate::cli::page::{self, Line};
+use crate::cli::line::Line;
+use crate::cli::page;
 
 pub enum Input {
     Key(KeyCode),

@@ -20,14 +20,14 @@ pub const OFFERED: [(&str, &str); 3] = [
     ("english-large", "mixedbread-ai/mxbai-embed-large-v1"),
 ];
 
-pub enum Source {
+pub enum Choice {
     Hub(String),
     Folder(PathBuf),
     /// No model: ranking goes by words alone.
     Nothing,
 }
 
-impl Source {
+impl Choice {
     pub fn named(name: &str) -> Result<Self> {
         let offered = OFFERED.iter().find(|(short, _)| short.eq_ignore_ascii_case(name));
         let is_repository = name.matches('/').count() == 1

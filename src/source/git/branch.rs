@@ -10,6 +10,7 @@ use gix::ObjectId;
 use gix::objs::tree::Editor;
 use tempfile::TempDir;
 
+use super::objects::new_commit;
 use super::{Entry, GitContext, Trees, command, unsigned};
 use crate::asset::{File, Files};
 use crate::base::clock::Time;
@@ -38,8 +39,7 @@ impl RemoteBranch {
     pub fn peek(url: &str, branch: &str) -> Result<Option<ObjectId>> {
         let name = format!("refs/heads/{branch}");
         let listing = transport(url, &mut command::git(Path::new("/"), &["ls-remote", "--", url, &name]))?;
-        let mut refs = listing.lines().filter_map(|line| line.split_once('\t'));
-        Ok(refs.find(|(_, found)| *found == name).and_then(|(id, _)| id.parse().ok()))
+        Ok(command::tip_in(&listing, &name))
     }
 
     /// A branch that does not exist yet has no files.
@@ -133,34 +133,13 @@ impl RemoteBranch {
         if Trees::in_git(git, self.tip)?.root() == Some(tree) {
             return Ok(());
         }
-        let commit = gix::objs::Commit {
-            tree,
-            parents: self.tip.into_iter().collect(),
-            author: unsigned(now),
-            committer: unsigned(now),
-            encoding: None,
-            message: format!("{message}\n").into(),
-            extra_headers: Vec::new(),
-        };
+        let commit = new_commit(tree, self.tip, (unsigned(now), unsigned(now)), &format!("{message}\n"));
         let commit = git.write_object(commit).git("store a commit")?.detach();
-        let lease = format!(
-            "--force-with-lease={}:{}",
-            self.name,
-            self.tip.map(|id| id.to_string()).unwrap_or_default()
+        let mut push = command::git(
+            self.scratch.path(),
+            &["--git-dir=.", "push", "--quiet", "--no-verify", "--no-signed"],
         );
-        let refspec = format!("{commit}:{}", self.name);
-        let push = [
-            "--git-dir=.",
-            "push",
-            "--quiet",
-            "--no-verify",
-            "--no-signed",
-            &lease,
-            "--",
-            &self.url,
-            &refspec,
-        ];
-        transport(&self.url, &mut command::git(self.scratch.path(), &push))?;
+        transport(&self.url, push.args(command::swap(&self.url, &self.name, self.tip, commit)))?;
         self.tip = Some(commit);
         Ok(())
     }

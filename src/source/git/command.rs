@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::process::{Command, Output};
 
+use gix::ObjectId;
+
 use crate::base::error::{Code, Error, Result};
 use crate::base::text::one_line;
 
@@ -65,4 +67,16 @@ pub fn failure(command: &str, output: &Output) -> Error {
         format!("git {command} failed: {said}"),
         "Put right what git names, then run the command again.",
     )
+}
+
+/// Where the ref `name` is, in what `git ls-remote` printed.
+pub fn tip_in(listing: &str, name: &str) -> Option<ObjectId> {
+    let mut refs = listing.lines().filter_map(|line| line.split_once('\t'));
+    refs.find(|(_, found)| *found == name)?.0.parse().ok()
+}
+
+/// What ends a push that moves the remote's ref `name` to `commit`, unless it has left `expected`.
+pub fn swap(remote: &str, name: &str, expected: Option<ObjectId>, commit: ObjectId) -> [String; 4] {
+    let expected = expected.map(|id| id.to_string()).unwrap_or_default();
+    [format!("--force-with-lease={name}:{expected}"), "--".into(), remote.into(), format!("{commit}:{name}")]
 }

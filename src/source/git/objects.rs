@@ -6,7 +6,10 @@
 use std::collections::BTreeMap;
 
 use gix::ObjectId;
+use gix::actor::Signature;
+use gix::objs::Commit;
 use gix::objs::{Kind, WriteTo};
+use gix::odb::pack::data::entry::Header;
 use gix::zlib::Compression;
 use gix::zlib::stream::deflate::{Compress, FlushCompress};
 
@@ -89,7 +92,13 @@ impl<'r> NewObjects<'r> {
             let start = pack.len();
             let offset =
                 i32::try_from(start).map_err(|_| crate::base::limits::exceeded("this commit", "2 GiB"))?;
-            write_entry_header(kind, data.len(), &mut pack);
+            let header = match kind {
+                Kind::Commit => Header::Commit,
+                Kind::Tree => Header::Tree,
+                Kind::Blob => Header::Blob,
+                Kind::Tag => Header::Tag,
+            };
+            header.write_to(data.len() as u64, &mut pack).git("write a pack")?;
             packer.compress(kind, &data, &mut pack)?;
             fan_out[usize::from(id.first_byte())..].iter_mut().for_each(|total| *total += 1);
             ids.extend(id.as_bytes());
@@ -112,19 +121,22 @@ impl<'r> NewObjects<'r> {
     }
 }
 
-fn write_entry_header(kind: Kind, size: usize, pack: &mut Vec<u8>) {
-    let kind: u8 = match kind {
-        Kind::Commit => 1,
-        Kind::Tree => 2,
-        Kind::Blob => 3,
-        Kind::Tag => 4,
-    };
-    let (mut byte, mut rest) = (kind << 4 | (size & 0xF) as u8, size >> 4);
-    while rest > 0 {
-        pack.push(byte | 0x80);
-        (byte, rest) = ((rest & 0x7F) as u8, rest >> 7);
+pub fn new_commit(
+    tree: ObjectId,
+    parent: Option<ObjectId>,
+    (author, committer): (Signature, Signature),
+    message: &str,
+) -> Commit {
+    let parents = parent.into_iter().collect();
+    Commit {
+        tree,
+        parents,
+        author,
+        committer,
+        encoding: None,
+        message: message.into(),
+        extra_headers: Vec::new(),
     }
-    pack.push(byte);
 }
 
 /// Setting up zlib costs more than compressing a small object, so one state serves them all.

@@ -20,6 +20,7 @@ use crate::change::FileChange;
 use crate::queue::{Event, Queue, StoredFile};
 use crate::source::Stash;
 use crate::source::git::objects::NewObjects;
+use crate::source::git::objects::new_commit;
 use crate::source::git::{Checkout, Entry, GitContext};
 use crate::validate::Validated;
 
@@ -100,7 +101,7 @@ impl Transaction {
 
         let mut objects = NewObjects::new(repo);
         let entries = self.new_entries(&checkout, &mut objects)?;
-        let commit = self.new_commit(&checkout, &entries, &mut objects, time)?;
+        let commit = self.add_commit(&checkout, &entries, &mut objects, time)?;
         let intent = self.intent(&checkout, &branch, commit, &entries)?;
         let staged = self.stage(&mut checkout, &worktree, &mut staging, objects, &entries)?;
         if let Some(commit) = commit {
@@ -178,7 +179,7 @@ impl Transaction {
         self.edits.iter().map(entry).collect()
     }
 
-    fn new_commit(
+    fn add_commit(
         &mut self,
         checkout: &Checkout,
         entries: &[Option<Entry>],
@@ -189,16 +190,8 @@ impl Transaction {
             return Ok(None);
         };
         let paths = self.edits.iter().map(|edit| edit.path.as_str());
-        let (author, committer) = checkout.repo.signatures(time)?;
-        let mut commit = gix::objs::Commit {
-            tree: objects.add_tree(checkout.trees.root(), paths.zip(entries.iter().copied()))?,
-            parents: checkout.head.into_iter().collect(),
-            author,
-            committer,
-            encoding: None,
-            message: message.as_str().into(),
-            extra_headers: Vec::new(),
-        };
+        let tree = objects.add_tree(checkout.trees.root(), paths.zip(entries.iter().copied()))?;
+        let mut commit = new_commit(tree, checkout.head, checkout.repo.signatures(time)?, message);
         let signed =
             checkout.repo.git.commit_signing_options_if_enabled().and_then(|options| match options {
                 Some(options) => commit.clone().sign(options).map(Some),

@@ -16,7 +16,7 @@ use crate::web::request::Fields;
 const MOST_AT_ONCE: usize = 500;
 
 fn pending(query: &Fields) -> Result<Filter> {
-    Ok(Filter { status: Some(Status::Pending), ..inbox::chosen(query)?.0 })
+    Ok(inbox::chosen(query)?.0.only(Status::Pending))
 }
 
 pub fn page(workspace: &Workspace, query: &Fields) -> Result<Outcome> {

@@ -3,7 +3,7 @@
 use super::inbox::{self, FILTERS};
 use super::proposal;
 use crate::base::error::{Code, Error, Result};
-use crate::queue::{Filter, Proposal, Status};
+use crate::queue::{Proposal, Status};
 use crate::review::Workspace;
 use crate::review::accept::Consent;
 use crate::web::parts::layout::Outcome;
@@ -51,6 +51,6 @@ pub fn skip(workspace: &Workspace, id: &str, query: &Fields) -> Result<Outcome> 
 /// The path of the pending proposal that follows this one in the inbox, or else of the inbox.
 fn next_after(workspace: &Workspace, proposal: &Proposal, query: &Fields) -> Result<String> {
     let (filter, sort) = inbox::chosen(query)?;
-    let next = workspace.following(proposal.id, &Filter { status: Some(Status::Pending), ..filter }, sort)?;
+    let next = workspace.following(proposal.id, &filter.only(Status::Pending), sort)?;
     Ok(next.map_or("inbox".to_owned(), proposal_path))
 }

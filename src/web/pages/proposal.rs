@@ -21,7 +21,7 @@ pub fn page(workspace: &Workspace, id: &str, query: &Fields) -> Result<Outcome> 
 pub fn render(workspace: &Workspace, id: &str, query: &Fields) -> Result<Page> {
     let detail = workspace.detail(&workspace.find(id, &[])?)?;
     let (proposal, filters) = (&detail.listed.proposal, query.only(&FILTERS));
-    let findings = detail.assessment.as_ref().map_or(&[][..], |assessment| assessment.findings());
+    let findings = detail.findings();
     let change = detail.change_to_show();
     let view = query.get("view").unwrap_or("");
     let body = html! {

@@ -80,7 +80,8 @@ impl Procedure {
 
 /// Copies the real logs to `../logs`. Each task goes at the end of a real session, or in a new one.
 pub fn plant(env: &Env, set: &str, seed: u64) {
-    let (set, random): (Set, _) = (toml::from_str(set).unwrap(), &mut fastrand::Rng::with_seed(seed));
+    let (set, random): (Set, _) =
+        (toml_edit::de::from_str(set).unwrap(), &mut fastrand::Rng::with_seed(seed));
     env.run_program("cp", &["-r", corpus().join("logs").to_str().unwrap(), "../logs"], "");
     let real = files_under(&env.dir.join("../logs/claude-code")).into_iter().filter_map(|path| {
         let text = std::fs::read_to_string(&path)
@@ -118,7 +119,7 @@ pub fn plant(env: &Env, set: &str, seed: u64) {
 
 /// Runs `improve` with the cap lifted.
 pub fn score(env: &Env, set: &str) -> Score {
-    let set: Set = toml::from_str(set).unwrap();
+    let set: Set = toml_edit::de::from_str(set).unwrap();
     let made = env.ok(&["improve", "../logs", "--limit", "1000"])["proposals"].take();
     let text = |proposal: &Value| {
         (

@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::base::error::Result;
 use crate::change::{endings, patch};
 use crate::model::language::{fault, schema};
-use crate::review::assets::Shown;
+use crate::review::show::Shown;
 
 pub const GUIDANCE: &str = "\
 Make the smallest change that does it. In each of `edits`, `oldText` is copied exactly from the file and occurs \
@@ -14,7 +14,7 @@ in it once, and `newText` replaces it; an empty `oldText` adds `newText` at the 
 why, in one sentence. State only what you know or were shown.";
 
 #[derive(Debug, Deserialize)]
-pub struct Revision {
+pub struct Amendment {
     pub edits: Vec<Edit>,
     pub reason: String,
 }
@@ -26,7 +26,7 @@ pub struct Edit {
     pub new_text: String,
 }
 
-impl Revision {
+impl Amendment {
     pub fn schema(fewest_edits: usize) -> Value {
         let edit = schema::object([("oldText", schema::text(1000)), ("newText", schema::text(1900))]);
         schema::object([("edits", schema::list(edit, fewest_edits, 6)), ("reason", schema::text(300))])

@@ -1,22 +1,17 @@
-//! Showing and searching live assets.
+//! Showing a live asset, and its history.
 
 use super::Workspace;
-use super::inspect::proposed_main_file;
 use super::versions::path_in;
 use crate::asset::front_matter::Document;
 use crate::asset::{AssetRef, AssetType, Digest, File, Files};
 use crate::base::error::{Code, Error, Result};
 use crate::base::text;
-use crate::logs::marker;
-use crate::logs::uses::Uses;
-use crate::queue::{Filter, Queue, Status};
-use crate::search::{self, Hit, Query};
+use crate::queue::{Filter, Status};
 use crate::source::git::{Checkout, log};
 use crate::source::{View, Want, folder, scan};
 use serde::Serialize;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use uuid::Uuid;
 
 /// One file of a live asset.
 #[derive(Debug, Serialize)]
@@ -94,7 +89,7 @@ impl Workspace {
     }
 
     fn not_live(&self, asset: &AssetRef, file: Option<&str>) -> Result<Error> {
-        let waiting = self.queue.proposals(&Filter { status: Some(Status::Pending), ..Filter::on(asset) })?;
+        let waiting = self.queue.proposals(&Filter::on(asset).only(Status::Pending))?;
         let distance = |other: &AssetRef| {
             strsim::levenshtein(&other.as_str().to_lowercase(), &asset.as_str().to_lowercase())
         };
@@ -133,27 +128,5 @@ impl Workspace {
             self.show(asset, None)?;
         }
         Ok(entries)
-    }
-
-    /// In an organisation, its catalogue is searched too.
-    pub fn search(&self, query: &Query, include_proposed: bool) -> Result<Vec<Hit>> {
-        let mut live = self.searcher().live(query)?;
-        if let Ok(Some(uses)) = Uses::open_if_any(&self.stash.state_dir()) {
-            let _snapshot = uses.transaction();
-            for hit in live.iter_mut().filter(|hit| hit.asset.is_skill()) {
-                hit.uses = uses.total(&marker::id_of(&hit.name)).ok();
-            }
-        }
-        let live = search::merge(live, self.search_catalogue(query)?, query.limit);
-        if !include_proposed {
-            return Ok(live);
-        }
-        let pending: Vec<Uuid> =
-            self.queue.proposals(&Filter::pending())?.iter().map(|proposal| proposal.id).collect();
-        // The index reads on a thread of its own, which needs its own connection.
-        let queue = std::sync::Mutex::new(Queue::open(&self.stash.state_dir())?);
-        let proposed =
-            self.searcher().proposed(&pending, query, |id| proposed_main_file(&*queue.lock().ok()?, id))?;
-        Ok(search::merge(live, proposed, query.limit))
     }
 }

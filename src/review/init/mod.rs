@@ -1,28 +1,23 @@
 //! Making a folder a stash.
 
+mod exclude;
+mod files;
+
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use self::exclude::{EXCLUDE_FILE, exclusion, own_rules};
+use self::files::{LeftOut, asset_files};
+use super::team::STARTED_HERE;
 use super::{Run, Workspace};
-use crate::asset::{AssetType, path};
 use crate::base::error::{Code, Error, IoContext, Result};
-use crate::base::text::{self, LineIndex, secrets};
-use crate::base::{limits, parallel};
 use crate::config::{POLICY_FILE, Policy};
 use crate::source::git::{Checkout, Repo, command};
 use crate::source::write::{Writer, adopt};
-use crate::source::{Stash, folder, scan};
-
-/// The queue's note that this stash began here, and is not a clone of another.
-pub const STARTED_HERE: &str = "started-here";
-
-const EXCLUDE_FILE: &str = ".git/info/exclude";
-const EXCLUDE_HEADER: &str = "# Written by `renga init`: only assets are tracked here.";
-const AGENT_HOMES: [&str; 8] =
-    [".claude", ".agents", ".codex", ".copilot", ".gemini", ".cursor", ".opencode", "opencode"];
+use crate::source::{Stash, scan};
 
 /// What `init` is about to do.
 #[derive(Debug, Serialize)]
@@ -35,12 +30,6 @@ pub struct Plan {
     /// What will be committed, from the stash's root.
     pub files: Vec<String>,
     pub left_out: Vec<LeftOut>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct LeftOut {
-    pub path: String,
-    pub reason: String,
 }
 
 pub fn plan(dir: &Path) -> Result<Plan> {
@@ -99,68 +88,6 @@ fn covering_repository(root: &Path) -> Result<Option<Stash>> {
     let repo = Repo::open(&stash)?;
     Checkout::read(&repo)?.drop_ignored(&mut probes, |path| path)?;
     Ok((!probes.is_empty() || stash.prefix().is_empty()).then_some(stash))
-}
-
-fn asset_files(root: &Path) -> Result<(Vec<String>, Vec<LeftOut>)> {
-    let mut paths = BTreeSet::new();
-    let mut left_out = Vec::new();
-    for main in scan::main_files(root)? {
-        // A link is committed as a link; what it leads to is not this stash's to take.
-        if let Some(link) = path::folders(&main.path).find(|folder| root.join(folder).is_symlink()) {
-            paths.insert(link.to_owned());
-        } else if let Some(clone) =
-            path::folders(&main.path).find(|folder| root.join(folder).join(".git").exists())
-        {
-            left_out
-                .push(LeftOut { path: clone.to_owned(), reason: "it is a repository of its own".to_owned() });
-        } else if main.path.starts_with("skills/") {
-            let (dir, mut leaves) = (path::split(&main.path).0, Vec::new());
-            folder::walk(&root.join(dir), dir, &mut leaves)?;
-            paths.extend(leaves.into_iter().map(|leaf| leaf.path));
-        } else {
-            paths.insert(main.path);
-        }
-    }
-    let paths = Vec::from_iter(paths);
-    let mut files = Vec::new();
-    for (reason, path) in parallel::map(&paths, |path| reason_to_leave_out(root, path)).into_iter().zip(paths)
-    {
-        match reason {
-            Some(reason) => left_out.push(LeftOut { path, reason }),
-            None => files.push(path),
-        }
-    }
-    left_out.sort_by(|a, b| a.path.cmp(&b.path));
-    left_out.dedup_by(|a, b| a.path == b.path);
-    Ok((files, left_out))
-}
-
-fn reason_to_leave_out(root: &Path, path: &str) -> Option<String> {
-    let (place, name) = (root.join(path), path::split(path).1);
-    if path::is_env_file(path) {
-        return Some("such files hold secrets".to_owned());
-    }
-    if name != ".gitattributes"
-        && let Some(danger) = path::danger(path)
-    {
-        return Some(danger.to_owned());
-    }
-    match folder::read_if_file(&place) {
-        Ok(None) => (!place.is_symlink()).then(|| "it is not a plain file".to_owned()),
-        Err(error) if error.code == Code::LimitExceeded => {
-            Some(format!("it is over {}", limits::size(limits::FILE_BYTES)))
-        }
-        Err(_) => Some("it cannot be read".to_owned()),
-        Ok(Some(file)) => {
-            let text = text::decode(&file.bytes);
-            let secret = secrets::find(&text).into_iter().next()?;
-            Some(format!(
-                "secret: line {} looks like {}",
-                LineIndex::new(&text).line_of(secret.range.start),
-                secret.what
-            ))
-        }
-    }
 }
 
 impl Plan {
@@ -224,37 +151,4 @@ impl Plan {
         let paths: Vec<String> = self.files.iter().map(|path| workspace.stash.in_repository(path)).collect();
         adopt(Writer::begin(&lock, workspace.repo()?, workspace.now)?, &workspace.queue, &paths)
     }
-
-    /// An agent's home holds credentials and logs, now or later. The rules go where git keeps them
-    /// for this repository alone, so that `git add -A` takes only assets.
-    fn exclude_the_rest(&self) -> Result<()> {
-        let root = &self.stash_dir;
-        let is_ours =
-            |name: &str| AssetType::of_folder(name).is_some() || [POLICY_FILE, ".git"].contains(&name);
-        let is_agent_home = root.file_name().is_some_and(|name| AGENT_HOMES.iter().any(|home| name == *home));
-        let mut rules = Vec::new();
-        if is_agent_home || folder::entries(root)?.iter().any(|(name, _)| !is_ours(name)) {
-            rules.extend(["/*".to_owned(), format!("!/{POLICY_FILE}")]);
-            rules.extend(AssetType::ALL.map(|kind| format!("!/{}", kind.folder())));
-        }
-        rules.extend(path::LITTER.map(str::to_owned));
-        rules.extend(self.left_out.iter().map(|file| exclusion(&file.path)));
-        let earlier = fs::read_to_string(root.join(EXCLUDE_FILE)).unwrap_or_default();
-        let (file, text) =
-            (root.join(EXCLUDE_FILE), format!("{earlier}\n{EXCLUDE_HEADER}\n{}\n", rules.join("\n")));
-        fs::create_dir_all(root.join(".git/info"))
-            .and_then(|()| fs::write(&file, text))
-            .cannot("write", &file)
-    }
-}
-
-fn own_rules(root: &Path) -> Option<String> {
-    fs::read_to_string(root.join(EXCLUDE_FILE)).ok().filter(|rules| rules.contains(EXCLUDE_HEADER))
-}
-
-/// The ignore rule for exactly this path.
-fn exclusion(path: &str) -> String {
-    let escape =
-        |c: char| "\\*?[ ".contains(c).then_some('\\').into_iter().chain([if c == '\n' { '?' } else { c }]);
-    format!("/{}", path.chars().flat_map(escape).collect::<String>())
 }

@@ -13,7 +13,7 @@ use crate::model::language::{LanguageModel, Prompt};
 use crate::queue::{Channel, Filter};
 use crate::review::Workspace;
 
-pub struct Writer<'a> {
+pub struct Scribe<'a> {
     pub workspace: &'a Workspace,
     pub anonymiser: &'a Anonymiser,
     model: Option<&'a LanguageModel>,
@@ -24,7 +24,7 @@ pub struct Writer<'a> {
     is_model_down: Cell<bool>,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> Scribe<'a> {
     pub fn new(
         workspace: &'a Workspace,
         anonymiser: &'a Anonymiser,

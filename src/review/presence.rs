@@ -1,0 +1,95 @@
+//! Whether what was accepted is on this branch. A decision stands wherever its commit goes.
+
+use uuid::Uuid;
+
+use super::Workspace;
+use crate::base::clock::Time;
+use crate::base::error::Result;
+use crate::queue::{Applies, Filter, Proposal, Status};
+use crate::source::View;
+use crate::source::git::Repo;
+use crate::source::git::log::Walk;
+
+impl Workspace {
+    /// Content decides where it can, since history may have been rewritten. Where later edits
+    /// have blurred the change, its commit does.
+    pub(super) fn is_on_this_branch(&self, proposal: &Proposal) -> Result<bool> {
+        match self.assess_undo(proposal, &self.queue.history(proposal.id)?).map(|undo| undo.applies) {
+            Ok(Applies::AlreadyApplied) => Ok(false),
+            Ok(Applies::Conflict) | Err(_) => {
+                let repo = self.repo()?;
+                let head = repo.head()?;
+                let is_in_history = proposal
+                    .commit
+                    .as_ref()
+                    .and_then(|id| id.parse().ok())
+                    .is_some_and(|commit| repo.contains(head, commit));
+                Ok(is_in_history
+                    || self.assess(&View::new(&self.stash), proposal)?.applies == Applies::AlreadyApplied)
+            }
+            Ok(_) => Ok(true),
+        }
+    }
+
+    /// Those of `accepted` that neither `history` nor the live content shows.
+    pub(super) fn absent_from<'p>(
+        &self,
+        history: &Walk,
+        accepted: &'p [Proposal],
+    ) -> Result<Vec<&'p Proposal>> {
+        let view = View::new(&self.stash);
+        let mut absent = Vec::new();
+        for proposal in accepted
+            .iter()
+            .filter(|proposal| !history.proposals.contains_key(&proposal.id) && !proposal.purged)
+        {
+            let is_absent = match self.assess(&view, proposal)?.applies {
+                // After a squash, later changes to the same lines blur this one.
+                Applies::Conflict => proposal.commit.is_some() && !self.is_overtaken(proposal)?,
+                Applies::AlreadyApplied => false,
+                _ => !self.is_on_this_branch(proposal)?,
+            };
+            absent.extend(is_absent.then_some(proposal));
+        }
+        Ok(absent)
+    }
+
+    /// Whether a later accept was made on top of this one, and is live.
+    fn is_overtaken(&self, proposal: &Proposal) -> Result<bool> {
+        let later = self.queue.proposals(&Filter {
+            status: Some(Status::Accepted),
+            updated_since: Some(proposal.updated_at),
+            ..Filter::on(&proposal.asset)
+        })?;
+        let mut versions = Vec::new();
+        for candidate in later {
+            let history = self.queue.history(candidate.id)?;
+            let files: Vec<_> =
+                history.standing_accepts().into_iter().flat_map(|landing| landing.files.clone()).collect();
+            let follows = files.iter().any(|file| versions.contains(&file.before));
+            if follows && self.is_on_this_branch(&candidate)? {
+                return Ok(true);
+            }
+            if follows || candidate.id == proposal.id {
+                versions.extend(files.iter().map(|file| file.after));
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// Those of `accepted` whose commit is `here`, and on no remote branch.
+pub(super) fn unpushed(
+    repo: &Repo,
+    remote_tips: &[gix::ObjectId],
+    since: Time,
+    here: &Walk,
+    accepted: &[Proposal],
+) -> Result<Vec<Uuid>> {
+    let pushed = repo.walk(remote_tips.iter().copied(), Some(since))?.proposals;
+    Ok(accepted
+        .iter()
+        .map(|proposal| proposal.id)
+        .filter(|id| here.proposals.contains_key(id) && !pushed.contains_key(id))
+        .collect())
+}

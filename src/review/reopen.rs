@@ -1,0 +1,34 @@
+//! Making a decided proposal pending again.
+
+use super::lookup::wrong_status;
+use super::{Listed, Workspace};
+use crate::base::error::Result;
+use crate::queue::{Action, Proposal, Status};
+
+impl Workspace {
+    /// Makes a proposal pending again, with a new expiry clock.
+    pub fn reopen(&self, proposal: &Proposal) -> Result<Listed> {
+        let _lock = self.lock()?;
+        let proposal = self.queue.proposal(proposal.id)?;
+        let can_reopen = match proposal.status {
+            _ if proposal.purged => false,
+            Status::Pending => false,
+            Status::Expired | Status::Rejected | Status::Reverted => true,
+            Status::Superseded => {
+                match self.queue.history(proposal.id)?.latest().map(|event| &event.action) {
+                    Some(Action::Superseded { successor }) => self
+                        .queue
+                        .find(*successor)?
+                        .is_none_or(|edit| !matches!(edit.status, Status::Pending | Status::Accepted)),
+                    _ => true,
+                }
+            }
+            Status::Accepted => !self.is_on_this_branch(&proposal)?,
+        };
+        if !can_reopen {
+            return Err(wrong_status(&proposal, "reopened"));
+        }
+        self.record(proposal.id, Action::Reopened)?;
+        self.listed(proposal.id)
+    }
+}

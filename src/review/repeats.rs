@@ -1,0 +1,80 @@
+//! Recognising a change that has been submitted before.
+
+use super::Workspace;
+use super::assess::Assessment;
+use crate::asset::{AssetRef, Files};
+use crate::base::error::Result;
+use crate::queue::{Action, Applies, Channel, Filter, Proposal, Status, StoredFile, Submission};
+use crate::source::View;
+use uuid::Uuid;
+
+impl Workspace {
+    pub(super) fn submission_of(&self, id: Uuid) -> Result<Option<Submission>> {
+        Ok(self.queue.history(id)?.submitted().map(|(_, submission)| submission.clone()))
+    }
+
+    /// The proposal that this one repeats: the same content, or the same edit to an older base.
+    pub(super) fn earlier_submission(
+        &self,
+        view: &View,
+        new: &Submission,
+        assessment: &Assessment,
+    ) -> Result<Option<Proposal>> {
+        let results = |submission: &Submission| {
+            submission.files.iter().map(|file| (file.path.clone(), file.after)).collect::<Vec<_>>()
+        };
+        for earlier in self.queue.look_alikes(&new.asset, new.edit_key, new.content_key())? {
+            let can_stand_for_it = match (new.channel, earlier.status) {
+                _ if earlier.purged => false,
+                (Channel::Edit, _) => false,
+                // Captured text leaves the working tree, so it must be waiting somewhere.
+                (Channel::Capture, status) => status == Status::Pending,
+                // What was accepted and has since been undone can be proposed again.
+                (_, Status::Accepted) => assessment.applies == Applies::AlreadyApplied,
+                (_, Status::Superseded) => self
+                    .queue
+                    .history(earlier.id)?
+                    .latest()
+                    .is_some_and(|event| event.action != Action::AlreadyApplied),
+                _ => true,
+            };
+            let Some(submission) = self.submission_of(earlier.id)?.filter(|_| can_stand_for_it) else {
+                continue;
+            };
+            if submission.files == new.files {
+                return Ok(Some(earlier));
+            }
+            if new.channel == Channel::Capture {
+                continue;
+            }
+            let then = self.assess(view, &earlier)?;
+            // The same content on another base is the way out for one that conflicts, or that was
+            // given the wrong base.
+            let is_stuck = earlier.status == Status::Pending
+                && (then.applies == Applies::Conflict || assessment.applies == Applies::Merges);
+            let has_same_result = then.applies == assessment.applies || then.applies == Applies::Merges;
+            if (results(&submission) == results(new) && !is_stuck)
+                || (has_same_result && then.change() == assessment.change())
+            {
+                return Ok(Some(earlier));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The accepted proposal that made the asset what `files` says.
+    pub(super) fn accepted_as(&self, asset: &AssetRef, files: &Files) -> Result<Option<Uuid>> {
+        let accepted = self.queue.proposals(&Filter::on(asset).only(Status::Accepted))?;
+        for proposal in accepted.iter().rev() {
+            let history = self.queue.history(proposal.id)?;
+            let mut versions =
+                history.events().iter().map(|event| event.action.files()).filter(|stored| !stored.is_empty());
+            if versions.any(|stored| {
+                stored.iter().all(|file| file.after == files.get(&file.path).map(StoredFile::from))
+            }) {
+                return Ok(Some(proposal.id));
+            }
+        }
+        Ok(None)
+    }
+}
