@@ -14,6 +14,8 @@ pub mod mcp;
 pub mod org;
 #[path = "../../tests/renga/support/planted.rs"]
 pub mod planted;
+#[path = "../../tests/renga/support/terminal.rs"]
+pub mod terminal;
 #[path = "../../tests/renga/support/web.rs"]
 pub mod web;
 

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::install::Outcome;
 use crate::asset::{AssetRef, Files, path};
 use crate::base::error::{Code, Error, IoContext, Result};
+use crate::base::parallel;
 use crate::base::{disk, failpoint};
 use crate::queue::StoredFile;
 use crate::review::Workspace;
@@ -74,11 +75,11 @@ fn versions(files: &Files) -> BTreeMap<String, Vec<StoredFile>> {
 
 pub(super) fn put(workspace: &Workspace, asset: &AssetRef, dir: &Path, files: &Files) -> Result<Outcome> {
     let is_new = !dir.exists();
-    let path = dir.to_owned();
+    let (path, uncommitted) = (dir.to_owned(), workspace.has_uncommitted(asset)?);
     Ok(match replace(workspace, asset, dir, files)? {
         false => Outcome::Unchanged { path },
-        true if is_new => Outcome::Installed { path },
-        true => Outcome::Updated { path },
+        true if is_new => Outcome::Installed { path, uncommitted },
+        true => Outcome::Updated { path, uncommitted },
     })
 }
 
@@ -117,15 +118,23 @@ fn replace(workspace: &Workspace, asset: &AssetRef, dir: &Path, files: &Files) -
     }
     versions(files).into_iter().for_each(|(name, version)| ours.entry(name).or_default().extend(version));
     note(workspace, Installed { asset: asset.clone(), path: dir.to_owned(), files: ours })?;
-    // An agent sees a skill once its main file is there, so that comes last.
-    to_change.sort_by_key(|name| asset.is_main_path(&path::join(asset.as_str(), name)) != files.is_empty());
-    for name in &to_change {
+    let write = |name: &&String| {
         let target = dir.join(name);
         failpoint::pass("install: write")?;
         match files.get(*name) {
-            Some(file) => disk::replace(&target, &file.bytes, if file.executable { 0o755 } else { 0o644 })?,
-            None => fs::remove_file(&target).cannot("remove", &target)?,
+            Some(file) => disk::replace(&target, &file.bytes, if file.executable { 0o755 } else { 0o644 }),
+            None => fs::remove_file(&target).cannot("remove", &target),
         }
+    };
+    // An agent sees a skill by its main file, so that is the last to come and the first to go.
+    let (first, last): (Vec<_>, Vec<_>) = to_change
+        .iter()
+        .partition(|name| asset.is_main_path(&path::join(asset.as_str(), name)) == files.is_empty());
+    for names in [first, last] {
+        parallel::map_syncing(&names, write).into_iter().collect::<Result<()>>()?;
+    }
+    for name in to_change.iter().filter(|name| !files.contains_key(**name)) {
+        let target = dir.join(name);
         let emptied = target.ancestors().skip(1).take_while(|above| above.starts_with(dir));
         emptied.map(fs::remove_dir).take_while(Result::is_ok).for_each(drop);
     }

@@ -22,11 +22,14 @@ const GENERATOR: &str = "install";
 #[derive(Debug, Serialize)]
 #[serde(tag = "outcome", rename_all = "kebab-case")]
 pub enum Outcome {
+    /// `uncommitted` is set where the copy has a hand edit that is not committed.
     Installed {
         path: PathBuf,
+        uncommitted: bool,
     },
     Updated {
         path: PathBuf,
+        uncommitted: bool,
     },
     Unchanged {
         path: PathBuf,

@@ -6,6 +6,9 @@ use super::error::{Error, Result};
 
 pub type Time = DateTime<Utc>;
 
+/// In milliseconds.
+pub const DAY: i64 = 86_400_000;
+
 /// Whole milliseconds, which is what the queue stores.
 pub fn now() -> Result<Time> {
     let time = match std::env::var("RENGA_NOW") {

@@ -18,6 +18,11 @@ pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<
     map_on(threads, items, work)
 }
 
+/// Maps `items` in order where each waits for the disk, which syncs several files as fast as one.
+pub fn map_syncing<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    map_on((items.len() / 16).clamp(1, 8), items, work)
+}
+
 /// Maps `items` in order on `threads` threads, this one included.
 pub fn map_on<T: Sync, R: Send>(threads: usize, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     let run = |part: &[T]| part.iter().map(&work).collect::<Vec<R>>();

@@ -3,15 +3,16 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::context::read_input;
-use super::line::{BOLD, DIM, GOOD, Line, PLAIN};
+use super::line::{BOLD, DIM, GOOD, Line};
 use super::output::with_fields;
 use super::page::Page;
-use super::proposal::{Overrule, remind_to_sync};
+use super::proposal::Overrule;
 use super::{Context, Done, render};
 use crate::asset::{AssetRef, AssetType};
 use crate::base::error::{Code, Error, Result};
 use crate::base::limits;
 use crate::base::text::count;
+use crate::cli::render::team::remind_to_sync;
 use crate::review::direct::{Incoming, Options, Written};
 use crate::review::import::{self, Found};
 use crate::review::{Content, Workspace};
@@ -110,7 +111,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             count(imported, "skill")
         ));
     })?;
-    remind_to_sync(&workspace, context, imported > 0).map(|()| Done::wholly_if(skipped == 0))
+    remind_to_sync(&workspace, imported > 0).map(|()| Done::wholly_if(skipped == 0))
 }
 
 pub fn emit_written(
@@ -122,7 +123,7 @@ pub fn emit_written(
     context.emit_change(true, &with_fields(written, more), |page| {
         describe(page, context, written, Level::Warning)
     })?;
-    remind_to_sync(workspace, context, !written.unchanged).map(|()| Done::Wholly)
+    remind_to_sync(workspace, !written.unchanged).map(|()| Done::Wholly)
 }
 
 fn describe(page: &mut Page, context: &Context, written: &Written, least: Level) {
@@ -136,7 +137,5 @@ fn describe(page: &mut Page, context: &Context, written: &Written, least: Level)
         .filter(|_| written.commit.is_some())
         .map(|id| format!(" as proposal {}", crate::queue::short_id(id)));
     page.push(verb.and(BOLD, &written.asset).and(DIM, id.unwrap_or_default()));
-    for finding in written.findings.iter().filter(|finding| finding.level <= least) {
-        page.push(Line::of(PLAIN, "  ").then(render::finding(finding)));
-    }
+    render::findings(page, written.findings.iter().filter(|finding| finding.level <= least));
 }

@@ -50,7 +50,12 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     })?;
     let is_whole = improved.errors.is_empty() && improved.ingested.failed.is_empty();
     context.emit_change(is_whole, &improved, |page| {
-        ingest::summary(page, &improved.ingested);
+        match (improved.ingested.conversations, improved.ingested.kept_conversations) {
+            (0, kept @ 1..) if improved.ingested.failed.is_empty() => {
+                page.say(format!("Working from {} read earlier.", count(kept, "conversation")))
+            }
+            _ => ingest::summary(page, &improved.ingested),
+        }
         for prompt in &improved.prompts {
             page.heading("Would send to the model");
             page.quote("│ ", &format!("{}\n\n{}", prompt.instructions, prompt.input));

@@ -113,8 +113,8 @@ fn show(page: &mut Page, context: &Context, outcome: &Outcome) {
         page.push(Line::of(GOOD, context.verb(done, to_do)).and(PLAIN, format!(" {}", path.display())));
     };
     match outcome {
-        Outcome::Installed { path } => done("Installed", "install", path),
-        Outcome::Updated { path } => done("Updated", "update", path),
+        Outcome::Installed { path, .. } => done("Installed", "install", path),
+        Outcome::Updated { path, .. } => done("Updated", "update", path),
         Outcome::Removed { path } => done("Removed", "remove", path),
         Outcome::Unchanged { path } => page.say(format!("{} is up to date.", path.display())),
         Outcome::Proposed { stash, proposal } => {
@@ -128,5 +128,12 @@ fn show(page: &mut Page, context: &Context, outcome: &Outcome) {
                 render::proposal::submitted(page, context, proposal);
             }
         }
+    }
+    if let Outcome::Installed { uncommitted: true, .. } | Outcome::Updated { uncommitted: true, .. } = outcome
+    {
+        page.push(Line::of(
+            WARY,
+            "  The copy has a hand edit that nobody has committed or reviewed; `renga status` names it.",
+        ));
     }
 }

@@ -1,6 +1,7 @@
 use std::fs;
 use std::path::PathBuf;
 
+use clap::Command;
 use clap::CommandFactory;
 
 use super::{Cli, Context, Done};
@@ -16,11 +17,22 @@ pub struct Args {
 pub fn run(Args { dir }: Args, context: &Context) -> Result<Done> {
     if !context.dry_run {
         fs::create_dir_all(&dir)
-            .and_then(|()| clap_mangen::generate_to(Cli::command(), &dir))
+            .and_then(|()| clap_mangen::generate_to(commands(), &dir))
             .cannot("write in", &dir)?;
     }
     context.emit_change(true, &serde_json::json!({ "dir": dir }), |page| {
         page.say(format!("{} a page for each command in {}.", context.verb("Wrote", "write"), dir.display()));
     })?;
     Ok(Done::Wholly)
+}
+
+/// A page's synopsis is the usage line of `--help`. Left alone, it lists each flag without its value.
+fn commands() -> Command {
+    fn with_usage(mut command: Command) -> Command {
+        let usage = command.render_usage().to_string();
+        command.override_usage(usage.trim_start_matches("Usage: ").to_owned()).mut_subcommands(with_usage)
+    }
+    let mut root = Cli::command().disable_help_subcommand(true);
+    root.build();
+    with_usage(root)
 }

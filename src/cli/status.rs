@@ -1,6 +1,7 @@
 use super::line::{BOLD, DIM, Line, PLAIN};
 use super::output::with_fields;
 use super::page::Page;
+use super::render::team::suggest_first_sync;
 use super::render::{age, proposal::name};
 use super::{Context, Done};
 use crate::base::error::Result;
@@ -30,7 +31,10 @@ pub fn run(context: &Context) -> Result<Done> {
                         format!(" (oldest: {}). Run `renga review`.", age(oldest, workspace.now)),
                     ))
                 }
-                None => page.say("Nothing is waiting."),
+                None => {
+                    page.say("Nothing is waiting.");
+                    suggest_first_sync(page, &workspace);
+                }
             }
             if status.unsynced > 0 {
                 page.say(format!(

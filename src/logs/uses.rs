@@ -7,6 +7,7 @@ use std::path::Path;
 use rusqlite::Connection;
 
 use super::Origin;
+use crate::base::clock::DAY;
 use crate::base::error::Result;
 use crate::queue::side;
 
@@ -17,7 +18,6 @@ const SCHEMA: &str = "
     CREATE INDEX uses_by_skill ON uses (skill, at);
     CREATE INDEX uses_by_log ON uses (log);
 ";
-pub const DAY: i64 = 86_400_000;
 
 #[derive(Debug)]
 pub struct Use {

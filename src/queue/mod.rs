@@ -2,6 +2,7 @@
 
 mod blobs;
 pub mod event;
+mod fate;
 pub mod format;
 mod history;
 mod maintenance;
@@ -22,6 +23,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use self::format::FORMAT;
 pub use event::{Action, Channel, Event, Landing, StoredChange, StoredFile, Submission};
+pub use fate::Fate;
 pub use proposal::{Applies, Proposal, Status, short_id};
 pub use query::{Filter, Sort};
 pub use state::History;

@@ -61,7 +61,7 @@ pub struct Proposal {
     pub contested: bool,
     pub purged: bool,
     pub erased: bool,
-    pub was_edited: bool,
+
     /// It is pending, and would make a new asset.
     pub creates: bool,
 }
@@ -114,7 +114,7 @@ impl Proposal {
                 .and_then(Time::from_timestamp_millis),
             contested: flags & CONTESTED != 0,
             run: row.get(15).unwrap_or_default(),
-            was_edited: flags & WAS_EDITED != 0,
+
             creates: flags & CREATES != 0,
             erased: flags & ERASED != 0,
             purged: flags & PURGED != 0,
@@ -131,7 +131,9 @@ pub(super) fn text<'a>(row: &'a Row, column: usize) -> Option<&'a str> {
 }
 
 pub(super) fn named<T: DeserializeOwned>(row: &Row, column: usize) -> Option<T> {
-    let name: serde::de::value::StrDeserializer<serde::de::value::Error> =
-        text(row, column)?.into_deserializer();
-    T::deserialize(name).ok()
+    by_name(text(row, column)?)
+}
+
+pub(super) fn by_name<T: DeserializeOwned>(name: &str) -> Option<T> {
+    T::deserialize(IntoDeserializer::<serde::de::value::Error>::into_deserializer(name)).ok()
 }

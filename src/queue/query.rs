@@ -101,13 +101,6 @@ impl Sort {
     }
 }
 
-/// How many proposals a filter takes, and the earliest time at which one of them got its status.
-#[derive(Clone, Copy, Debug)]
-pub struct Tally {
-    pub count: usize,
-    pub earliest: Option<Time>,
-}
-
 impl Queue {
     /// Oldest first.
     pub fn proposals(&self, filter: &Filter) -> Result<Vec<Proposal>> {
@@ -156,15 +149,6 @@ impl Queue {
         Ok(ids.flatten().flatten().skip_while(|other| *other != id).nth(1))
     }
 
-    /// For each day since 1970 on which it changed, by how much the number of pending proposals did.
-    pub fn backlog_changes(&self) -> Result<Vec<(i64, i64)>> {
-        let mut select = self.db.prepare(
-            "SELECT at / 86400000, sum(change) FROM (SELECT created_at AS at, 1 AS change FROM proposals
-                UNION ALL SELECT updated_at, -1 FROM proposals WHERE status != 'pending') GROUP BY 1",
-        )?;
-        Ok(select.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<Result<_, _>>()?)
-    }
-
     /// The refs of those that `filter` takes.
     pub fn assets(&self, filter: &Filter) -> Result<std::collections::HashSet<String>> {
         let (condition, values) = filter.to_sql();
@@ -172,13 +156,22 @@ impl Queue {
         Ok(select.query_map(params_from_iter(values), |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 
-    pub fn tally(&self, filter: &Filter) -> Result<Tally> {
+    pub fn count(&self, filter: &Filter) -> Result<usize> {
+        self.aggregate("count(*)", filter)
+    }
+
+    /// When the oldest of those that `filter` takes was made.
+    pub fn oldest(&self, filter: &Filter) -> Result<Option<Time>> {
+        Ok(self
+            .aggregate::<Option<i64>>("min(CAST(created_at AS INTEGER))", filter)?
+            .and_then(Time::from_timestamp_millis))
+    }
+
+    fn aggregate<T: rusqlite::types::FromSql>(&self, what: &str, filter: &Filter) -> Result<T> {
         let (condition, values) = filter.to_sql();
-        let sql = format!("SELECT count(*), min(updated_at) FROM proposals WHERE {condition}");
-        let read = |row: &Row| {
-            Ok(Tally { count: row.get(0)?, earliest: row.get(1).ok().and_then(Time::from_timestamp_millis) })
-        };
-        Ok(self.db.prepare_cached(&sql)?.query_row(params_from_iter(values), read)?)
+        let mut select =
+            self.db.prepare_cached(&format!("SELECT {what} FROM proposals WHERE {condition}"))?;
+        Ok(select.query_row(params_from_iter(values), |row| row.get(0))?)
     }
 
     pub fn find(&self, id: Uuid) -> Result<Option<Proposal>> {

@@ -3,15 +3,19 @@
 use rusqlite::Row;
 use uuid::Uuid;
 
-use super::proposal::named;
+use super::proposal::{by_name, text};
 use super::{Applies, Queue};
 use crate::base::error::Result;
+
+/// Follows the name in the column `applies`.
+const CAUTION: &str = ", caution";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Verdict {
     /// The paths that the verdict depends on, one to a line.
     watched: String,
     pub applies: Option<Applies>,
+    pub has_caution: bool,
     /// A hash of those paths' metadata, if it was old enough to trust.
     pub stamp: Option<i64>,
     /// A hash of their content, for when only the metadata has changed.
@@ -28,9 +32,11 @@ impl Verdict {
     }
 
     pub(super) fn from_row(row: &Row, first: usize) -> Self {
+        let judged = text(row, first + 1).unwrap_or_default();
         Self {
             watched: row.get(first).unwrap_or_default(),
-            applies: named(row, first + 1),
+            applies: by_name(judged.trim_end_matches(CAUTION)),
+            has_caution: judged.ends_with(CAUTION),
             stamp: row.get(first + 2).unwrap_or_default(),
             seen: row.get(first + 3).unwrap_or_default(),
         }
@@ -42,7 +48,9 @@ impl Queue {
         let mut update =
             self.db.prepare_cached("UPDATE proposals SET applies = ?, stamp = ?, seen = ? WHERE id = ?")?;
         update.execute((
-            verdict.applies.map(|applies| applies.to_string()),
+            verdict
+                .applies
+                .map(|applies| format!("{applies}{}", if verdict.has_caution { CAUTION } else { "" })),
             verdict.stamp,
             verdict.seen,
             id.to_string(),

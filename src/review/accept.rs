@@ -13,6 +13,7 @@ use crate::base::error::{Code, Error, Result};
 use crate::queue::{Action, Applies, Event, Filter, Landing, Proposal, Status};
 use crate::source::View;
 use crate::source::write::{StashLock, Write, Writer, write_asset_to_source};
+use crate::validate::Finding;
 use crate::validate::{Level, Rule};
 
 /// What a person says when accepting one proposal.
@@ -56,6 +57,9 @@ pub struct Decided {
     /// `None` if nothing was committed.
     pub commit: Option<String>,
     pub proposal: Listed,
+    /// Those that an accept by id has landed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cautions: Vec<Finding>,
 }
 
 /// What became of one proposal among many.
@@ -78,7 +82,9 @@ impl Workspace {
     pub fn accept(&self, proposal: &Proposal, consent: &Consent) -> Result<Decided> {
         require_reason(&consent.allow, consent.reason.as_deref())?;
         consent.reason.as_deref().map(|reason| check_note("reason", reason)).transpose()?;
+        let mut cautions = Vec::new();
         let mut gate = |_: &Writer, proposal: &Proposal, assessment: &Assessment| {
+            cautions.extend(assessment.cautions().cloned());
             if consent
                 .expect
                 .as_ref()
@@ -96,7 +102,9 @@ impl Workspace {
                 consent.allow.iter().filter(|rule| errors.contains(rule)).map(|rule| rule.name().to_owned());
             Ok(Landing { allowed: allowed.collect(), reason: consent.reason.clone(), ..Landing::default() })
         };
-        self.land(&self.lock()?, std::slice::from_ref(proposal), &consent.allow, &mut gate)?.remove(0).result
+        let mut outcomes =
+            self.land(&self.lock()?, std::slice::from_ref(proposal), &consent.allow, &mut gate)?;
+        Ok(Decided { cautions, ..outcomes.remove(0).result? })
     }
 
     /// Accepts those of `proposals` that can land, in order, and says why for each of the rest.
@@ -215,6 +223,7 @@ impl Workspace {
                 .clone()
                 .filter(|_| matches!(proposal.status, Status::Accepted | Status::Reverted)),
             proposal: proposal.into(),
+            cautions: Vec::new(),
         })
     }
 }
@@ -230,8 +239,7 @@ pub(super) fn require_no_need_to_look(
     if proposal.contested {
         return Err(Error::new(Code::NeedsReview, "people decided it differently", hint));
     }
-    let mut cautions = assessment.report.at_level(Level::Caution);
-    match cautions.find(|caution| !include_cautions || caution.rule == Rule::UnknownBase) {
+    match assessment.cautions().find(|caution| !include_cautions || caution.rule == Rule::UnknownBase) {
         Some(caution) => Err(Error::new(Code::NeedsReview, format!("it has a caution: {caution}"), hint)),
         None => Ok(()),
     }

@@ -6,6 +6,7 @@ use crate::base::error::{Code, Error, Result};
 use crate::base::text::one_line;
 use crate::change::Change;
 use crate::change::merge::{self, Conflict};
+use crate::queue::Verdict;
 use crate::queue::{Applies, History, Proposal};
 use crate::source::{View, Want};
 use crate::validate::{self, Finding, Level, Report, Rule};
@@ -42,6 +43,14 @@ impl Assessment {
         let mut report = validate::validate(asset, Change::default(), &Live::default(), &Files::new());
         report.add(Finding::new(rule, &asset.main_path(), 1, cause));
         Self { applies: Applies::Invalid, report, conflicts: Vec::new() }
+    }
+
+    pub fn cautions(&self) -> impl Iterator<Item = &Finding> {
+        self.report.at_level(Level::Caution)
+    }
+
+    pub(super) fn enter_in(&self, verdict: &mut Verdict) {
+        (verdict.applies, verdict.has_caution) = (Some(self.applies), self.cautions().next().is_some());
     }
 }
 

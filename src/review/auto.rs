@@ -66,7 +66,7 @@ impl Workspace {
     /// those that are already applied.
     pub fn drain(&self, filter: &Filter, most: Option<usize>) -> Result<Vec<Outcome>> {
         let (mut applied, mut profiled) = (Vec::new(), Vec::new());
-        for Listed { proposal, applies } in self.list(filter, Sort::Age, None)?.proposals {
+        for Listed { proposal, applies, .. } in self.list(filter, Sort::Age, None)?.proposals {
             if applies == Some(Applies::AlreadyApplied) {
                 applied.push(proposal);
             } else if self

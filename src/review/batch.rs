@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
+use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
 use super::submit::Submitted;
@@ -34,7 +35,7 @@ struct Line {
     #[serde(rename = "ref")]
     asset: String,
     content: Option<String>,
-    files: Option<Value>,
+    files: Option<LineFiles>,
     patch: Option<String>,
     #[serde(default)]
     delete: bool,
@@ -54,6 +55,39 @@ struct LineFile {
     content: Option<String>,
     base64: Option<String>,
     executable: Option<bool>,
+}
+
+/// A map from each path to its text or to an object, or a list of objects that have a `path`. It is
+/// read as a list either way, so that a path which is given twice is noticed.
+#[derive(Default)]
+struct LineFiles(Vec<(Option<String>, Value)>);
+
+impl<'de> Deserialize<'de> for LineFiles {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for LineFiles {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("an object or a list")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some((path, file)) = map.next_entry()? {
+            self.0.push((Some(path), file));
+        }
+        Ok(self)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Self, A::Error> {
+        while let Some(file) = list.next_element()? {
+            self.0.push((None, file));
+        }
+        Ok(self)
+    }
 }
 
 impl Workspace {
@@ -129,15 +163,10 @@ impl Workspace {
     }
 }
 
-/// `files` maps each path to its text or to an object, or lists objects that have a `path`.
-fn files_of(asset: &AssetRef, files: Value) -> Result<BTreeMap<String, NewFile>> {
+fn files_of(asset: &AssetRef, LineFiles(entries): LineFiles) -> Result<BTreeMap<String, NewFile>> {
     const HINT: &str =
         r#"Write `files` as {"SKILL.md": "…", "run.sh": {"content": "…", "executable": true}}."#;
-    let entries: Vec<(Option<String>, Value)> = match files {
-        Value::Object(map) => map.into_iter().map(|(path, file)| (Some(path), file)).collect(),
-        Value::Array(list) => list.into_iter().map(|file| (None, file)).collect(),
-        _ => return Err(invalid("`files` is neither an object nor a list", HINT)),
-    };
+
     let mut new_files = BTreeMap::new();
     for (path, file) in entries {
         let file = match file {

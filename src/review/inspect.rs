@@ -82,10 +82,7 @@ impl Workspace {
             .iter()
             .rfind(|event| matches!(event.action, Action::Accepted(_)) && !proposal.erased);
         Ok(Detail {
-            listed: Listed {
-                proposal: proposal.clone(),
-                applies: assessment.as_ref().map(|assessment| assessment.applies),
-            },
+            listed: Listed::assessed(proposal.clone(), assessment.as_ref()),
             evidence: history
                 .submitted()
                 .map(|(_, submission)| submission.evidence.clone())

@@ -4,6 +4,7 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 use super::Workspace;
+use super::assess::Assessment;
 use crate::base::clock::{self, Time};
 use crate::base::error::Result;
 use crate::base::parallel;
@@ -18,9 +19,23 @@ pub struct Listed {
     pub proposal: Proposal,
     /// Only while it is pending.
     pub applies: Option<Applies>,
+    pub has_caution: bool,
 }
 
 impl Listed {
+    pub(super) fn with_verdict(proposal: Proposal, verdict: &Verdict) -> Self {
+        match proposal.status {
+            Status::Pending => Self { proposal, applies: verdict.applies, has_caution: verdict.has_caution },
+            _ => proposal.into(),
+        }
+    }
+
+    pub fn assessed(proposal: Proposal, assessment: Option<&Assessment>) -> Self {
+        let mut verdict = Verdict::default();
+        assessment.inspect(|assessment| assessment.enter_in(&mut verdict));
+        Self::with_verdict(proposal, &verdict)
+    }
+
     /// Whether it applies while it is pending, and else its status.
     pub fn state(&self) -> String {
         match self.applies {
@@ -35,7 +50,7 @@ impl Listed {
 /// Without judging whether it applies.
 impl From<Proposal> for Listed {
     fn from(proposal: Proposal) -> Self {
-        Self { proposal, applies: None }
+        Self { proposal, applies: None, has_caution: false }
     }
 }
 
@@ -82,7 +97,7 @@ impl Workspace {
     pub(crate) fn listed(&self, id: uuid::Uuid) -> Result<Listed> {
         let proposal = self.queue.proposal(id)?;
         let assessment = self.assess_if_pending(&View::new(&self.stash), &proposal)?;
-        Ok(Listed { applies: assessment.map(|assessment| assessment.applies), proposal })
+        Ok(Listed::assessed(proposal, assessment.as_ref()))
     }
 
     /// A remembered verdict stands while the files that it depends on are unchanged. They are looked
@@ -99,19 +114,14 @@ impl Workspace {
         let mut changed = Vec::new();
         for ((proposal, mut verdict), observed) in rows.into_iter().zip(observed) {
             if let Some((stamp, seen)) = observed {
-                let known = (verdict.applies, verdict.stamp, verdict.seen);
+                let known = verdict.clone();
                 if verdict.applies.is_none() || seen.is_none() || seen != verdict.seen {
-                    verdict.applies = Some(self.assess(&view, &proposal)?.applies);
+                    self.assess(&view, &proposal)?.enter_in(&mut verdict);
                 }
                 (verdict.stamp, verdict.seen) = (stamp, seen);
-                changed.extend(
-                    (known != (verdict.applies, stamp, seen)).then(|| (proposal.id, verdict.clone())),
-                );
+                changed.extend((known != verdict).then(|| (proposal.id, verdict.clone())));
             }
-            listed.push(Listed {
-                applies: verdict.applies.filter(|_| proposal.status == Status::Pending),
-                proposal,
-            });
+            listed.push(Listed::with_verdict(proposal, &verdict));
         }
         if !changed.is_empty() && !self.is_dry_run() {
             // Only a cache: a listing does not fail for want of room to keep it.
@@ -158,7 +168,9 @@ impl Serialize for Listed {
         {
             text.map(|text| map.serialize_entry(key, text)).transpose()?;
         }
-        for (key, is_set) in [("contested", proposal.contested), ("purged", proposal.purged)] {
+        for (key, is_set) in
+            [("caution", self.has_caution), ("contested", proposal.contested), ("purged", proposal.purged)]
+        {
             is_set.then(|| map.serialize_entry(key, &true)).transpose()?;
         }
         if proposal.status != Status::Pending {

@@ -17,9 +17,7 @@ impl Workspace {
     pub(crate) fn free_name(&self, kind: AssetType, stem: &str) -> Result<AssetRef> {
         for name in text::numbered(if stem.is_empty() { kind.singular() } else { stem }) {
             let asset = AssetRef::new(kind, &name)?;
-            if !self.is_live(&asset)
-                && self.queue.tally(&Filter::on(&asset).only(Status::Pending))?.count == 0
-            {
+            if !self.is_live(&asset) && self.queue.count(&Filter::on(&asset).only(Status::Pending))? == 0 {
                 return Ok(asset);
             }
         }

@@ -6,8 +6,10 @@ use serde::Serialize;
 
 use super::Workspace;
 use super::threshold::{Support, advice, lowest_supported};
+use crate::base::clock::DAY;
 use crate::base::error::Result;
-use crate::queue::{Channel, Filter, Proposal, Status};
+use crate::queue::Fate;
+use crate::queue::{Channel, Proposal, Status};
 
 /// The lowest confidence of each band, from the top.
 const BAND_FLOORS: [f64; 6] = [0.95, 0.9, 0.8, 0.7, 0.5, 0.0];
@@ -33,19 +35,18 @@ impl Counts {
         self.accepted + self.edited + self.rejected + self.reverted - self.automatic_reverted
     }
 
-    fn add(&mut self, proposal: &Proposal) {
-        *match proposal.status {
+    fn add(&mut self, fate: &Fate) {
+        *match fate.status {
             Status::Pending => &mut self.pending,
-            Status::Accepted if proposal.is_automatic() => &mut self.automatic,
+            Status::Accepted if fate.was_automatic => &mut self.automatic,
             Status::Accepted => &mut self.accepted,
-            Status::Superseded if proposal.was_edited => &mut self.edited,
+            Status::Superseded if fate.was_edited => &mut self.edited,
             Status::Superseded => return,
             Status::Rejected => &mut self.rejected,
             Status::Reverted => &mut self.reverted,
             Status::Expired => &mut self.expired,
         } += 1;
-        self.automatic_reverted +=
-            usize::from(proposal.status == Status::Reverted && proposal.auto_accepted_at.is_some());
+        self.automatic_reverted += usize::from(fate.status == Status::Reverted && fate.was_automatic);
     }
 }
 
@@ -88,7 +89,7 @@ impl Workspace {
         let Some(record) = self.stats(Some(&proposal.generator))?.pop() else {
             return Ok(Default::default());
         };
-        let name = band_name(band_of(proposal));
+        let name = band_name(band_of(proposal.confidence));
         Ok((
             record.counts,
             record.bands.iter().find(|band| band.band == name).map(|band| band.counts).unwrap_or_default(),
@@ -97,23 +98,29 @@ impl Workspace {
 
     /// How many were waiting at the end of each of the last `days` days.
     pub fn backlog(&self, days: usize) -> Result<Vec<usize>> {
-        let (changes, today) = (self.queue.backlog_changes()?, self.now.timestamp() / 86_400);
-        let at_end_of =
-            |day: i64| changes.iter().filter(|(when, _)| *when <= day).map(|(_, change)| change).sum::<i64>();
-        Ok((today + 1 - days as i64..=today).map(|day| at_end_of(day).max(0) as usize).collect())
+        let first_day = self.now.timestamp_millis() / DAY + 1 - days as i64;
+        let place = |time: i64| (time / DAY - first_day).clamp(0, days as i64) as usize;
+        let mut changes = vec![0isize; days + 1];
+        for (came, left) in self.queue.waits(first_day * DAY)? {
+            changes[place(came)] += 1;
+            changes[left.map_or(days, place)] -= 1;
+        }
+        let waiting = changes[..days].iter().scan(0, |waiting, change| {
+            *waiting += change;
+            Some((*waiting).max(0).unsigned_abs())
+        });
+        Ok(waiting.collect())
     }
 
     /// By generator. A person's own writes and edits are not a generator's work.
     pub fn stats(&self, generator: Option<&str>) -> Result<Vec<Record>> {
         let mut records: BTreeMap<String, (Counts, BTreeMap<usize, Band>)> = BTreeMap::new();
-        for proposal in
-            self.queue.proposals(&Filter { generator: generator.map(str::to_owned), ..Filter::default() })?
-        {
-            if matches!(proposal.channel, Channel::Direct | Channel::Edit) {
-                continue;
+        self.queue.each_fate(generator, |fate| {
+            if matches!(fate.channel, Channel::Direct | Channel::Edit) {
+                return;
             }
-            let (counts, bands) = records.entry(proposal.generator.clone()).or_default();
-            let index = band_of(&proposal);
+            let (counts, bands) = records.entry(fate.generator.to_owned()).or_default();
+            let index = band_of(fate.confidence);
             let band = bands.entry(index.unwrap_or(BAND_FLOORS.len())).or_insert_with(|| Band {
                 band: band_name(index),
                 counts: Counts::default(),
@@ -121,13 +128,13 @@ impl Workspace {
                 judged_confidence: 0.0,
             });
             let judged = band.counts.judged();
-            counts.add(&proposal);
-            band.counts.add(&proposal);
+            counts.add(&fate);
+            band.counts.add(&fate);
             if band.counts.judged() > judged {
-                band.judged_confidence += proposal.confidence.unwrap_or_default();
-                band.lowest = band.lowest.min(proposal.confidence.unwrap_or(1.0));
+                band.judged_confidence += fate.confidence.unwrap_or_default();
+                band.lowest = band.lowest.min(fate.confidence.unwrap_or(1.0));
             }
-        }
+        })?;
         let record = |(generator, (counts, bands)): (String, (Counts, BTreeMap<usize, Band>))| {
             let rated: Vec<&Band> = bands
                 .range(..BAND_FLOORS.len())
@@ -142,8 +149,8 @@ impl Workspace {
     }
 }
 
-fn band_of(proposal: &Proposal) -> Option<usize> {
-    BAND_FLOORS.iter().position(|floor| proposal.confidence.is_some_and(|confidence| confidence >= *floor))
+fn band_of(confidence: Option<f64>) -> Option<usize> {
+    BAND_FLOORS.iter().position(|floor| confidence.is_some_and(|confidence| confidence >= *floor))
 }
 
 fn band_name(index: Option<usize>) -> String {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::presence::unpushed;
+use super::team::SYNCED_TO;
 use super::unreviewed::{OutsideChange, asset_of};
 use super::{Listed, Workspace};
 use crate::asset::{AssetRef, SKILL_FILE, path};
@@ -51,11 +52,12 @@ struct Comparison {
     unreviewed: Vec<OutsideChange>,
     absent: Vec<Uuid>,
     unpushed: Vec<Uuid>,
+    unsynced: usize,
 }
 
 impl Workspace {
     pub fn pending_count(&self) -> Result<usize> {
-        Ok(self.queue.tally(&Filter::pending())?.count)
+        self.queue.count(&Filter::pending())
     }
 
     pub fn status(&self) -> Result<Overview> {
@@ -71,7 +73,7 @@ impl Workspace {
         } else {
             clock::days_before(self.now, retention.saturating_sub(WEEK))
         };
-        let waiting = self.queue.tally(&Filter::pending())?;
+
         let comparison = self.compare_history(&checkout)?;
         let mut auto_accepted = select(Filter {
             auto_accepted_since: Some(clock::days_before(self.now, WEEK)),
@@ -81,8 +83,8 @@ impl Workspace {
         Ok(Overview {
             stash_dir: self.stash.root().to_owned(),
             branch: repo.branch()?.map(|branch| branch.trim_start_matches("refs/heads/").to_owned()),
-            pending: waiting.count,
-            oldest_pending_at: waiting.earliest,
+            pending: self.pending_count()?,
+            oldest_pending_at: self.queue.oldest(&Filter::pending())?,
             contested: select(Filter { contested: true, ..Filter::default() })?,
             expiring_soon: select(Filter { updated_before: Some(soon), ..Filter::pending() })?,
             auto_accepted,
@@ -95,8 +97,14 @@ impl Workspace {
             not_on_branch: by_id(&comparison.absent)?,
             unpushed: by_id(&comparison.unpushed)?,
             unreviewed: comparison.unreviewed,
-            unsynced: self.unsynced_landings()?,
+            unsynced: comparison.unsynced,
         })
+    }
+
+    /// A skill that is a link out of the repository has nothing to commit.
+    pub(crate) fn has_uncommitted(&self, asset: &AssetRef) -> Result<bool> {
+        let checkout = Checkout::read(self.repo()?)?;
+        checkout.scope_of(asset).map_or(Ok(false), |scope| Ok(!checkout.uncommitted(&scope)?.is_empty()))
     }
 
     /// Each uncommitted file of an asset, by its path in the repository.
@@ -126,8 +134,8 @@ impl Workspace {
             return Ok(Comparison::default());
         };
         let remote_tips = if self.is_shared()? { Some(repo.remote_tips()?) } else { None };
-        let (position, key) =
-            (self.queue.position()?, format!("{head} {} {remote_tips:?}", self.now.date_naive()));
+        let (position, synced_to) = (self.queue.position()?, self.queue.note(SYNCED_TO)?);
+        let key = format!("{head} {} {remote_tips:?} {synced_to:?}", self.now.date_naive());
         if let Some(known) = self.queue.cache::<Comparison>().filter(|known| known.key == key) {
             return Ok(known);
         }
@@ -140,6 +148,7 @@ impl Workspace {
         let here = repo.walk(Some(head), Some(since))?;
         let comparison = Comparison {
             key,
+            unsynced: synced_to.map_or(Ok(0), |position| self.landings_after(position))?,
             unreviewed: self.unreviewed(checkout, baseline, None)?,
             absent: self.absent_from(&here, &accepted)?.iter().map(|proposal| proposal.id).collect(),
             unpushed: remote_tips

@@ -88,7 +88,7 @@ impl Workspace {
             (stamper.stamp(verdict.watched()), stamper.content(verdict.watched()));
         let assessment = self.assess_change(view, asset, change, &Files::new())?;
         self.require_storable(view, asset, change, &assessment, allow)?;
-        verdict.applies = Some(assessment.applies);
+        assessment.enter_in(&mut verdict);
 
         let (id, duplicate) = self.queue.write(|| {
             if let Some(earlier) = self.earlier_submission(view, &submission, &assessment)? {
@@ -109,7 +109,7 @@ impl Workspace {
         let listed = if duplicate {
             self.listed(id)?
         } else {
-            Listed { proposal: self.queue.proposal(id)?, applies: verdict.applies }
+            Listed::with_verdict(self.queue.proposal(id)?, &verdict)
         };
         Ok(Submitted::new(
             listed,

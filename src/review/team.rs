@@ -23,14 +23,20 @@ impl Workspace {
         Ok(self.queue.note::<String>(SYNCED_WITH)?.is_some())
     }
 
-    pub(super) fn unsynced_landings(&self) -> Result<usize> {
+    /// This is a clone of someone's stash, and has never fetched their queue.
+    pub fn has_yet_to_sync(&self) -> Result<bool> {
+        Ok(self.queue.note::<bool>(STARTED_HERE)?.is_none()
+            && !self.is_shared()?
+            && self.may_have_a_team()?)
+    }
+
+    /// How many accepts and reverts the queue has after `position`.
+    pub(super) fn landings_after(&self, position: i64) -> Result<usize> {
         let mut landings = 0;
-        if let Some(position) = self.queue.note(SYNCED_TO)? {
-            self.queue.each_event(position, |_, event| {
-                landings += usize::from(event.is_some_and(|event| event.action.landing().is_some()));
-                Ok(())
-            })?;
-        }
+        self.queue.each_event(position, |_, event| {
+            landings += usize::from(event.is_some_and(|event| event.action.landing().is_some()));
+            Ok(())
+        })?;
         Ok(landings)
     }
 }

@@ -1,5 +1,6 @@
 //! The team's queue: one git ref that holds events and content. Merging two queues is a set union.
 
+pub mod check;
 mod incoming;
 mod layout;
 mod outgoing;
@@ -17,10 +18,8 @@ pub use outgoing::KeptLocal;
 use remote::Remote;
 
 use crate::base::disk;
-use crate::base::error::{Code, Error, Result};
-use crate::base::text::one_line;
+use crate::base::error::{Error, Result};
 use crate::queue::{Filter, Proposal};
-use crate::review::team::STARTED_HERE;
 use crate::review::team::{SYNCED_TO, SYNCED_WITH};
 use crate::review::{Listed, Workspace};
 use crate::source::git::Trees;
@@ -114,52 +113,6 @@ impl Workspace {
             .filter(|listed| !listed.proposal.erased)
             .collect();
         Ok(synced)
-    }
-
-    /// Brings the team's queue into view for `check`, unless this stash has only ever been local.
-    /// Returns the remote that it came from, and what was set aside. Open the workspace for a dry
-    /// run, and nothing is kept.
-    pub fn look_at_team_queue(&self, remote: Option<&str>) -> Result<Option<(String, Vec<SetAside>)>> {
-        let must_fetch = remote.is_some() || self.is_shared()?;
-        if !must_fetch && self.queue.note::<bool>(STARTED_HERE)?.is_some() {
-            return Ok(None);
-        }
-        // A clone that has never synced may have a queue of its own, and that one can be seen.
-        let can_stand_alone = !must_fetch && self.queue.position()? > 0;
-        let unseen = |cause: String| {
-            let hint = "Run `renga sync` where the queue is, and let this job read the remote. --remote NAME picks another.";
-            Error::new(Code::QueueNotSeen, format!("cannot get the team's queue: {cause}"), hint)
-        };
-        let remote = match Remote::find(self, remote) {
-            Err(_) if can_stand_alone => return Ok(None),
-            found => found.map_err(|error| unseen(error.message))?,
-        };
-        let tip = remote.fetch(self).map_err(|error| unseen(error.message))?;
-        let trees = Trees::of(self.repo()?, tip)?;
-        if trees.entry(&layout::format_file(&self.stash))?.is_none() {
-            let cause = format!("{} has no {QUEUE_REF} for this stash", one_line(&remote.shown_name()));
-            return if can_stand_alone { Ok(None) } else { Err(unseen(cause)) };
-        }
-        let mut bookmark: Bookmark = self.queue.note(&remote.note_name(&self.stash))?.unwrap_or_default();
-        Ok(Some((remote.shown_name(), self.take_in(&trees, tip, &mut bookmark)?.1)))
-    }
-
-    /// Deepens a shallow clone until it shows where HEAD left `revision`. If the remote will not,
-    /// the two are compared as they stand, which can only make a check stricter.
-    pub fn fetch_fork_point(&self, remote: Option<&str>, revision: &str) -> Result<()> {
-        let repo = self.repo()?;
-        let (target, Some(head)) = (repo.resolve(revision)?, repo.head()?) else {
-            return Ok(());
-        };
-        for depth in ["--deepen=200", "--unshallow"] {
-            if self.stash.is_shallow()
-                && repo.fork_point(head, target).is_none()
-                && let Ok(remote) = Remote::find(self, remote)
-            {
-                remote.deepen(self, depth, [head, target])?;
-            }
-        }
-        Ok(())
     }
 
     /// All remotes are fetched into the one local ref, so syncs must not overlap.

@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, HashMap};
 use serde::Serialize;
 
 use crate::asset::AssetRef;
+use crate::base::clock::DAY;
 use crate::base::clock::Time;
 use crate::base::error::Result;
 use crate::logs::marker;
-use crate::logs::uses::{DAY, Day, Uses};
+use crate::logs::uses::{Day, Uses};
 use crate::queue::{Filter, Status};
 use crate::review::Workspace;
 use crate::source::scan;

@@ -34,6 +34,7 @@ fn an_old_home_is_carried_over_once_without_its_credentials() {
         ["proposal broken", "apiKey of the model local", "env/", "tasks"]
     );
     assert_eq!(env.git(&["ls-files"]), format!("renga.toml\n{PDF}"));
+    assert_eq!(env.ok(&["status"])["oldestPendingAt"], "2020-01-01T00:00:00Z");
     assert!(
         env.read("renga.toml").contains("autoAccept = 0.85")
             && env.read("renga.toml").contains("archiveRetentionDays = 90")

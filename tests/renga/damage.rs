@@ -99,3 +99,26 @@ fn a_queue_stored_in_format_1_opens_whole() {
     env.decide("accept", "lessons/c").ok();
     env.ok(&["doctor"]);
 }
+
+/// Every later release must pass this with the same files.
+#[test]
+fn excerpts_trials_and_copies_stored_in_format_1_open_whole() {
+    let env = Env::empty().var("RENGA_NOW", "2027-01-03T00:00:00Z");
+    env.ok(&["demo", "."]);
+    let logs = env.path(".git/renga/stash/logs.db");
+    std::fs::remove_file(&logs).unwrap();
+    rusqlite::Connection::open(logs)
+        .unwrap()
+        .execute_batch(include_str!("../fixtures/logs-format-1.sql"))
+        .unwrap();
+    let lesson = &env.ok(&["improve", "--generator", "distill"])["proposals"][1];
+    assert_eq!(lesson["ref"], "lessons/use-pnpm-instead-of-npm");
+    let evidence = &env.ok(&["proposal", "show", lesson["id"].as_str().unwrap()])["evidence"];
+    assert!(evidence[0]["excerpt"][0].as_str().unwrap().contains("pnpm"), "{evidence}");
+
+    let copies = env.home().at("copies/deploy");
+    let notes = include_str!("../fixtures/notes-format-1.sql").replace("COPIES", &env.home().path("copies"));
+    env.queue_db().execute_batch(&format!("DELETE FROM notes; {notes}")).unwrap();
+    assert_eq!(env.ok(&["recipe", "show", "snapshot"])["trials"][0]["inputs"]["archive"], "a.tar");
+    assert_eq!(env.ok(&["install"])["installed"][0]["path"], copies.dir.to_str().unwrap());
+}

@@ -75,56 +75,55 @@ fn the_shell_blocks_run() {
     }
 }
 
-/// These need a terminal, a model or files of the reader's, so only their words and flags are checked.
+/// Each page starts in a demo stash. What a page shows of `ask`'s answer must be the real one.
 #[test]
-fn the_console_blocks_have_only_commands_that_exist() {
+fn the_console_blocks_run() {
     let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
     let pages = files_under(&root.join("docs")).into_iter().chain([root.join("README.md")]);
-    let text: String = pages
-        .filter_map(|page| std::fs::read_to_string(page).ok())
-        .map(|page| blocks(&page, "console"))
-        .collect();
-    let commands: Vec<&str> = text
-        .lines()
-        .filter_map(|line| line.strip_prefix("$ renga ")?.split(['#', '>', '&']).next())
-        .collect();
-    assert!(commands.len() > 15);
-    let env = Env::empty().installed();
-    for command in commands {
-        let ran = env.run_program("sh", &["-c", &format!("renga {command} --help")], "");
-        assert_eq!(ran.code, Some(0), "{command}: {ran:?}");
-    }
-}
-
-#[test]
-fn imports_go_one_way() {
-    let order = include_str!("../../docs/architecture.md")
-        .split("## The map")
-        .nth(1)
-        .unwrap()
-        .split("\n## ")
-        .next()
-        .unwrap();
-    let names = order.lines().filter_map(|row| row.strip_prefix("| `")?.split(" | ").next());
-    let modules: Vec<&str> =
-        names.flat_map(|names| names.split(", ")).map(|name| name.trim_matches('`')).collect();
-    let source = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    for file in files_under(&source) {
-        let own = file
-            .strip_prefix(&source)
-            .unwrap()
-            .iter()
-            .next()
-            .unwrap()
-            .to_str()
-            .unwrap()
-            .trim_end_matches(".rs");
-        let allowed =
-            &modules[..modules.iter().position(|module| *module == own).map_or(0, |place| place + 1)];
-        for import in std::fs::read_to_string(&file).unwrap().split("crate::").skip(1) {
-            assert!(allowed.iter().any(|module| import.starts_with(module)), "{file:?} uses {import:.20}");
+    let mut commands = 0;
+    for page in
+        pages.filter_map(|page| std::fs::read_to_string(page).ok()).filter(|page| page.contains("\n$ renga "))
+    {
+        let mut env = Env::empty().installed();
+        env.ok(&["demo", "."]);
+        env.home().write("akm/lessons/lint.md", "Lint first.\n");
+        env.write("snapshot.yaml", blocks(&page, "yaml"));
+        for step in
+            format!("\n{}", blocks(&page, "console")).split("\n$ ").filter(|step| step.starts_with("renga "))
+        {
+            let (line, shown) = step.split_once('\n').unwrap_or((step, ""));
+            let printed = run_as_a_reader(&mut env, &line.replace("/tmp/", "./"));
+            assert!(!line.starts_with("renga ask") || printed.contains(shown), "{printed}");
+            commands += 1;
         }
     }
+    assert!(commands > 15);
+}
+
+fn run_as_a_reader(env: &mut Env, line: &str) -> String {
+    let words: Vec<&str> = line.split_whitespace().collect();
+    let mut line = line.to_owned();
+    match words[1..] {
+        ["review", ..] => {
+            let mut terminal = Terminal::start(env, &["review"]);
+            terminal.shows(&[if env.list(&[]).is_empty() { "Nothing is waiting" } else { "q quit" }]);
+            terminal.press("q");
+            assert_eq!(terminal.finish(), 0);
+            return String::new();
+        }
+        // The download is tested with the models.
+        ["model", "pull"] => line += " --dry-run",
+        ["propose", ..] => {
+            let answer = r#"{"edits": [{"oldText": "", "newText": "Check it."}], "reason": "Asked."}"#;
+            env.set_model(&format!("command = 'echo'\nargs = ['{answer}']"));
+        }
+        ["connect", ..] | ["recipe", "verify", ..] => line = line.replacen("renga", "renga --yes", 1),
+        _ => {}
+    }
+    let ran = env.run_program("sh", &["-ec", &format!("{line}\npwd")], "");
+    assert_eq!(ran.code, Some(0), "{line}: {ran:?}");
+    *env = env.at(ran.out.lines().last().unwrap());
+    ran.out
 }
 
 #[test]

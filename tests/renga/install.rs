@@ -112,3 +112,12 @@ fn a_stash_is_reached_only_through_its_queue() {
             && prompt.contains("(executable):\n\n````\n#!/bin/sh\n```\n````\n")
     );
 }
+
+#[test]
+fn copying_a_hand_edit_says_so() {
+    let env = stash();
+    assert_eq!(install(&env, "codex").ok()["uncommitted"], false);
+    env.write(PDF, pdf(&[(1, "By hand")]));
+    assert!(env.run(&["install", "--update"]).out.contains("a hand edit"));
+    assert!(env.home().read(&format!("{COPY}/SKILL.md")).contains("By hand"));
+}

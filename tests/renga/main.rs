@@ -17,6 +17,7 @@ mod git;
 mod improve;
 mod ingest;
 mod install;
+mod layers;
 mod mcp;
 mod model;
 mod org;

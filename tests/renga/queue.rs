@@ -420,3 +420,25 @@ fn no_dry_run_changes_anything() {
     }
     assert!(!env.dir.join("../elsewhere").exists());
 }
+
+#[test]
+fn a_caution_shows_in_the_list_and_at_accept() {
+    let env = stash();
+    let id = env.submit("scripts/run.sh", "#!/bin/sh\n", &[]);
+    env.submit("lessons/plain", "Plain.\n", &[]);
+    // The second listing is from the remembered verdicts.
+    for _ in 0..2 {
+        let listed = env.list(&["--sort", "age"]);
+        assert_eq!([&listed[0]["caution"], &listed[1]["caution"]], [&true.into(), &serde_json::Value::Null]);
+    }
+    assert_eq!(env.run(&["proposal", "list"]).out.matches("clean, caution").count(), 1);
+    assert!(env.run(&["proposal", "accept", &id]).out.contains("caution: scripts/run.sh:1: script"));
+}
+
+#[test]
+fn a_batch_line_that_names_a_file_twice_is_refused() {
+    let env = stash();
+    let line = r#"{"ref": "skills/a", "files": {"SKILL.md": "first", "SKILL.md": "second"}}"#;
+    let result = env.pipe(&["proposal", "submit", "--batch", "-"], line).json();
+    assert_eq!(result["results"][0]["error"], "SKILL.md is given twice");
+}

@@ -338,3 +338,15 @@ fn a_queue_shared_in_format_1_opens_whole() {
     env.decide("accept", "4a5e1f4c").ok();
     assert_eq!(env.read("lessons/c.md"), "Lesson c.\n");
 }
+
+#[test]
+fn a_fresh_clone_is_told_to_sync_and_then_no_more() {
+    let founder = founder();
+    let clone = founder.teammate("clone");
+    let suggests = |env: &Env| {
+        [&["proposal", "list"][..], &["status"]].map(|command| env.run(command).out.contains("renga sync"))
+    };
+    assert_eq!([suggests(&founder), suggests(&clone)], [[false; 2], [true; 2]]);
+    clone.sync();
+    assert_eq!(suggests(&clone), [false; 2]);
+}

@@ -113,3 +113,13 @@ fn a_person_reviews_searches_and_asks_in_a_browser() {
     );
     assert!(ran.code == Some(0), "{}{}", ran.out, ran.err);
 }
+
+#[test]
+fn the_backlog_chart_has_what_waited_at_the_end_of_each_day() {
+    let env = stash();
+    let [old, _] =
+        ["old", "kept"].map(|name| env.days_later(-3).submit(&format!("lessons/{name}"), "A.\n", &[]));
+    env.days_later(-1).decide("accept", &old).ok();
+    env.submit("lessons/new", "B.\n", &[]);
+    assert!(Web::start(&env).get("insight").contains(", 0, 2, 2, 1, 2]"));
+}

@@ -1,10 +1,9 @@
-use super::{Filters, Overrule, SYNC_REMINDER, bulk};
+use super::{Filters, Overrule, bulk};
 use crate::base::error::Result;
 use crate::cli::completions;
-use crate::cli::line::{DIM, Line};
+use crate::cli::render::team::remind_to_sync;
 use crate::cli::{Context, Done, render};
 use crate::queue::Status;
-use crate::review::Workspace;
 use crate::review::accept::Consent;
 
 #[derive(clap::Args)]
@@ -39,18 +38,13 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         let proposals = bulk::choose(&workspace, &args.filters, args.limit, "Accept", context)?;
         let outcomes = workspace.accept_many(&proposals, args.include_cautions, consent.reason.as_deref())?;
         let done = bulk::report(&outcomes, Status::Accepted, "accept", context)?;
-        return remind_to_sync(&workspace, context, outcomes.iter().any(|outcome| outcome.result.is_ok()))
+        return remind_to_sync(&workspace, outcomes.iter().any(|outcome| outcome.result.is_ok()))
             .map(|()| done);
     };
     let decided = workspace.accept(&workspace.find(&id, &[Status::Pending])?, &consent)?;
-    context.emit_change(true, &decided, |page| page.push(render::proposal::decided(context, &decided)))?;
-    remind_to_sync(&workspace, context, true).map(|()| Done::Wholly)
-}
-
-pub fn remind_to_sync(workspace: &Workspace, context: &Context, has_decided: bool) -> Result<()> {
-    if has_decided && !context.dry_run && workspace.may_have_a_team()? {
-        let reminder = Line::of(DIM, SYNC_REMINDER);
-        crate::cli::page::Page(vec![reminder]).print_notice();
-    }
-    Ok(())
+    context.emit_change(true, &decided, |page| {
+        page.push(render::proposal::decided(context, &decided));
+        render::findings(page, &decided.cautions);
+    })?;
+    remind_to_sync(&workspace, true).map(|()| Done::Wholly)
 }

@@ -1,13 +1,11 @@
-use serde_json::json;
-
 use crate::base::error::Result;
 use crate::base::text::{count, one_line};
 use crate::cli::line::{BAD, DIM, GOOD, Line, PLAIN};
-use crate::cli::output::{Format, with_fields};
+use crate::cli::output::Format;
 use crate::cli::page::Page;
 use crate::cli::{Context, Done, sync};
 use crate::review::check::{Checked, Problem};
-use crate::review::{Run, Workspace};
+use crate::sync::check::{Gate, Judgement, check};
 
 #[derive(clap::Args)]
 #[command(
@@ -35,24 +33,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
-    // A check keeps nothing: not what it fetches, and not what has expired.
-    let workspace = Workspace::open_without_expiry(context.stash()?, Run::Dry)?;
-    // With no commit in range the queue has no say, so a pre-commit hook works offline.
-    let needs_queue = !args.staged || !workspace.is_head(args.since.as_deref().unwrap_or_default())?;
-    let (remote, set_aside) = needs_queue
-        .then(|| workspace.look_at_team_queue(args.remote.as_deref()))
-        .transpose()?
-        .flatten()
-        .unzip();
-    let set_aside = set_aside.unwrap_or_default();
-    let expired = workspace.expire()?.len();
-    let checked = match &args.since {
-        Some(revision) => {
-            workspace.fetch_fork_point(args.remote.as_deref(), revision)?;
-            workspace.check_review(revision, args.staged)?
-        }
-        None => workspace.check_backlog(args.max_pending, args.max_age)?,
+    let gate = match &args.since {
+        Some(since) => Gate::Review { since, staged: args.staged },
+        None => Gate::Backlog { max_pending: args.max_pending, max_age_days: args.max_age },
     };
+    let judgement = check(context.stash()?, &gate, args.remote.as_deref())?;
+    let Judgement { checked, remote, expired, set_aside } = &judgement;
     let scope = remote
         .as_ref()
         .map_or_else(|| "the local queue".to_owned(), |remote| format!("the queue of {remote}"));
@@ -60,7 +46,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         (true, Some(revision)) => {
             format!("Every change to an asset since {revision} is accounted for in {scope}.")
         }
-        (true, None) if expired > 0 => format!(
+        (true, None) if *expired > 0 => format!(
             "{} waiting in {scope}; {expired} more waited so long that they have expired.",
             count(checked.pending, "proposal")
         ),
@@ -68,23 +54,20 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         (false, Some(_)) => format!("{}, checked against {scope}.", count(checked.problems.len(), "problem")),
         (false, None) => format!("{} in {scope}.", count(checked.problems.len(), "problem")),
     };
-    context.emit(
-        &with_fields(&checked, json!({ "remote": remote, "expired": expired, "setAside": set_aside })),
-        |page| {
-            match context.format() {
-                Format::Github => checked.problems.iter().for_each(|problem| page.say(annotation(problem))),
-                Format::Markdown => return markdown(page, &checked, &summary),
-                _ => checked.problems.iter().for_each(|problem| {
-                    page.push(Line::of(BAD, format!("{}: ", problem.kind)).and(PLAIN, &problem.message));
-                    page.push(Line::of(DIM, format!("  {}", problem.hint)));
-                }),
-            }
-            page.push(Line::of(if checked.ok { GOOD } else { BAD }, &summary));
-        },
-    )?;
+    context.emit(&judgement, |page| {
+        match context.format() {
+            Format::Github => checked.problems.iter().for_each(|problem| page.say(annotation(problem))),
+            Format::Markdown => return markdown(page, checked, &summary),
+            _ => checked.problems.iter().for_each(|problem| {
+                page.push(Line::of(BAD, format!("{}: ", problem.kind)).and(PLAIN, &problem.message));
+                page.push(Line::of(DIM, format!("  {}", problem.hint)));
+            }),
+        }
+        page.push(Line::of(if checked.ok { GOOD } else { BAD }, &summary));
+    })?;
     if !context.format().is_data() {
         let mut notices = Page::default();
-        sync::set_aside(&mut notices, &set_aside);
+        sync::set_aside(&mut notices, set_aside);
         notices.print_notice();
     }
     Ok(Done::wholly_if(checked.ok))

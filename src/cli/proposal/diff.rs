@@ -89,7 +89,7 @@ fn to_json(workspace: &Workspace, diff: &Diff) -> Result<Value> {
 
 fn describe(page: &mut Page, diff: &Diff, args: &Args) {
     page.gap();
-    let state = proposal::state(&Listed { proposal: diff.proposal.clone(), applies: diff.applies() });
+    let state = proposal::state(&Listed::assessed(diff.proposal.clone(), diff.assessment.as_ref()));
     page.push(
         proposal::name(&diff.proposal)
             .and(PLAIN, "  ")

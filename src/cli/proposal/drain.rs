@@ -1,11 +1,11 @@
 use serde_json::json;
 
 use super::Filters;
-use super::accept::remind_to_sync;
 use crate::base::error::{Code, Result};
 use crate::cli::line::{DIM, Line, WARY};
 use crate::cli::page::notice;
 use crate::cli::render::proposal::{decided, name, outcome_json};
+use crate::cli::render::team::remind_to_sync;
 use crate::cli::{Context, Done};
 use crate::queue::Status;
 use crate::review::accept::Outcome;
@@ -84,5 +84,5 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             promoted.len()
         ));
     })?;
-    remind_to_sync(&workspace, context, !promoted.is_empty()).map(|()| Done::Wholly)
+    remind_to_sync(&workspace, !promoted.is_empty()).map(|()| Done::Wholly)
 }

@@ -54,10 +54,11 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     context.emit(&listing, |page| {
         let noun = status.map_or_else(|| "proposal".to_owned(), |status| format!("{status} proposal"));
         if listing.total_count == 0 {
-            return page.say(format!(
+            page.say(format!(
                 "No {noun}s{}.",
                 if args.filters == Filters::default() { "" } else { " match" }
             ));
+            return render::team::suggest_first_sync(page, &workspace);
         }
         render::proposal::table(page, &listing.proposals, workspace.now, context.detail != Verbosity::Brief);
         let shown = if listing.proposals.len() < listing.total_count {

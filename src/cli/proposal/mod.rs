@@ -19,8 +19,6 @@ mod show;
 mod stats;
 mod submit;
 
-pub use accept::remind_to_sync;
-
 use super::{Context, Done};
 use crate::base::clock;
 use crate::base::error::Result;
@@ -29,9 +27,6 @@ use crate::queue::Filter;
 use crate::review::Workspace;
 use crate::review::check_confidence;
 use crate::validate::Rule;
-
-pub const SYNC_REMINDER: &str =
-    "Run `renga sync` to tell the team and CI, and `git push` to send the commits.";
 
 #[derive(clap::Args)]
 #[command(

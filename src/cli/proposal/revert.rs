@@ -1,10 +1,10 @@
 use serde_json::json;
 
-use super::accept::remind_to_sync;
 use crate::base::error::{Code, Error, Result};
 use crate::cli::completions;
 use crate::cli::output::with_fields;
 use crate::cli::page::notice;
+use crate::cli::render::team::remind_to_sync;
 use crate::cli::{Context, Done, render};
 use crate::queue::Status;
 
@@ -42,5 +42,5 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     if workspace.stale_copies()?.iter().any(|copy| copy.asset == decided.proposal.proposal.asset) {
         notice("Agents still read an installed copy of it. Run `renga install --update`.");
     }
-    remind_to_sync(&workspace, context, true).map(|()| Done::Wholly)
+    remind_to_sync(&workspace, true).map(|()| Done::Wholly)
 }

@@ -40,9 +40,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         summary(page, &workspace, &detail, &evidence, &alike);
         if !findings.is_empty() {
             page.heading("Findings");
-            findings
-                .iter()
-                .for_each(|finding| page.push(Line::of(PLAIN, "  ").then(render::finding(finding))));
+            render::findings(page, findings);
         }
         page.heading("History");
         page.table("  ", detail.history.iter().map(history_row).collect());

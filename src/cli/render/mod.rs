@@ -2,6 +2,7 @@
 
 pub mod diff;
 pub mod proposal;
+pub mod team;
 
 use anstyle::Style;
 
@@ -63,6 +64,11 @@ pub fn finding(finding: &Finding) -> Line {
         Level::Warning => DIM,
     };
     Line::of(style, format!("{}: ", finding.level.name())).and(PLAIN, finding)
+}
+
+/// Indented, under the line that they are about.
+pub fn findings<'a>(page: &mut Page, findings: impl IntoIterator<Item = &'a Finding>) {
+    page.0.extend(findings.into_iter().map(|each| Line::of(PLAIN, "  ").then(finding(each))));
 }
 
 /// One of many that was left undone, with its cause and the way on.

@@ -63,7 +63,7 @@ pub fn table(page: &mut Page, proposals: &[Listed], now: Time, with_reasons: boo
             Line::of(PLAIN, confidence(proposal.confidence)),
             Line::of(PLAIN, age(proposal.created_at, now)),
             size(proposal.size),
-            state(listed),
+            if listed.has_caution { state(listed).and(WARY, ", caution") } else { state(listed) },
             Line::of(PLAIN, &proposal.generator),
             Line::of(DIM, reason.map(|reason| one_line(reason)).unwrap_or_default()),
         ]
@@ -126,10 +126,7 @@ pub fn submitted(page: &mut Page, context: &Context, submitted: &Submitted) {
             format!("  Nothing new waits. A person can run `renga proposal reopen {}`.", proposal.short_id()),
         ));
     }
-    submitted
-        .findings
-        .iter()
-        .for_each(|finding| page.push(Line::of(PLAIN, "  ").then(super::finding(finding))));
+    super::findings(page, &submitted.findings);
 }
 
 pub fn outcomes(page: &mut Page, context: &Context, outcomes: &[Outcome]) {

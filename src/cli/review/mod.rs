@@ -6,7 +6,6 @@ mod terminal;
 
 use std::io::IsTerminal;
 
-use super::page::Page;
 use super::proposal::Filters;
 use super::{Context, Done};
 use crate::base::error::{Error, Result};
@@ -36,11 +35,10 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         return Err(Error::usage("`renga review` needs a terminal", hint));
     }
     let workspace = context.open()?;
-    session(&workspace.stash, &args.filters.pending(&workspace)?)?.print()?;
+    session(&workspace.stash, &args.filters.pending(&workspace)?)?;
     Ok(Done::Wholly)
 }
 
-/// Runs a review, and returns what to print once the screen is gone.
-pub fn session(stash: &Stash, filter: &Filter) -> Result<Page> {
+pub fn session(stash: &Stash, filter: &Filter) -> Result<()> {
     session::Session::new(stash, filter)?.run()
 }

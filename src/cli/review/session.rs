@@ -11,6 +11,7 @@ use crate::cli::line::{BAD, BOLD, DIM, GOOD, Line, PLAIN, WARY};
 use crate::cli::page::Page;
 use crate::cli::render::diff::{self, Grain};
 use crate::cli::render::proposal::name;
+use crate::cli::render::team;
 use crate::queue::{Applies, Filter, Proposal, Status};
 use crate::review::accept::Consent;
 use crate::review::triage::Round;
@@ -48,7 +49,8 @@ impl<'a> Session<'a> {
         Workspace::open(self.stash.clone(), Run::Real)
     }
 
-    pub fn run(mut self) -> Result<Page> {
+    /// Prints a summary once the screen is gone.
+    pub fn run(mut self) -> Result<()> {
         let mut card = self.next_card()?;
         let terminal = card.is_some().then(Terminal::enter).transpose()?;
         while let Some(terminal) = &terminal {
@@ -261,17 +263,19 @@ impl<'a> Session<'a> {
         if parts.is_empty() { String::new() } else { format!("{}.", parts.join(", ")) }
     }
 
-    fn summary(&self) -> Result<Page> {
+    fn summary(&self) -> Result<()> {
         let workspace = self.workspace()?;
-        let waiting = match workspace.pending_count()? {
+        let pending = workspace.pending_count()?;
+        let waiting = match pending {
             0 => "Nothing is waiting.".to_owned(),
             waiting => format!("{} still waiting.", count(waiting, "proposal")),
         };
         let mut page = Page::default();
         page.say(format!("{} {waiting}", self.tally()).trim_start());
-        if self.done.iter().any(|(choice, _)| *choice != Choice::Skip) && workspace.may_have_a_team()? {
-            page.push(Line::of(DIM, crate::cli::proposal::SYNC_REMINDER));
+        if pending == 0 && self.done.is_empty() {
+            team::suggest_first_sync(&mut page, &workspace);
         }
-        Ok(page)
+        page.print()?;
+        team::remind_to_sync(&workspace, self.done.iter().any(|(choice, _)| *choice != Choice::Skip))
     }
 }

@@ -210,7 +210,7 @@ impl Staging {
             Err(error) if folder::is_missing(&error) => Ok(()),
             opened => opened.and_then(|file| file.sync_all()).cannot("sync", path),
         };
-        parallel::map_on((paths.len() / 16).clamp(1, 8), &paths, sync).into_iter().collect()
+        parallel::map_syncing(&paths, sync).into_iter().collect()
     }
 
     /// Stages `objects`, and returns where each file is to be placed.

@@ -93,6 +93,7 @@ pub fn rows(workspace: &Workspace, proposals: &[Listed], filters: &Fields) -> Ma
                     div.what {
                         a.name href=(filters.at(proposal_path(proposal.id))) data-row { (proposal.asset) }
                         @if proposal.creates { " " (parts::badge("plain", "new")) }
+                        @if listed.has_caution { " " (parts::badge("wary", "caution")) }
                         p dir="auto" { (clip(&one_line(proposal.reason.as_deref().unwrap_or_default()), 240)) }
                         p.meta {
                             a href=(filters.with("generator", &proposal.generator).at("inbox")) { (shown(&proposal.generator)) }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 
-use super::{Env, RENGA};
+use super::env::{Env, RENGA};
 
 pub struct Terminal {
     pub screen: vt100::Parser,
