@@ -25,7 +25,7 @@ pub fn carry(workspace: &Workspace, home: &Home, migrated: &mut Migrated) -> Res
         let is_as_it_was = |file: &StoredChange| {
             folder::read_file(&home.stash.join(&file.path)).ok().as_ref().map(StoredFile::from) == file.after
         };
-        if assets.contains(&proposal.asset)
+        if assets.binary_search(&proposal.asset).is_ok()
             && !history.submitted().is_none_or(|(_, submission)| submission.files.iter().all(is_as_it_was))
         {
             migrated.leave(

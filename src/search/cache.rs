@@ -6,6 +6,7 @@ use std::path::Path;
 use rusqlite::Connection;
 
 use crate::base::disk;
+use crate::base::error::Error;
 use crate::base::error::{Code, IoContext, Result};
 use crate::queue::side;
 
@@ -30,11 +31,15 @@ impl Cache {
 
     fn prepare(&self, mut db: Connection) -> Result<Connection> {
         if side::prepare(&mut db, self.schema, self.version)? != self.version {
-            // It is built anew, as a damaged one is.
-            return Err(rusqlite::Error::InvalidQuery.into());
+            return Err(damaged());
         }
         Ok(db)
     }
+}
+
+/// Has the cache built anew.
+pub(super) fn damaged() -> Error {
+    rusqlite::Error::InvalidQuery.into()
 }
 
 fn open(file: &Path) -> Result<Connection> {

@@ -8,8 +8,8 @@ use std::sync::mpsc;
 use rusqlite::{Connection, Row, TransactionBehavior, params};
 
 use super::cache::Cache;
-use super::overlap::{Fingerprint, Skill};
-use super::sketch::Sketch;
+use super::fingerprints::Fingerprints;
+use super::overlap::Fingerprint;
 use super::{Hit, Quality, Query, terms};
 use crate::asset::front_matter::Document;
 use crate::asset::lineage::Lineage;
@@ -18,12 +18,13 @@ use crate::base::error::Result;
 use crate::base::{parallel, text};
 use crate::queue::short_id;
 
-const CACHE: Cache = Cache { version: 3, schema: SCHEMA };
+const CACHE: Cache = Cache { version: 4, schema: SCHEMA };
 const SCHEMA: &str = "
     CREATE TABLE documents (id INTEGER PRIMARY KEY, key TEXT NOT NULL, stamp INTEGER, content INTEGER NOT NULL,
         ref TEXT NOT NULL, name TEXT NOT NULL, size INTEGER NOT NULL, description TEXT NOT NULL, tags TEXT NOT NULL);
     CREATE INDEX documents_by_name ON documents (name);
-    CREATE TABLE skills (id INTEGER PRIMARY KEY, ref TEXT NOT NULL, description BLOB NOT NULL, lines BLOB NOT NULL);
+    CREATE TABLE skills (id INTEGER PRIMARY KEY, ref TEXT NOT NULL, fingerprint BLOB NOT NULL);
+    CREATE TABLE packed (refs TEXT NOT NULL, fingerprints BLOB NOT NULL);
     CREATE TABLE parents (id INTEGER NOT NULL, parent TEXT NOT NULL, PRIMARY KEY (id, parent)) WITHOUT ROWID;
     CREATE TABLE state (stamp INTEGER, outline INTEGER);
     INSERT INTO state VALUES (NULL, NULL);
@@ -99,6 +100,7 @@ impl Index<'_> {
         let stale: Vec<_> = paired
             .filter(|(item, old)| item.stamp.is_none() || old.is_none_or(|old| old.1 != item.stamp))
             .collect();
+        let mut has_changed = !known.is_empty();
         known.into_values().try_for_each(|(id, ..)| remove(&db, id))?;
 
         // One thread reads and parses while this one indexes.
@@ -110,12 +112,15 @@ impl Index<'_> {
                 .try_for_each(|(item, old)| sender.send(reading(read(&item.key), old.map(|old| old.2))).ok())
         };
         let consume = || {
-            stale
-                .iter()
-                .zip(receiver)
-                .try_for_each(|((item, old), reading)| store(&db, item, old.map(|old| old.0), reading))
+            stale.iter().zip(receiver).try_for_each(|((item, old), reading)| {
+                has_changed |= !matches!(reading, Reading::Same);
+                store(&db, item, old.map(|old| old.0), reading)
+            })
         };
         parallel::join(produce, consume).1?;
+        if has_changed {
+            db.execute("DELETE FROM packed", [])?;
+        }
         db.execute(
             "UPDATE state SET stamp = ?1, outline = ?2 WHERE (stamp, outline) IS NOT (?1, ?2)",
             [stamp, outline],
@@ -123,20 +128,18 @@ impl Index<'_> {
         Ok(db.commit()?)
     }
 
-    /// Each skill's ref and fingerprint, and if wanted, the descriptions in the same order.
-    pub fn skills(&self, with_descriptions: bool) -> Result<(Vec<Skill>, Vec<String>)> {
+    /// Each skill's fingerprint, and if wanted, the descriptions in the same order.
+    pub fn skills(&self, with_descriptions: bool) -> Result<(Fingerprints, Vec<String>)> {
+        let db = self.0.unchecked_transaction()?;
         let mut descriptions = Vec::new();
-        let mut select = self.0.prepare(if with_descriptions {
-            "SELECT s.ref, s.description, lines, d.description FROM skills s JOIN documents d USING (id)"
-        } else {
-            "SELECT ref, description, lines FROM skills"
-        })?;
-        let read = |row: &Row| {
-            descriptions.extend(with_descriptions.then(|| row.get(3)).transpose()?);
-            Ok((row.get(0)?, Fingerprint { description: Sketch(row.get(1)?), lines: Sketch(row.get(2)?) }))
-        };
-        let skills = select.query_map([], read)?.collect::<Result<_, _>>()?;
-        Ok((skills, descriptions))
+        if with_descriptions {
+            let mut select =
+                db.prepare("SELECT description FROM skills JOIN documents USING (id) ORDER BY id")?;
+            descriptions = select.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
+        }
+        let fingerprints = Fingerprints::read(&db)?;
+        let _ = db.commit();
+        Ok((fingerprints, descriptions))
     }
 
     pub fn descents(&self) -> Result<Vec<(AssetRef, AssetRef)>> {
@@ -239,12 +242,11 @@ fn store(db: &Connection, item: &Item, old: Option<i64>, reading: Reading) -> Re
         let mut insert =
             db.prepare_cached("INSERT INTO terms (rowid, name, description, body) VALUES (?, ?, ?, ?)")?;
         insert.execute((id, &terms[0], &terms[1], &terms[2]))?;
-        if let Some(Fingerprint { description, lines }) = fingerprint {
-            db.prepare_cached("INSERT INTO skills VALUES (?, ?, ?, ?)")?.execute((
+        if let Some(fingerprint) = fingerprint {
+            db.prepare_cached("INSERT INTO skills VALUES (?, ?, ?)")?.execute((
                 id,
                 asset.as_str(),
-                description.0,
-                lines.0,
+                fingerprint.to_bytes(),
             ))?;
         }
         for parent in parents {

@@ -126,7 +126,7 @@ impl<'a> Meanings<'a> {
             }
             let numbers = vectors.into_iter().flatten().collect::<Vec<_>>().concat();
             Array2::from_shape_vec((keys.len(), self.embedder.width()), numbers)
-                .map_err(|_| Error::from(rusqlite::Error::InvalidQuery))
+                .map_err(|_| super::cache::damaged())
         })
     }
 

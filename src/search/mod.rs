@@ -4,6 +4,7 @@
 //! first brings its index up to date, and builds it anew if it is missing or damaged.
 
 pub mod cache;
+mod fingerprints;
 mod index;
 pub mod meaning;
 pub mod overlap;

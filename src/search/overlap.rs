@@ -3,6 +3,7 @@
 use ndarray::{Array2, s};
 use serde::{Deserialize, Serialize};
 
+use super::fingerprints::Fingerprints;
 use super::meaning::{Meanings, gist};
 use super::sketch::Sketch;
 use super::{Searcher, terms};
@@ -45,14 +46,18 @@ impl Fingerprint {
     }
 
     /// The strongest likeness that counts as an overlap.
+    #[inline(always)]
     fn compare(&self, other: &Self, closeness: Option<f32>) -> Option<(f32, Likeness)> {
-        let measures = [
-            (closeness.unwrap_or_default(), 0.75, Likeness::Meaning),
-            (self.lines.similarity(&other.lines), 0.5, Likeness::Text),
-            (self.description.similarity(&other.description), 0.6, Likeness::Description),
-        ];
-        let passing = measures.into_iter().filter(|(measure, least, _)| measure >= least);
-        passing.map(|(measure, _, likeness)| (measure, likeness)).max_by(|a, b| a.0.total_cmp(&b.0))
+        let mut strongest: Option<(f32, Likeness)> = None;
+        let mut consider = |measure: f32, least: f32, likeness| {
+            if measure >= least && strongest.is_none_or(|(best, _)| measure >= best) {
+                strongest = Some((measure, likeness));
+            }
+        };
+        consider(closeness.unwrap_or_default(), 0.75, Likeness::Meaning);
+        consider(self.lines.similarity(&other.lines), 0.5, Likeness::Text);
+        consider(self.description.similarity(&other.description), 0.6, Likeness::Description);
+        strongest
     }
 }
 
@@ -84,13 +89,10 @@ impl Overlap {
     }
 }
 
-/// Its ref is parsed only if it overlaps.
-pub type Skill = (String, Fingerprint);
-
 /// The live skills, ready to be compared with.
 #[derive(Default)]
 pub struct LiveSkills<'a> {
-    skills: Vec<Skill>,
+    skills: Fingerprints,
     vectors: Option<(Meanings<'a>, Array2<f32>)>,
 }
 
@@ -99,9 +101,8 @@ impl<'a> Searcher<'a> {
         let meanings = self.meanings()?;
         let (skills, descriptions) =
             self.with_live_index(freshness, |index| index.skills(meanings.is_some()))?;
-        let gist =
-            |((asset, _), description): (&(String, _), &String)| Ok(gist(&asset.parse()?, description));
-        let gists: Vec<String> = skills.iter().zip(&descriptions).map(gist).collect::<Result<_>>()?;
+        let gist = |(row, description): (usize, &String)| Ok(gist(&skills.ref_at(row).parse()?, description));
+        let gists: Vec<String> = descriptions.iter().enumerate().map(gist).collect::<Result<_>>()?;
         let vectors = meanings.map(|meanings| meanings.cached(&gists).map(|vectors| (meanings, vectors)));
         Ok(LiveSkills { skills, vectors: vectors.transpose()? })
     }
@@ -113,7 +114,7 @@ impl LiveSkills<'_> {
         let document = Document::parse(text);
         let description = document.summary();
         let closeness = match &self.vectors {
-            Some((meanings, vectors)) if !self.skills.is_empty() => Some(
+            Some((meanings, vectors)) if self.skills.len() > 0 => Some(
                 meanings.closeness_to(meanings.of_draft(&gist(asset, &description))?.view(), vectors.view()),
             ),
             _ => None,
@@ -132,8 +133,7 @@ impl LiveSkills<'_> {
                 meanings.closeness(vectors.slice(s![rows.clone(), ..]), vectors.slice(s![start.., ..]))
             });
             let of_row = |row: usize| {
-                let (asset, fingerprint) = &self.skills[row];
-                self.closest(asset, fingerprint, row + 1, |other| {
+                self.closest(self.skills.ref_at(row), &self.skills.at(row), row + 1, |other| {
                     Some(closeness.as_ref()?[[row - start, other - start]])
                 })
             };
@@ -152,12 +152,12 @@ impl LiveSkills<'_> {
         closeness: impl Fn(usize) -> Option<f32>,
     ) -> Vec<Overlap> {
         let compare = |row: usize| {
-            Some((fingerprint.compare(&self.skills[row].1, closeness(row))?, &self.skills[row].0))
+            Some((fingerprint.compare(&self.skills.at(row), closeness(row))?, self.skills.ref_at(row)))
         };
         let mut found: Vec<_> =
             (from..self.skills.len()).filter_map(compare).filter(|(_, with)| *with != asset).collect();
         found.sort_by(|a, b| b.0.0.total_cmp(&a.0.0));
-        let overlap = |((similarity, by), with): ((f32, Likeness), &String)| {
+        let overlap = |((similarity, by), with): ((f32, Likeness), &str)| {
             let similarity = (f64::from(similarity) * 100.0).round() / 100.0;
             Some(Overlap { asset: asset.parse().ok()?, with: with.parse().ok()?, similarity, by })
         };

@@ -1,6 +1,8 @@
 //! A few bytes that stand for a set, so that thousands of sets can be compared in a millisecond.
 
-const SLOTS: usize = 64;
+use wide::u8x16;
+
+pub const SLOTS: usize = 64;
 
 /// One-permutation MinHash: each member falls in a slot, which keeps the least hash. Zero is empty.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -19,12 +21,34 @@ impl Sketch {
     }
 
     /// About how many members the two share, as a part of all that they have. One alone counts for nothing.
+    #[inline(always)]
     pub fn similarity(&self, other: &Self) -> f32 {
-        let (mut shared, mut all) = (0u8, 0u8);
-        for (&a, &b) in self.0.iter().zip(&other.0) {
-            shared += u8::from((a == b) & (a != 0));
-            all += u8::from(a | b != 0);
+        let (mut equal, mut empty) = (u8x16::ZERO, u8x16::ZERO);
+        for (&a, &b) in self.0.as_chunks().0.iter().zip(other.0.as_chunks().0) {
+            let (a, b) = (u8x16::from_array(a), u8x16::from_array(b));
+            // A comparison that holds is -1.
+            equal -= a.simd_eq(b);
+            empty -= (a | b).simd_eq(u8x16::ZERO);
         }
+        let (shared, all) = ((equal - empty).reduce_add(), SLOTS as u8 - empty.reduce_add());
         if shared < 2 { 0.0 } else { f32::from(shared) / f32::from(all) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn similarity_is_the_share_of_filled_slots_that_agree() {
+        let mut random = fastrand::Rng::with_seed(5);
+        for _ in 0..1000 {
+            let [a, b] = [(); 2].map(|()| Sketch(std::array::from_fn(|_| [0, 1, 255][random.usize(..3)])));
+            let filled = || a.0.iter().zip(&b.0).filter(|(a, b)| **a | **b != 0);
+            assert_eq!(
+                a.similarity(&b),
+                filled().filter(|(a, b)| a == b).count() as f32 / filled().count() as f32
+            );
+        }
     }
 }

@@ -5,6 +5,7 @@ pub mod git;
 mod locate;
 mod paths;
 pub mod scan;
+mod spellings;
 pub mod stamp;
 mod view;
 pub mod write;

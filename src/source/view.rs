@@ -1,10 +1,10 @@
 //! What is live, read from the working tree, with any changes that are planned but not yet written.
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::resolve;
+use super::spellings::Spellings;
 use super::{Stash, folder, scan};
 use crate::asset::{AssetRef, File, Live, SKILL_FILE, path};
 use crate::base::error::Result;
@@ -23,14 +23,13 @@ pub struct View<'a> {
     stash: &'a Stash,
     /// By real path, so that two refs that lead to one folder see each other's changes.
     planned: BTreeMap<PathBuf, Option<File>>,
-    /// For each folder looked at, its names by their folded form.
-    names: RefCell<HashMap<String, HashMap<String, String>>>,
+    spellings: Spellings,
     compares_names: bool,
 }
 
 impl<'a> View<'a> {
     pub fn new(stash: &'a Stash) -> Self {
-        Self { stash, planned: BTreeMap::new(), names: RefCell::default(), compares_names: false }
+        Self { stash, planned: BTreeMap::new(), spellings: Spellings::default(), compares_names: false }
     }
 
     /// Also compares a new asset's name with all its neighbours'. That means listing them, so it is
@@ -92,7 +91,7 @@ impl<'a> View<'a> {
         if change.creates(asset) {
             let main = asset.main_path();
             for entry in path::folders(&main).chain([main.as_str()]) {
-                self.other_spelling(entry, true);
+                self.spellings.claim(entry);
             }
         }
     }
@@ -119,7 +118,7 @@ impl<'a> View<'a> {
     fn neighbour(&self, asset: &AssetRef, live: &Live) -> Option<String> {
         let main = asset.main_path();
         for entry in path::folders(&main).chain([main.as_str()]).filter(|_| self.compares_names) {
-            if let Some(other) = self.other_spelling(entry, false) {
+            if let Some(other) = self.spellings.twin_of(&self.stash.root, entry) {
                 return Some(format!("it differs from {other} only in letter case or accents"));
             }
         }
@@ -146,19 +145,5 @@ impl<'a> View<'a> {
         let inner =
             live.paths.iter().filter_map(|path| AssetRef::of_main_path(path)).find(|inner| inner != asset)?;
         Some(format!("its folder holds the skill {inner}"))
-    }
-
-    fn other_spelling(&self, entry: &str, claim: bool) -> Option<String> {
-        let (dir, name) = path::split(entry);
-        let mut folders = self.names.borrow_mut();
-        let names = folders.entry(dir.to_owned()).or_insert_with(|| {
-            let entries = folder::entries(&self.stash.root.join(dir)).unwrap_or_default();
-            entries.into_iter().map(|(name, _)| (path::fold(&name), name)).collect()
-        });
-        if claim {
-            names.entry(path::fold(name)).or_insert_with(|| name.to_owned());
-        }
-        let other = names.get(&path::fold(name)).filter(|other| *other != name)?;
-        Some(path::join(dir, other))
     }
 }

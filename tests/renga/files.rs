@@ -292,3 +292,23 @@ fn a_person_can_overrule_a_wrong_finding_on_the_record() {
     env.decide("revert", &mended).ok();
     assert!(env.read(PDF).contains("<<<<<<<"));
 }
+
+#[test]
+fn a_name_is_refused_beside_its_twin_whichever_of_them_has_the_capitals_or_the_accents() {
+    let pairs = [
+        ("pdf", "PDF"),
+        ("PDF", "pdf"),
+        ("Pdf", "pDF"),
+        ("caf\u{e9}", "cafe\u{301}"),
+        ("cafe\u{301}", "caf\u{e9}"),
+    ];
+    for (live, new) in pairs {
+        let env = Env::with(&[(&format!("lessons/{live}.md"), "Live.\n")]);
+        env.try_submit(&format!("lessons/{new}"), "New.\n", &[])
+            .failed(2, &["only in letter case or accents"]);
+        // In one bulk, the first takes the name.
+        let ids = [live, new].map(|name| env.submit(&format!("memories/{name}"), "New.\n", &[]));
+        env.run(&["proposal", "accept", "--generator", "cli", "--yes"]);
+        assert_eq!(ids.map(|id| env.status_of(&id)), ["accepted", "pending"]);
+    }
+}

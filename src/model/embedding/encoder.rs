@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use ndarray::{Array1, Array2, Axis, s};
+use wide::f32x8;
 
 use super::layout::Layout;
 use super::weights::Weights;
@@ -101,7 +102,8 @@ impl Encoder {
         let states = self.layers.iter().fold(self.input_norm.apply(states), |states, layer| {
             let attended = layer.attended.apply(&layer.attend(&states, &spans, self.heads));
             let states = layer.attended_norm.apply(attended + states);
-            let wide = layer.widen.apply(&states).mapv_into(gelu);
+            let mut wide = layer.widen.apply(&states);
+            in_lanes(&mut wide, gelu);
             layer.output_norm.apply(layer.narrow.apply(&wide) + states)
         });
         let pool = |span: Range<usize>| {
@@ -123,8 +125,10 @@ impl Layer {
                 let part = s![span.clone(), head * size..(head + 1) * size];
                 let mut shares = queries.slice(part).dot(&keys.slice(part).t());
                 for mut row in shares.rows_mut() {
-                    let largest = row.fold(f32::MIN, |largest, &score| largest.max(score));
-                    row.mapv_inplace(|score| ((score - largest) * scale).exp());
+                    row -= row.fold(f32::MIN, |largest, &score| largest.max(score));
+                }
+                in_lanes(&mut shares, |score| (score * scale).exp());
+                for mut row in shares.rows_mut() {
                     row *= row.sum().recip();
                 }
                 attended.slice_mut(part).assign(&shares.dot(&values.slice(part)));
@@ -151,12 +155,20 @@ impl Norm {
     }
 }
 
-/// With formula 7.1.28 of Abramowitz and Stegun for the error function, which is right to 3e-7 and,
-/// having no branch and no call, is vectorised.
-fn gelu(x: f32) -> f32 {
+/// With formula 7.1.28 of Abramowitz and Stegun for the error function, which is right to 3e-7.
+fn gelu(x: f32x8) -> f32x8 {
     const TERMS: [f32; 7] =
         [4.30638e-5, 2.765672e-4, 1.520143e-4, 9.270527e-3, 4.228201e-2, 7.052308e-2, 1.0];
     let z = x.abs() * std::f32::consts::FRAC_1_SQRT_2;
-    let tail = TERMS.iter().fold(0.0, |sum, term| sum * z + term).powi(16).recip();
-    0.5 * (x + x.abs() * (1.0 - tail))
+    let sum = TERMS.iter().fold(f32x8::ZERO, |sum, &term| sum * z + term);
+    let sixteenth_power = (0..4).fold(sum, |power, _| power * power);
+    0.5 * (x + x.abs() * (1.0 - 1.0 / sixteenth_power))
+}
+
+/// Applies `change` to every number, eight at a time. A build for size does not do that by itself.
+fn in_lanes(numbers: &mut Array2<f32>, change: impl Fn(f32x8) -> f32x8) {
+    let all = numbers.as_slice_memory_order_mut().expect("a matrix that is owned has no gaps");
+    let (groups, rest) = all.as_chunks_mut();
+    groups.iter_mut().for_each(|group| *group = change(f32x8::from_array(*group)).to_array());
+    rest.iter_mut().for_each(|number| *number = change(f32x8::splat(*number)).to_array()[0]);
 }
