@@ -23,15 +23,17 @@ impl Sketch {
     /// About how many members the two share, as a part of all that they have. One alone counts for nothing.
     #[inline(always)]
     pub fn similarity(&self, other: &Self) -> f32 {
-        let (mut equal, mut empty) = (u8x16::ZERO, u8x16::ZERO);
+        // A bit for each slot. A build for size would not compare sixteen at a time by itself.
+        let (mut equal, mut empty) = (0u64, 0u64);
         for (&a, &b) in self.0.as_chunks().0.iter().zip(other.0.as_chunks().0) {
             let (a, b) = (u8x16::from_array(a), u8x16::from_array(b));
-            // A comparison that holds is -1.
-            equal -= a.simd_eq(b);
-            empty -= (a | b).simd_eq(u8x16::ZERO);
+            equal = equal << 16 | u64::from(a.simd_eq(b).to_bitmask());
+            empty = empty << 16 | u64::from((a | b).simd_eq(u8x16::ZERO).to_bitmask());
         }
-        let (shared, all) = ((equal - empty).reduce_add(), SLOTS as u8 - empty.reduce_add());
-        if shared < 2 { 0.0 } else { f32::from(shared) / f32::from(all) }
+        match equal & !empty {
+            shared if shared == 0 || shared.is_power_of_two() => 0.0,
+            shared => shared.count_ones() as f32 / empty.count_zeros() as f32,
+        }
     }
 }
 

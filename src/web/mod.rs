@@ -3,6 +3,7 @@
 mod guard;
 mod pages;
 mod parts;
+mod pulse;
 mod request;
 mod routes;
 
@@ -31,6 +32,7 @@ pub struct Dashboard {
 struct Shared {
     stash: Stash,
     guard: Guard,
+    last_pulse: pulse::LastPulse,
 }
 
 impl Dashboard {
@@ -45,7 +47,14 @@ impl Dashboard {
         };
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(failed)?;
         let address = listener.set_nonblocking(true).and_then(|()| listener.local_addr()).map_err(failed)?;
-        Ok(Self { listener, shared: Arc::new(Shared { stash, guard: Guard::new(address.port()) }) })
+        Ok(Self {
+            listener,
+            shared: Arc::new(Shared {
+                stash,
+                guard: Guard::new(address.port()),
+                last_pulse: Default::default(),
+            }),
+        })
     }
 
     /// Whoever has this can decide proposals.
@@ -81,9 +90,7 @@ async fn answer(State(shared): State<Arc<Shared>>, request: Request<Body>) -> Re
             ),
             Ok(body) => {
                 let request = request::Request::new(&head, &path, &body);
-                let work = tokio::task::spawn_blocking(move || {
-                    routes::respond(&shared.stash, &shared.guard.base(), &request)
-                });
+                let work = tokio::task::spawn_blocking(move || routes::respond(&shared, &request));
                 work.await.unwrap_or_else(|_| {
                     Reply::plain(StatusCode::INTERNAL_SERVER_ERROR, "renga crashed. Please report this.")
                 })

@@ -2,12 +2,12 @@
 
 use axum::http::{Method, StatusCode};
 
+use super::Shared;
 use super::pages::{ask, asset, bulk, catalogue, decide, edit, inbox, insight, proposal};
 use super::parts::layout::{self, Outcome, Page};
 use super::request::{Reply, Request};
 use crate::base::error::{Code, Error, Result};
 use crate::review::{Run, Workspace};
-use crate::source::Stash;
 
 const FILES: [(&str, &str, &str); 3] = [
     ("style.css", "text/css", include_str!("assets/style.css")),
@@ -15,18 +15,19 @@ const FILES: [(&str, &str, &str); 3] = [
     ("icon.svg", "image/svg+xml", include_str!("assets/icon.svg")),
 ];
 
-pub fn respond(stash: &Stash, base: &str, request: &Request) -> Reply {
+pub(super) fn respond(shared: &Shared, request: &Request) -> Reply {
     if let Some((_, kind, content)) = FILES.iter().find(|(name, ..)| *name == request.path) {
         return Reply::Content(StatusCode::OK, kind, (*content).to_owned());
     }
-    let workspace = Workspace::open(stash.clone(), Run::Real);
+    let workspace = Workspace::open(shared.stash.clone(), Run::Real);
     let outcome = workspace.as_ref().map_err(Error::clone).and_then(|workspace| route(workspace, request));
     match outcome.unwrap_or_else(|error| Page::of_error(&error).into()) {
-        Outcome::Page(page) => Reply::Content(
-            page.status,
-            "text/html",
-            layout::document(workspace.as_ref().ok(), base, request, &page).into(),
-        ),
+        Outcome::Page(page) => {
+            let workspace = workspace.as_ref().ok();
+            let pulse = workspace.and_then(|workspace| shared.last_pulse.now(workspace));
+            let document = layout::document(workspace, pulse, &shared.guard.base(), request, &page);
+            Reply::Content(page.status, "text/html", document.into())
+        }
         Outcome::Go(to) => Reply::Redirect(to),
         Outcome::Text(text) => Reply::plain(StatusCode::OK, &text),
     }

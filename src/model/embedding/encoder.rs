@@ -6,7 +6,6 @@ use std::ops::Range;
 use std::path::Path;
 
 use ndarray::{Array1, Array2, Axis, s};
-use wide::f32x8;
 
 use super::layout::Layout;
 use super::weights::Weights;
@@ -99,18 +98,22 @@ impl Encoder {
                 states.push_row(row.view()).map_err(|error| error.to_string())?;
             }
         }
-        let states = self.layers.iter().fold(self.input_norm.apply(states), |states, layer| {
-            let attended = layer.attended.apply(&layer.attend(&states, &spans, self.heads));
-            let states = layer.attended_norm.apply(attended + states);
-            let mut wide = layer.widen.apply(&states);
-            in_lanes(&mut wide, gelu);
-            layer.output_norm.apply(layer.narrow.apply(&wide) + states)
-        });
-        let pool = |span: Range<usize>| {
-            let end = if self.takes_first_token { span.end.min(span.start + 1) } else { span.end };
-            unit(states.slice(s![span.start..end, ..]).sum_axis(Axis(0)))
-        };
-        Ok(spans.into_iter().map(pool).collect())
+        let mut states = self.input_norm.apply(states);
+        for (number, layer) in (1..).zip(&self.layers) {
+            let mut attended = layer.attend(&states, &spans, self.heads);
+            // Nothing attends to the other tokens any more, so their work is spared.
+            if self.takes_first_token && number == self.layers.len() {
+                let firsts: Vec<usize> =
+                    spans.iter().filter(|span| !span.is_empty()).map(|span| span.start).collect();
+                [attended, states] = [attended, states].map(|rows| rows.select(Axis(0), &firsts));
+                let row_of = |token: usize| firsts.partition_point(|first| *first < token);
+                spans.iter_mut().for_each(|span| *span = row_of(span.start)..row_of(span.end));
+            }
+            states = layer.attended_norm.apply(layer.attended.apply(&attended) + states);
+            let wide = layer.widen.apply(&states).mapv_into(gelu);
+            states = layer.output_norm.apply(layer.narrow.apply(&wide) + states);
+        }
+        Ok(spans.into_iter().map(|span| unit(states.slice(s![span, ..]).sum_axis(Axis(0)))).collect())
     }
 }
 
@@ -125,10 +128,8 @@ impl Layer {
                 let part = s![span.clone(), head * size..(head + 1) * size];
                 let mut shares = queries.slice(part).dot(&keys.slice(part).t());
                 for mut row in shares.rows_mut() {
-                    row -= row.fold(f32::MIN, |largest, &score| largest.max(score));
-                }
-                in_lanes(&mut shares, |score| (score * scale).exp());
-                for mut row in shares.rows_mut() {
+                    let largest = row.fold(f32::MIN, |largest, &score| largest.max(score));
+                    row.mapv_inplace(|score| ((score - largest) * scale).exp());
                     row *= row.sum().recip();
                 }
                 attended.slice_mut(part).assign(&shares.dot(&values.slice(part)));
@@ -155,20 +156,12 @@ impl Norm {
     }
 }
 
-/// With formula 7.1.28 of Abramowitz and Stegun for the error function, which is right to 3e-7.
-fn gelu(x: f32x8) -> f32x8 {
-    const TERMS: [f32; 7] =
-        [4.30638e-5, 2.765672e-4, 1.520143e-4, 9.270527e-3, 4.228201e-2, 7.052308e-2, 1.0];
+/// With formula 7.1.28 of Abramowitz and Stegun for the error function, which is right to 3e-7. It is
+/// spelt out, since a build for size unrolls no loop.
+fn gelu(x: f32) -> f32 {
     let z = x.abs() * std::f32::consts::FRAC_1_SQRT_2;
-    let sum = TERMS.iter().fold(f32x8::ZERO, |sum, &term| sum * z + term);
-    let sixteenth_power = (0..4).fold(sum, |power, _| power * power);
-    0.5 * (x + x.abs() * (1.0 - 1.0 / sixteenth_power))
-}
-
-/// Applies `change` to every number, eight at a time. A build for size does not do that by itself.
-fn in_lanes(numbers: &mut Array2<f32>, change: impl Fn(f32x8) -> f32x8) {
-    let all = numbers.as_slice_memory_order_mut().expect("a matrix that is owned has no gaps");
-    let (groups, rest) = all.as_chunks_mut();
-    groups.iter_mut().for_each(|group| *group = change(f32x8::from_array(*group)).to_array());
-    rest.iter_mut().for_each(|number| *number = change(f32x8::splat(*number)).to_array()[0]);
+    let high = (4.30638e-5 * z + 2.765672e-4) * z + 1.520143e-4;
+    let sum = (((high * z + 9.270527e-3) * z + 4.228201e-2) * z + 7.052308e-2) * z + 1.0;
+    let square = |number: f32| number * number;
+    0.5 * (x + x.abs() * (1.0 - square(square(square(square(sum)))).recip()))
 }

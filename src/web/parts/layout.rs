@@ -8,6 +8,7 @@ use crate::base::error::{Code, Error};
 use crate::queue::Status;
 use crate::review::Workspace;
 use crate::web::pages::inbox::FILTERS;
+use crate::web::pulse::Pulse;
 use crate::web::request::{Fields, Request};
 
 const SECTIONS: [(&str, &str); 4] =
@@ -63,8 +64,14 @@ pub fn problem(error: &Error) -> Markup {
     html! { div.notice.bad role="alert" { div { p.lines { strong { (shown(crate::base::text::capitalised(&error.message))) } } p { (super::markdown::inline(&error.hint)) } } } }
 }
 
-pub fn document(workspace: Option<&Workspace>, base: &str, request: &Request, page: &Page) -> Markup {
-    let pending = workspace.and_then(|workspace| workspace.pending_count().ok()).unwrap_or_default();
+pub fn document(
+    workspace: Option<&Workspace>,
+    pulse: Option<Pulse>,
+    base: &str,
+    request: &Request,
+    page: &Page,
+) -> Markup {
+    let pending = pulse.unwrap_or_default().pending;
     html! {
         (DOCTYPE)
         html lang="en" {
@@ -77,7 +84,7 @@ pub fn document(workspace: Option<&Workspace>, base: &str, request: &Request, pa
                 link rel="stylesheet" href="style.css";
                 script src="page.js" {}
             }
-            body data-pulse=[workspace.and_then(|workspace| workspace.pulse().ok())] {
+            body data-pulse=[pulse.map(|pulse| pulse.position)] {
                 header.top {
                     a.brand href="inbox" { "renga" }
                     nav aria-label="Sections" {
