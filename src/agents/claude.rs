@@ -10,9 +10,12 @@ use std::path::Path;
 
 /// The commands that write or share skills, run recipes or decide for a person. The last rules catch any command
 /// with flags before its verb, which a prefix cannot see past.
-const ASK_FIRST: [&str; 23] = [
+const ASK_FIRST: [&str; 27] = [
     "Bash(renga proposal accept:*)",
     "Bash(renga proposal revert:*)",
+    "Bash(renga proposal reject:*)",
+    "Bash(renga proposal edit:*)",
+    "Bash(renga proposal reopen:*)",
     "Bash(renga proposal drain:*)",
     "Bash(renga proposal capture:*)",
     "Bash(renga proposal purge:*)",
@@ -20,6 +23,7 @@ const ASK_FIRST: [&str; 23] = [
     "Bash(renga review:*)",
     "Bash(renga remember:*)",
     "Bash(renga import:*)",
+    "Bash(renga improve:*)",
     "Bash(renga init:*)",
     "Bash(renga migrate:*)",
     "Bash(renga connect:*)",

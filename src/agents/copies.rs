@@ -47,8 +47,8 @@ pub struct Checked {
 }
 
 impl Workspace {
-    /// The copies that are still there.
-    pub fn installed(&self) -> Result<Vec<Checked>> {
+    /// The copies that are still there, of the skills that are `wanted`.
+    pub fn installed(&self, wanted: impl Fn(&AssetRef) -> bool) -> Result<Vec<Checked>> {
         let check = |copy: Installed| {
             let state = match self.installable(&copy.asset) {
                 Err(error) if error.code == Code::AssetNotFound => State::NoLongerLive,
@@ -57,11 +57,15 @@ impl Workspace {
             };
             Checked { asset: copy.asset.clone(), path: copy.path.clone(), state, copy }
         };
-        Ok(all(self)?.into_iter().filter(|copy| copy.path.exists()).map(check).collect())
+        Ok(all(self)?
+            .into_iter()
+            .filter(|copy| wanted(&copy.asset) && copy.path.exists())
+            .map(check)
+            .collect())
     }
 
-    pub fn stale_copies(&self) -> Result<Vec<Checked>> {
-        Ok(self.installed()?.into_iter().filter(|copy| copy.state != State::Current).collect())
+    pub fn stale_copies(&self, wanted: impl Fn(&AssetRef) -> bool) -> Result<Vec<Checked>> {
+        Ok(self.installed(wanted)?.into_iter().filter(|copy| copy.state != State::Current).collect())
     }
 }
 

@@ -83,14 +83,13 @@ fn guarded(root: &Path, path: &str) -> Option<String> {
             "{POLICY_FILE} is the review policy. Only a person changes it: tell the user what you would propose."
         ));
     }
-    let asset = match path.starts_with("skills/") {
-        true => {
-            let folders = || crate::asset::path::folders(path).skip(1);
-            let existing = folders().find(|folder| scan::skill_file_in(&root.join(folder)).is_some());
-            AssetRef::from_canonical(existing.or_else(|| folders().next())?).ok()?
-        }
-        false => AssetRef::of_main_path(path)?,
-    };
+    let existing = AssetRef::owning(path, |folder| scan::skill_file_in(&root.join(folder)).is_some());
+    let asset = existing.or_else(|| AssetRef::owning(path, |_| true))?;
+    if Stash::open(root).is_ok_and(|stash| stash.is_outside(&asset)) {
+        return Some(format!(
+            "{asset} is a shared asset that lives outside the stash's repository, so it takes no proposal. Tell the user what you would change."
+        ));
+    }
     Some(format!(
         "{asset} is a shared asset, and a person reviews each change to it. Propose yours instead: use renga's `propose` tool, \
          or write the new text elsewhere and run `renga proposal submit {} --from FILE --reason WHY --stash {}`.",

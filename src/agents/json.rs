@@ -79,7 +79,7 @@ impl Document {
     }
 
     /// Adds `block` to the list at `keys` as a whole, or takes it out. Its last item marks it as
-    /// there, and an equal item that the user had before is theirs to keep.
+    /// there, and an equal item that the user had before is theirs to keep. An older block is filled up.
     pub fn set_block(&self, keys: [&str; 2], block: &[Value], is_wanted: bool) -> Result<(), String> {
         let list = self.object(&keys[..1]).and_then(|object| object.array_value(keys[1]));
         let find = |value: &Value| {
@@ -87,13 +87,14 @@ impl Document {
         };
         match (block.last().and_then(find).is_some(), is_wanted) {
             (false, true) => return self.append(keys, block),
+            (true, true) => return self.append(keys, block.iter().filter(|item| find(item).is_none())),
             (true, false) => {
                 block.iter().filter_map(find).for_each(|item| item.remove());
                 if list.is_some_and(|list| list.elements().is_empty()) {
                     self.remove(&keys);
                 }
             }
-            _ => {}
+            (false, false) => {}
         }
         Ok(())
     }

@@ -118,6 +118,14 @@ impl AssetRef {
         Self::new(kind, name_in_path(kind, rest)?).ok()
     }
 
+    /// The asset that the file at `path` is part of. `is_skill` says whether a folder has a main file.
+    pub fn owning(path: &str, is_skill: impl Fn(&str) -> bool) -> Option<Self> {
+        if path::below(path, AssetType::Skill.folder()).is_none() {
+            return Self::of_main_path(path);
+        }
+        Self::from_canonical(path::folders(path).skip(1).find(|folder| is_skill(folder))?).ok()
+    }
+
     pub fn kind(&self) -> AssetType {
         self.kind
     }

@@ -9,19 +9,21 @@ use super::error::{IoContext, Result};
 
 /// A reader sees the old file or the new one, and never a part.
 pub fn replace(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
-    let write = || {
-        let path = std::path::absolute(path)?;
-        let folder = path.parent().unwrap_or(&path);
+    let whole = std::path::absolute(path).cannot("write", path)?;
+    let folder = whole.parent().unwrap_or(&whole);
+    let write_from = |scratch: &Path| {
         fs::create_dir_all(folder)?;
-        let mut draft = tempfile::Builder::new().prefix(".renga-").tempfile_in(folder)?;
+        let mut draft = tempfile::Builder::new().prefix(".renga-").tempfile_in(scratch)?;
         draft.write_all(bytes)?;
-        draft
-            .as_file()
-            .set_permissions(fs::Permissions::from_mode(mode))
-            .and_then(|()| draft.as_file().sync_all())?;
-        draft.persist(&path).map(drop).map_err(|failure| failure.error)
+        draft.as_file().set_permissions(fs::Permissions::from_mode(mode))?;
+        draft.as_file().sync_all()?;
+        draft.persist(&whole)?;
+        fs::File::open(folder)?.sync_all()
     };
-    write().cannot("write", path)
+    // The draft waits where no agent looks for skills, unless that is another disk or is closed to us.
+    let outside = folder.ancestors().filter(|dir| dir.ends_with("skills")).find_map(Path::parent);
+    let written = outside.map(write_from).filter(std::io::Result::is_ok);
+    written.unwrap_or_else(|| write_from(folder)).cannot("write", path)
 }
 
 /// Waits for the lock on a folder, or on a file that is made for it. The system frees the lock when

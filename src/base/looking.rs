@@ -22,6 +22,12 @@ pub fn only_looks(words: &[String]) -> bool {
     let program = words.next().unwrap_or("true").rsplit('/').next().unwrap_or_default();
     let arguments: Vec<&str> = words.collect();
     let has = |flags: &str| arguments.iter().any(|word| flags.split(' ').any(|flag| word.starts_with(flag)));
+    // Short flags may be run together, as in `-fsSLo`.
+    let has_short = |letters: &str| {
+        let mut runs =
+            arguments.iter().filter_map(|word| word.strip_prefix('-')).filter(|run| !run.starts_with('-'));
+        runs.any(|run| run.contains(|letter| letters.contains(letter)))
+    };
     let is_named = |(at, word): &(usize, &&str)| {
         !word.starts_with('-') && (*at == 0 || !is_in("-C -c -n --context", arguments[at - 1]))
     };
@@ -30,14 +36,15 @@ pub fn only_looks(words: &[String]) -> bool {
         ("sh" | "bash" | "zsh", _) if has("-c -lc -ec") => {
             arguments.iter().find(|word| !word.starts_with('-')).is_some_and(|script| line_only_looks(script))
         }
-        ("sed" | "yq", _) => !has("-i --in-place --inplace"),
-        ("sort", _) => !has("-o --output"),
+        ("sed" | "yq", _) => !has_short("i") && !has("--in-place --inplace"),
+        ("sort", _) => !has_short("o") && !has("--output"),
         ("find", _) => !has("-delete -exec -ok -fprint"),
         ("curl", _) => {
-            !has("-X -d -F -T -o -O --data --form --json --upload --output --request --remote-name")
+            !has_short("XdFToO") && !has("--data --form --json --upload --output --request --remote-name")
         }
         ("git", ["branch" | "remote" | "tag"] | ["config", _] | ["stash" | "worktree", "list"]) => true,
         ("git", [verb, ..]) => is_in(LOOKING_VERBS, verb),
+        ("go", ["get", ..]) | ("npm" | "pnpm", ["version", _, ..]) | ("yarn", ["version", ..]) => false,
         ("gh", ["api", ..]) => !has("-X -f -F --method --field --raw-field --input"),
         _ if is_in(LOOKS, program) || arguments.iter().any(|word| is_in("--help --version", word)) => true,
         _ => {
@@ -71,6 +78,7 @@ mod tests {
             "git -C x log 2>&1; gh pr view 1",
             "sh -c 'cat a && wc b'",
             "sed -n 1p a",
+            "curl -fsSL example.com; npm version; kubectl get pods",
         ] {
             assert!(line_only_looks(line), "{line}");
         }
@@ -82,6 +90,11 @@ mod tests {
             "sed -i s/a/b/ c",
             "./deploy status",
             "make list",
+            "sed -Ei s/a/b/ c",
+            "curl -fsSLo a example.com",
+            "sort -uo a a",
+            "npm version patch",
+            "go get example.com/a",
         ] {
             assert!(!line_only_looks(line), "{line}");
         }

@@ -13,8 +13,8 @@ use crate::review::edit::Editing;
 use crate::source::folder;
 
 /// Runs the editor, then `finish`. If that refuses, the person may go back to the editor; if they
-/// do not, their text stays on disk and the error says where. `None` if they changed nothing.
-pub fn edit<T>(mut editing: Editing, finish: impl Fn(&Editing) -> Result<T>) -> Result<Option<T>> {
+/// do not, their text stays on disk and the error says where.
+pub fn edit<T>(mut editing: Editing, finish: impl Fn(&Editing) -> Result<T>) -> Result<T> {
     let id = editing.proposal.short_id();
     let named = ["VISUAL", "EDITOR"]
         .iter()
@@ -49,7 +49,7 @@ pub fn edit<T>(mut editing: Editing, finish: impl Fn(&Editing) -> Result<T>) -> 
             .and_then(|()| fs::write(place, &editing.files[name].bytes))
             .cannot("write", place)?;
     }
-    let untouched = editing.files.clone();
+
     let error = loop {
         let status = Command::new("sh")
             .args(["-c", &format!("{editor} \"$@\""), "editor"])
@@ -57,26 +57,19 @@ pub fn edit<T>(mut editing: Editing, finish: impl Fn(&Editing) -> Result<T>) -> 
             .status()
             .cannot("run", &editor)?;
         for (name, place) in editing.to_open.iter().zip(&places) {
-            editing
-                .files
-                .insert(name.clone(), File::new(folder::read_file(place)?.bytes, untouched[name].executable));
+            let saved = File::new(folder::read_file(place)?.bytes, editing.files[name].executable);
+            editing.files.insert(name.clone(), saved);
         }
         if !status.success() {
-            let error = Error::new(
+            break Error::new(
                 Code::Cancelled,
                 format!("the editor `{editor}` ended with {status}"),
                 "Nothing was changed.",
             );
-            if editing.files == untouched {
-                return Err(error);
-            }
-            break error;
         }
-        if editing.files == untouched && !editing.has_conflicts {
-            return Ok(None);
-        }
+
         match finish(&editing) {
-            Ok(finished) => return Ok(Some(finished)),
+            Ok(finished) => return Ok(finished),
             Err(error) if can_prompt() && error.details.contains_key("findings") => {
                 let error = Error { hint: "Put right what is named.".to_owned(), ..error };
                 output::report(Format::Text, &error);
@@ -87,7 +80,7 @@ pub fn edit<T>(mut editing: Editing, finish: impl Fn(&Editing) -> Result<T>) -> 
             Err(error) => break error,
         }
     };
-    if editing.files == untouched {
+    if editing.is_untouched() {
         return Err(error);
     }
     let _ = scratch.keep();

@@ -12,7 +12,7 @@ use crate::asset::{AssetRef, AssetType};
 use crate::base::error::{Code, Error, Result};
 use crate::base::limits;
 use crate::base::text::count;
-use crate::cli::render::team::remind_to_sync;
+use crate::cli::render::reminders::after_decisions;
 use crate::review::direct::{Incoming, Options, Written};
 use crate::review::import::{self, Found};
 use crate::review::{Content, Workspace};
@@ -111,7 +111,8 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             count(imported, "skill")
         ));
     })?;
-    remind_to_sync(&workspace, imported > 0).map(|()| Done::wholly_if(skipped == 0))
+    let saved = results.iter().flat_map(|(_, result)| result).filter(|written| !written.unchanged);
+    after_decisions(&workspace, saved.map(|written| &written.asset)).map(|()| Done::wholly_if(skipped == 0))
 }
 
 pub fn emit_written(
@@ -123,7 +124,7 @@ pub fn emit_written(
     context.emit_change(true, &with_fields(written, more), |page| {
         describe(page, context, written, Level::Warning)
     })?;
-    remind_to_sync(workspace, !written.unchanged).map(|()| Done::Wholly)
+    after_decisions(workspace, (!written.unchanged).then_some(&written.asset)).map(|()| Done::Wholly)
 }
 
 fn describe(page: &mut Page, context: &Context, written: &Written, least: Level) {

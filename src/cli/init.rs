@@ -54,6 +54,12 @@ fn left_out(page: &mut Page, plan: &Plan) {
     for file in &plan.left_out {
         page.push(Line::of(WARY, "Left out ").and(PLAIN, format!("{}: {}", file.path, file.reason)));
     }
+    for asset in &plan.outside {
+        page.push(
+            Line::of(WARY, "Not under review ")
+                .and(PLAIN, format!("{asset}: it is a link out of the repository")),
+        );
+    }
     if !plan.left_out.is_empty() {
         page.push(Line::of(DIM, "Once a file is put right, `renga init` again commits it."));
     }

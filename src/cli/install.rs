@@ -40,12 +40,11 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     let to = args.to.map(|to| Destination::named(&to, args.scope)).transpose()?;
     match (asset, to) {
         (asset, _) if args.update => {
-            let mut stale = workspace.stale_copies()?;
-            stale.retain(|copy| asset.as_ref().is_none_or(|asset| copy.asset == *asset));
+            let stale = workspace.stale_copies(|other| asset.as_ref().is_none_or(|asset| other == asset))?;
             return update(&workspace, &stale, context);
         }
         (None, _) => {
-            let copies = workspace.installed()?;
+            let copies = workspace.installed(|_| true)?;
             context.emit(&json!({ "installed": copies }), |page| match copies.as_slice() {
                 [] => page.say("Nothing is installed. Try `renga install REF --to AGENT`."),
                 _ => page.0.extend(copies.iter().map(describe)),

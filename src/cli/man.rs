@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use clap::Command;
 use clap::CommandFactory;
 
+use super::line::{DIM, Line};
 use super::{Cli, Context, Done};
 use crate::base::error::{IoContext, Result};
 
@@ -22,6 +23,7 @@ pub fn run(Args { dir }: Args, context: &Context) -> Result<Done> {
     }
     context.emit_change(true, &serde_json::json!({ "dir": dir }), |page| {
         page.say(format!("{} a page for each command in {}.", context.verb("Wrote", "write"), dir.display()));
+        page.push(Line::of(DIM, "If `man renga` finds none, add the folder above that one to MANPATH."));
     })?;
     Ok(Done::Wholly)
 }

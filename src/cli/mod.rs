@@ -44,6 +44,7 @@ use std::process::ExitCode;
 use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
 
+use clap::CommandFactory;
 use context::Context;
 use output::Format;
 
@@ -186,7 +187,8 @@ pub fn main() -> ExitCode {
 
 /// For where the arguments are not parsed.
 fn stash_in_arguments() -> Option<std::path::PathBuf> {
-    let named = std::env::args_os().skip_while(|word| word != "--stash").nth(1);
+    let joined = std::env::args_os().find_map(|word| Some(word.to_str()?.strip_prefix("--stash=")?.into()));
+    let named = std::env::args_os().skip_while(|word| word != "--stash").nth(1).or(joined);
     named.or_else(|| std::env::var_os("RENGA_STASH")).filter(|dir| !dir.is_empty()).map(Into::into)
 }
 
@@ -239,7 +241,17 @@ fn usage_error(error: &clap::Error) -> Error {
     let message = paragraphs.next().unwrap_or_default();
     let tips: Vec<String> =
         paragraphs.filter_map(|paragraph| Some(paragraph.strip_prefix("tip: ")?.to_owned() + ". ")).collect();
-    Error::new(code, message, format!("{}Add --help to see how the command is used.", tips.concat()))
+    let hint = format!("{}Add --help to see how the command is used.", tips.concat());
+    Error::new(code, message, as_proposal_command(error).unwrap_or(hint))
+}
+
+/// `renga accept` was akm's short form, and is an easy slip.
+fn as_proposal_command(error: &clap::Error) -> Option<String> {
+    let name = error.get(clap::error::ContextKind::InvalidSubcommand)?.to_string();
+    let verb = if name == "proposals" { "list" } else { &name };
+    let mut proposal = Cli::command().find_subcommand("proposal")?.clone();
+    proposal.build();
+    proposal.find_subcommand(verb).map(|_| format!("Did you mean `renga proposal {verb}`?"))
 }
 
 #[cfg(test)]

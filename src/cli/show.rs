@@ -8,6 +8,7 @@ use crate::base::error::Result;
 use crate::base::limits;
 use crate::base::text::count;
 use crate::cli::completions;
+use crate::usage::about::About;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga show skills/deploy --raw > draft.md")]
@@ -24,26 +25,23 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
-    let own = context.open_for_reading()?;
-    let asset = own.stash.parse_ref(&args.asset)?;
-    let (workspace, catalogue) = (own.holder(&asset)?, own.catalogue_with(&asset)?);
-    let shown = own.read(&asset, args.file.as_deref())?;
+    let workspace = context.open_for_reading()?;
+    let asset = workspace.stash.parse_ref(&args.asset)?;
+
+    let shown = workspace.read(&asset, args.file.as_deref())?;
     if args.raw {
         return write_stdout(&shown.file.bytes).map(|()| Done::Wholly);
     }
-    let related = workspace.mentioned_in(&shown);
+    let related = workspace.holder(&asset)?.mentioned_in(&shown);
     let hits: Vec<_> = related.iter().map(|asset| json!({ "ref": asset, "type": asset.kind() })).collect();
-    let family = own.family(&shown)?;
-    let counts = workspace.counts_of(&shown.asset);
-    let recipe = workspace.recipe_if_any(&shown.asset)?;
-    let shared_uses = catalogue.map(|catalogue| catalogue.uses(&asset));
+    let About { family, recipe, counts, shared_uses } = workspace.about(&shown)?;
     let more = json!({
         "recipe": recipe,
         "uses": counts.as_ref().map(|counts| counts.uses).or(shared_uses),
         "lastUsed": counts.as_ref().and_then(|counts| counts.last_used),
         "lineage": family,
         "body": Document::parse(&shown.content).body,
-        "origin": if catalogue.is_some() { "catalogue" } else { "stash" },
+        "origin": if shared_uses.is_some() { "catalogue" } else { "stash" },
         "action": "Read and follow the instructions below",
         "related": { "total": hits.len(), "hits": hits },
     });

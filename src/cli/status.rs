@@ -1,10 +1,11 @@
 use super::line::{BOLD, DIM, Line, PLAIN};
 use super::output::with_fields;
 use super::page::Page;
-use super::render::team::suggest_first_sync;
+use super::render::reminders::suggest_first_sync;
 use super::render::{age, proposal::name};
 use super::{Context, Done};
 use crate::base::error::Result;
+use crate::base::text::one_line;
 use crate::base::text::{count, shell_word};
 use crate::cli::context::Verbosity;
 use crate::org::gifts;
@@ -15,7 +16,7 @@ use crate::review::unreviewed::OutsideChange;
 pub fn run(context: &Context) -> Result<Done> {
     let workspace = context.open()?;
     let status = workspace.status()?;
-    let (stale, gifts) = (workspace.stale_copies()?, gifts::unseen()?);
+    let (stale, gifts) = (workspace.stale_copies(|_| true)?, gifts::unseen()?);
     context.emit(
         &with_fields(&status, serde_json::json!({ "staleInstalls": stale, "gifts": gifts })),
         |page| {
@@ -52,8 +53,7 @@ pub fn run(context: &Context) -> Result<Done> {
                     .collect()
             };
             let expiring = |listed: &Listed| {
-                let left =
-                    workspace.expiry_of(listed.proposal.updated_at).map(|expiry| age(workspace.now, expiry));
+                let left = workspace.expiry_of(&listed.proposal).map(|expiry| age(workspace.now, expiry));
                 name(&listed.proposal).and(DIM, format!("  in {}", left.unwrap_or_default()))
             };
             let paused = |generator: &String| {
@@ -100,6 +100,21 @@ pub fn run(context: &Context) -> Result<Done> {
                 "Accepted, but not on this branch",
                 proposals(&status.not_on_branch),
                 "Pull or merge the branch that has them, or run `renga proposal reopen ID`.",
+            );
+            let turned_down = |Listed { proposal, .. }: &Listed| {
+                name(proposal).and(
+                    DIM,
+                    format!(
+                        "  {}: {}",
+                        proposal.status,
+                        one_line(proposal.note.as_deref().unwrap_or_default())
+                    ),
+                )
+            };
+            section(
+                "Turned down, but still live on this branch",
+                status.still_live.iter().map(turned_down).collect(),
+                "Pull or merge the branch that reverts them, or run `renga proposal revert ID`.",
             );
             section(
                 "Accepted here, and not yet pushed",

@@ -50,11 +50,16 @@ impl SettingsFile {
         self.edit(|text| {
             let mut document: toml_edit::DocumentMut =
                 text.parse().map_err(|error: toml_edit::TomlError| error.message().to_owned())?;
+            // With no key to belong to, comments would end up below whatever is added.
+            let heading =
+                if document.is_empty() { std::mem::take(&mut document).to_string() } else { String::new() };
             let untouched = document.to_string();
             edit(&mut document)?;
-            Ok(Some(document.to_string())
-                .filter(|edited| *edited != untouched)
-                .unwrap_or_else(|| text.to_owned()))
+            Ok(match document.to_string() {
+                edited if edited == untouched => text.to_owned(),
+                edited if heading.trim().is_empty() => edited,
+                edited => format!("{}\n\n{edited}", heading.trim_end()),
+            })
         })
     }
 

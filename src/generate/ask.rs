@@ -204,7 +204,7 @@ impl Workspace {
     fn write_skill(&self, skill: &NewSkill, parents: Vec<AssetRef>, request: &str) -> Result<Written> {
         let stem = text::slug(skill.name.trim_start_matches("skills/"));
         let names = text::numbered(&stem).map_while(|name| AssetRef::new(AssetType::Skill, &name).ok());
-        let mut free = names.filter(|asset| !self.is_live(asset));
+        let mut free = names.filter(|asset| !self.is_taken(asset));
         let asset = free.next().ok_or_else(|| fault("the skill needs a name"))?;
         // A weak model's summary is the request itself, which is to stay on this machine.
         let quotes_request =

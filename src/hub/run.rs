@@ -19,6 +19,7 @@ use crate::base::progress::Progress;
 use crate::base::{clock, failpoint};
 use crate::org::records::{self, Records};
 use crate::queue::Filter;
+use crate::queue::Status;
 use crate::review::{Run, Workspace};
 use crate::source::git::RemoteBranch;
 use crate::source::{Stash, scan};
@@ -136,7 +137,7 @@ pub fn run(stash: Stash, run: Run, progress: &'static dyn Progress) -> Result<Re
     if workspace.policy.improve.profiles.contains_key(HUB) {
         let outcomes =
             workspace.drain(&Filter { generator: Some(HUB.to_owned()), ..Filter::pending() }, None)?;
-        report.accepted = outcomes.iter().filter(|outcome| outcome.result.is_ok()).count();
+        report.accepted = outcomes.iter().filter(|outcome| outcome.ended_as(Status::Accepted)).count();
     }
 
     if is_real {

@@ -76,6 +76,15 @@ impl Workspace {
         let default = Profile::default();
         let profile = request.profile.map_or(Ok(&default), |name| self.policy.profile(name))?;
         let generators = generators(request, profile)?;
+        let as_asset = |path: &PathBuf| {
+            path.to_str()?.parse().ok().filter(|asset| !path.exists() || self.is_live(asset))
+        };
+        if let Some(asset) = request.paths.iter().find_map(as_asset) {
+            let hint = format!(
+                "To keep to some assets, name them as `refs` of a profile in {POLICY_FILE}, and pass --profile."
+            );
+            return Err(Error::usage(format!("{asset} is an asset, and improve takes logs"), hint));
+        }
         // Held to the end, so that a second run waits and then sees what this one proposed.
         let stores = self.open_logs()?;
         let ingested = self

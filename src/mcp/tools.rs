@@ -162,16 +162,19 @@ pub fn all() -> Vec<Tool> {
 /// `None` if there is no such tool.
 pub fn call(server: &Server, generator: &str, name: &str, arguments: Value) -> Option<Result<Value>> {
     fn run<A: DeserializeOwned, R: Serialize>(
-        server: &Server,
+        open: impl FnOnce() -> Result<Workspace>,
         arguments: Value,
         tool: impl FnOnce(&Workspace, A) -> Result<R>,
     ) -> Result<Value> {
         let arguments = json::read(arguments)?;
-        let workspace = Workspace::open(Stash::find(server.stash.as_deref())?, Run::Real)?;
+        let workspace = open()?;
         serde_json::to_value(tool(&workspace, arguments)?).map_err(Error::bug)
     }
+    let stash = || Stash::find(server.stash.as_deref());
+    let (whole, assets) =
+        (|| Workspace::open(stash()?, Run::Real), || Workspace::open_for_reading(stash()?, Run::Real));
     Some(match name {
-        "search" => run(server, arguments, |workspace, Search { query, kind, limit }| {
+        "search" => run(assets, arguments, |workspace, Search { query, kind, limit }| {
             let query = Query {
                 text: &query,
                 kind: kind.map(|kind| kind.parse()).transpose()?,
@@ -180,19 +183,19 @@ pub fn call(server: &Server, generator: &str, name: &str, arguments: Value) -> O
             };
             Ok(serde_json::json!({ "hits": workspace.search(&query, false)? }))
         }),
-        "ask" => run(server, arguments, |workspace, Ask { text, conversation }| {
+        "ask" => run(whole, arguments, |workspace, Ask { text, conversation }| {
             let thread = conversation.as_deref().map_or(Thread::New, Thread::Named);
             let model = LanguageModel::chosen(None)?;
             workspace.ask(&Request { text: &text, thread, model: model.as_ref(), channel: Channel::Mcp })
         }),
-        "read" => run(server, arguments, |workspace, Read { asset, file }| {
+        "read" => run(assets, arguments, |workspace, Read { asset, file }| {
             workspace.read(&workspace.stash.parse_ref(&asset)?, file.as_deref())
         }),
-        "propose" => run(server, arguments, |workspace, arguments| {
+        "propose" => run(whole, arguments, |workspace, arguments| {
             workspace.submit(&draft(server, workspace, generator, arguments)?).map_err(for_an_agent)
         }),
         "remember_recipe" => {
-            run(server, arguments, |workspace, RememberRecipe { yaml, intent, id, revises }| {
+            run(whole, arguments, |workspace, RememberRecipe { yaml, intent, id, revises }| {
                 let (preferred, revises, intent) = (id.as_deref(), revises.as_deref(), intent.as_deref());
                 let request = Remembering {
                     yaml: yaml.as_bytes(),
@@ -205,7 +208,7 @@ pub fn call(server: &Server, generator: &str, name: &str, arguments: Value) -> O
                 workspace.remember_recipe(&request).map_err(for_an_agent)
             })
         }
-        "my_proposals" => run(server, arguments, |workspace, MyProposals { asset, limit }| {
+        "my_proposals" => run(whole, arguments, |workspace, MyProposals { asset, limit }| {
             let asset = asset.map(|asset| workspace.stash.parse_ref(&asset)).transpose()?;
             let filter = Filter { asset, generator: Some(generator.to_owned()), ..Filter::default() };
             workspace.list(&filter, Sort::Newest, limit.or(Some(search::USUAL_LIMIT)))

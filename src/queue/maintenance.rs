@@ -61,7 +61,7 @@ impl Queue {
 
     /// Rewrites the file and empties its log, so that no free page keeps what was deleted.
     pub fn scrub(&self) -> Result<()> {
-        if self.rehearsal {
+        if self.is_dry_run {
             return Ok(());
         }
         self.db.execute_batch("VACUUM")?;

@@ -44,7 +44,7 @@ pub struct Queue {
     db: Connection,
     path: PathBuf,
     /// Writes are seen by this process and then thrown away, which keeps a dry run truthful.
-    rehearsal: bool,
+    is_dry_run: bool,
 }
 
 impl Queue {
@@ -85,27 +85,27 @@ impl Queue {
             _ => return Err(Error::new(Code::QueueDamaged, "this is not a renga queue", DAMAGE_HINT)),
         }
         db.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA wal_autocheckpoint = 0")?;
-        Ok(Self { db, path, rehearsal: false })
+        Ok(Self { db, path, is_dry_run: false })
     }
 
     /// An empty queue that is never stored, for a dry run where there is none yet.
     pub fn in_memory() -> Result<Self> {
         let db = Connection::open_in_memory()?;
         db.execute_batch(SCHEMA)?;
-        Ok(Self { db, path: PathBuf::new(), rehearsal: true })
+        Ok(Self { db, path: PathBuf::new(), is_dry_run: true })
     }
 
-    pub fn rehearse(&mut self) {
-        self.rehearsal = true;
+    pub fn begin_dry_run(&mut self) {
+        self.is_dry_run = true;
     }
 
-    pub fn is_rehearsal(&self) -> bool {
-        self.rehearsal
+    pub fn is_dry_run(&self) -> bool {
+        self.is_dry_run
     }
 
     /// Runs `work` as one transaction, which is on disk when this returns. Calls may nest.
     pub fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        if self.rehearsal && self.db.is_autocommit() {
+        if self.is_dry_run && self.db.is_autocommit() {
             self.run("BEGIN IMMEDIATE")?;
         }
         if !self.db.is_autocommit() {

@@ -136,9 +136,13 @@ impl History {
         self.0.iter().rfind(is_hold).unwrap_or(latest).action.note()
     }
 
+    pub fn last_accept(&self) -> Option<&Event> {
+        self.0.iter().rfind(|event| matches!(event.action, Action::Accepted(_)))
+    }
+
     /// When a rule accepted it, unless a person has accepted it since.
     pub fn last_automatic_accept(&self) -> Option<Time> {
-        let last = self.0.iter().rfind(|event| matches!(event.action, Action::Accepted(_)))?;
+        let last = self.last_accept()?;
         last.action.landing().is_some_and(|landing| landing.automatic).then_some(last.at)
     }
 

@@ -14,7 +14,7 @@ use crate::queue::{Action, Applies, Event, Filter, Landing, Proposal, Status};
 use crate::source::View;
 use crate::source::write::{StashLock, Write, Writer, write_asset_to_source};
 use crate::validate::Finding;
-use crate::validate::{Level, Rule};
+use crate::validate::Rule;
 
 /// What a person says when accepting one proposal.
 #[derive(Clone, Debug, Default)]
@@ -69,6 +69,13 @@ pub struct Outcome {
     pub result: Result<Decided>,
 }
 
+impl Outcome {
+    /// One that was already applied is closed, which is no failure and no accept.
+    pub fn ended_as(&self, status: Status) -> bool {
+        self.result.as_ref().is_ok_and(|decided| decided.proposal.proposal.status == status)
+    }
+}
+
 /// Decides whether a proposal that can land may, and gives what to record if so.
 pub(super) type Gate<'a> = dyn FnMut(&Writer, &Proposal, &Assessment) -> Result<Landing> + 'a;
 
@@ -83,25 +90,25 @@ impl Workspace {
         require_reason(&consent.allow, consent.reason.as_deref())?;
         consent.reason.as_deref().map(|reason| check_note("reason", reason)).transpose()?;
         let mut cautions = Vec::new();
-        let mut gate = |_: &Writer, proposal: &Proposal, assessment: &Assessment| {
-            cautions.extend(assessment.cautions().cloned());
-            if consent
-                .expect
-                .as_ref()
-                .is_some_and(|digest| !digest.eq_ignore_ascii_case(&assessment.change().digest().to_string()))
-            {
-                return Err(Error::new(
-                    Code::ResultChanged,
-                    format!("{} has changed since that diff was shown", proposal.asset),
-                    format!("Look again with `renga proposal diff {}`.", proposal.short_id()),
-                ));
-            }
-            let errors: Vec<Rule> =
-                assessment.report.at_level(Level::Error).map(|finding| finding.rule).collect();
-            let allowed =
-                consent.allow.iter().filter(|rule| errors.contains(rule)).map(|rule| rule.name().to_owned());
-            Ok(Landing { allowed: allowed.collect(), reason: consent.reason.clone(), ..Landing::default() })
-        };
+        let mut gate =
+            |_: &Writer, proposal: &Proposal, assessment: &Assessment| {
+                cautions.extend(assessment.cautions().cloned());
+                if consent.expect.as_ref().is_some_and(|digest| {
+                    !digest.eq_ignore_ascii_case(&assessment.change().digest().to_string())
+                }) {
+                    return Err(Error::new(
+                        Code::ResultChanged,
+                        format!("{} has changed since that diff was shown", proposal.asset),
+                        format!("Look again with `renga proposal diff {}`.", proposal.short_id()),
+                    ));
+                }
+
+                Ok(Landing {
+                    allowed: assessment.report.broken_rules(),
+                    reason: consent.reason.clone(),
+                    ..Landing::default()
+                })
+            };
         let mut outcomes =
             self.land(&self.lock()?, std::slice::from_ref(proposal), &consent.allow, &mut gate)?;
         Ok(Decided { cautions, ..outcomes.remove(0).result? })

@@ -9,7 +9,7 @@ use super::unreviewed::OutsideChange;
 use crate::base::clock;
 use crate::base::error::Result;
 use crate::base::text::{count, one_line};
-use crate::queue::{Applies, Filter, Proposal};
+use crate::queue::{Filter, Proposal};
 use crate::source::View;
 use crate::source::git::Checkout;
 use crate::validate::Level;
@@ -19,6 +19,9 @@ pub struct Checked {
     pub ok: bool,
     pub pending: usize,
     pub problems: Vec<Problem>,
+    /// No proposal covers the policy, so a change to it is only pointed out.
+    #[serde(rename = "policyChanged", skip_serializing_if = "std::ops::Not::not")]
+    pub policy_changed: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -68,7 +71,7 @@ impl Workspace {
                     "show",
                 ));
             }
-            if matches!(listed.applies, Some(Applies::Conflict | Applies::Invalid)) {
+            if listed.is_blocked() {
                 let assessment = self.assess(&view, proposal)?;
                 problems.push(
                     match assessment
@@ -90,7 +93,7 @@ impl Workspace {
                 );
             }
         }
-        Ok(Checked { ok: problems.is_empty(), pending: listing.total_count, problems })
+        Ok(Checked { ok: problems.is_empty(), pending: listing.total_count, problems, policy_changed: false })
     }
 
     fn problem(&self, kind: &'static str, proposal: &Proposal, what: String, command: &str) -> Problem {
@@ -127,13 +130,14 @@ impl Workspace {
         let contested = self.queue.assets(&Filter { contested: true, ..Filter::default() })?;
         let hint = |asset: &String| match () {
             () if contested.contains(asset) => {
-                "A proposal on it is contested: `renga status` names it. Settle that, and sync."
+                "A proposal on it is contested, and `renga status` names it. If this is its change, settle that, and sync."
             }
             () if staged => {
                 "`renga proposal capture` moves the edit into the queue, where it can be accepted."
             }
             () => {
-                "If it was accepted, run `renga sync` where that happened. If not, take it out of the branch and submit it as a proposal."
+                "If it was accepted, run `renga sync` and `renga status` where that happened. Move a hand edit to the queue with \
+                 `git restore --staged --source=REV FILE`, `git commit` and `renga proposal capture`."
             }
         };
         let problem = |change: OutsideChange| Problem {
@@ -145,6 +149,7 @@ impl Workspace {
             file: Some(change.path),
         };
         let problems: Vec<Problem> = unreviewed.into_iter().map(problem).collect();
-        Ok(Checked { ok: problems.is_empty(), pending: self.pending_count()?, problems })
+        let policy_changed = self.policy_at(checkout.head)? != self.policy_at(Some(fork))?;
+        Ok(Checked { ok: problems.is_empty(), pending: self.pending_count()?, problems, policy_changed })
     }
 }

@@ -13,7 +13,7 @@ use crate::change::Change;
 use crate::queue::{Action, Channel, History, Landing};
 use crate::source::View;
 use crate::source::write::{Write, Writer, write_asset_to_source};
-use crate::validate::{Finding, Level, Rule};
+use crate::validate::{Finding, Rule};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -111,10 +111,7 @@ impl Workspace {
         }
         let report = self.assess_change(view, asset, &change, &Files::new())?.report;
         let findings = report.findings().to_vec();
-        let mut allowed: Vec<String> =
-            report.at_level(Level::Error).map(|finding| finding.rule.name().to_owned()).collect();
-        allowed.sort();
-        allowed.dedup();
+        let allowed = report.broken_rules();
         let validated = report.approve(&draft.allow)?;
         if *validated.change() != change {
             return Err(Error::new(

@@ -23,12 +23,18 @@ pub struct Editing {
     /// The text files to put before the person: those that conflict, or else those that change.
     pub to_open: Vec<String>,
     pub has_conflicts: bool,
+    /// `files` before the person's work.
+    opened: Files,
 }
 
 impl Editing {
     /// From what was live to the files as they now stand.
     pub fn change(&self) -> Change {
         Change::between(&self.live, &versions::follow_endings(&self.live, self.files.clone()))
+    }
+
+    pub fn is_untouched(&self) -> bool {
+        self.files == self.opened
     }
 
     /// Takes one file's text from a form, which has lost its line endings.
@@ -81,22 +87,22 @@ impl Workspace {
         Ok(Editing {
             proposal,
             live: live.files,
+            opened: result.files.clone(),
             files: result.files,
             to_open,
             has_conflicts: !merged.conflicts.is_empty(),
         })
     }
 
-    /// The answer to an edit that changed nothing: the proposal stands for itself.
-    pub fn unedited(&self, id: uuid::Uuid) -> Result<Submitted> {
-        Ok(Submitted::new(self.listed(id)?, true, Vec::new()))
-    }
-
-    /// Queues the edited files in place of the proposal that they came from.
+    /// Queues the edited files in place of the proposal that they came from. If nothing was changed, the
+    /// answer is that proposal, as a duplicate.
     pub fn finish_edit(&self, editing: &Editing, allow: &[Rule], reason: Option<&str>) -> Result<Submitted> {
         require_reason(allow, reason)?;
         let _lock = self.lock()?;
         let original = self.still_pending(&editing.proposal, "edited")?;
+        if editing.is_untouched() && !editing.has_conflicts && reason.is_none() {
+            return Ok(Submitted::new(self.listed(original.id)?, true, Vec::new()));
+        }
         let change = editing.change();
         if change.is_empty() {
             let hint = format!(

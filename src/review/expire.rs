@@ -3,23 +3,33 @@
 use super::{Listed, Workspace};
 use crate::base::clock::{self, Time};
 use crate::base::error::Result;
+use crate::queue::Status;
 use crate::queue::{Action, Filter, Proposal};
 
 impl Workspace {
-    /// When a proposal that has waited since `since` expires, if any does.
-    pub fn expiry_of(&self, since: Time) -> Option<Time> {
-        let days = Some(self.policy.improve.archive_retention_days).filter(|days| *days > 0)?;
-        since.checked_add_signed(chrono::TimeDelta::days(days.into()))
+    /// When a pending proposal expires, if it does. A contested one waits for a person.
+    pub fn expiry_of(&self, proposal: &Proposal) -> Option<Time> {
+        let days = self.policy.improve.archive_retention_days;
+        let expires = days > 0 && proposal.status == Status::Pending && !proposal.contested;
+        expires.then(|| proposal.updated_at.checked_add_signed(chrono::TimeDelta::days(days.into())))?
     }
 
-    /// Archives the proposals that have waited too long. A contested one waits for a person.
-    pub fn expire(&self) -> Result<Vec<Listed>> {
-        let days = self.policy.improve.archive_retention_days;
-        let filter = Filter { updated_before: Some(clock::days_before(self.now, days)), ..Filter::pending() };
-        let overdue = || -> Result<Vec<Proposal>> {
-            Ok(self.queue.proposals(&filter)?.into_iter().filter(|proposal| !proposal.contested).collect())
+    /// Those that are overdue `days` from now.
+    pub(super) fn expiring_within(&self, days: u32) -> Result<Vec<Proposal>> {
+        let retention = self.policy.improve.archive_retention_days;
+        let updated_before = Some(clock::days_before(self.now, retention.saturating_sub(days)));
+        let mut due = if retention == 0 {
+            Vec::new()
+        } else {
+            self.queue.proposals(&Filter { updated_before, ..Filter::pending() })?
         };
-        if days == 0 || overdue()?.is_empty() {
+        due.retain(|proposal| self.expiry_of(proposal).is_some());
+        Ok(due)
+    }
+
+    /// Archives the proposals that have waited too long.
+    pub fn expire(&self) -> Result<Vec<Listed>> {
+        if self.expiring_within(0)?.is_empty() {
             return Ok(Vec::new());
         }
         let _lock = self.lock()?;
@@ -27,7 +37,12 @@ impl Workspace {
             self.record(proposal.id, Action::Expired).and_then(|()| self.listed(proposal.id))
         };
         // A row whose id is damaged cannot be given an event; `doctor` mends it.
-        self.queue
-            .write(|| overdue()?.into_iter().filter(|proposal| !proposal.id.is_nil()).map(expire).collect())
+        self.queue.write(|| {
+            self.expiring_within(0)?
+                .into_iter()
+                .filter(|proposal| !proposal.id.is_nil())
+                .map(expire)
+                .collect()
+        })
     }
 }

@@ -10,7 +10,7 @@ use crate::asset::lineage::Lineage;
 use crate::base::error::Result;
 use crate::base::text;
 use crate::change::{Change, diff, unified};
-use crate::queue::{Action, Applies, Event, Proposal, Queue, Status};
+use crate::queue::{Applies, Event, Proposal, Queue, Status};
 use crate::source::View;
 use crate::validate::Finding;
 
@@ -77,10 +77,7 @@ impl Workspace {
                 .into_iter()
                 .for_each(|warning| report.add(warning));
         }
-        let accept = history
-            .events()
-            .iter()
-            .rfind(|event| matches!(event.action, Action::Accepted(_)) && !proposal.erased);
+        let accept = history.last_accept().filter(|_| !proposal.erased);
         Ok(Detail {
             listed: Listed::assessed(proposal.clone(), assessment.as_ref()),
             evidence: history

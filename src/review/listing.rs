@@ -36,6 +36,11 @@ impl Listed {
         Self::with_verdict(proposal, &verdict)
     }
 
+    /// It is pending, and cannot be accepted as it is.
+    pub fn is_blocked(&self) -> bool {
+        matches!(self.applies, Some(Applies::Conflict | Applies::Invalid))
+    }
+
     /// Whether it applies while it is pending, and else its status.
     pub fn state(&self) -> String {
         match self.applies {

@@ -20,6 +20,7 @@ pub mod init;
 pub mod inspect;
 pub mod kin;
 pub mod listing;
+mod log;
 mod lookup;
 pub mod marked;
 mod names;
@@ -97,11 +98,11 @@ impl Workspace {
         let dir = stash.state_dir();
         let mut queue =
             if run == Run::Dry && !Queue::exists(&dir) { Queue::in_memory()? } else { Queue::open(&dir)? };
-        if !queue.is_rehearsal() {
+        if !queue.is_dry_run() {
             StashLock::recover_if_abandoned(&stash, &queue)?;
         }
         if run == Run::Dry {
-            queue.rehearse();
+            queue.begin_dry_run();
         }
         Ok(Self::of(stash, policy, now, queue))
     }
@@ -146,7 +147,7 @@ impl Workspace {
     }
 
     pub fn is_dry_run(&self) -> bool {
-        self.queue.is_rehearsal()
+        self.queue.is_dry_run()
     }
 
     pub(crate) fn repo(&self) -> Result<&Repo> {

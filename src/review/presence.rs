@@ -1,10 +1,15 @@
 //! Whether what was accepted is on this branch. A decision stands wherever its commit goes.
 
+use std::collections::BTreeSet;
+
 use uuid::Uuid;
 
 use super::Workspace;
+use super::unreviewed::OutsideChange;
+use crate::asset::AssetRef;
 use crate::base::clock::Time;
 use crate::base::error::Result;
+use crate::queue::Action;
 use crate::queue::{Applies, Filter, Proposal, Status};
 use crate::source::View;
 use crate::source::git::Repo;
@@ -75,6 +80,45 @@ impl Workspace {
             }
         }
         Ok(false)
+    }
+
+    /// Whether its change is live here although its accept no longer stands: it was reverted on
+    /// another branch, or overruled from one that never had it.
+    pub(super) fn lingers(&self, proposal: &Proposal) -> Result<bool> {
+        let history = self.queue.history(proposal.id)?;
+        let Some(last) = history.events().iter().rfind(|event| event.action.landing().is_some()) else {
+            return Ok(false);
+        };
+        let repo = self.repo()?;
+        // What is live after a revert on this very branch has been put there by something else.
+        let is_undone_here = match &last.action {
+            Action::Reverted(revert) => revert
+                .commit
+                .as_ref()
+                .and_then(|id| id.parse().ok())
+                .is_some_and(|commit| repo.contains(repo.head().ok().flatten(), commit)),
+            _ => false,
+        };
+        Ok(history.standing_accepts().is_empty() && !is_undone_here && self.can_be_undone(proposal)?)
+    }
+
+    /// Those that were reverted lately, or rejected on an asset with `outside` changes, and are still live.
+    pub(super) fn lingering(&self, since: Time, outside: &[OutsideChange]) -> Result<Vec<Proposal>> {
+        let mut found = self
+            .queue
+            .proposals(&Filter { updated_since: Some(since), ..Filter::with_status(Status::Reverted) })?;
+        let assets: BTreeSet<AssetRef> =
+            outside.iter().filter_map(|change| change.asset.parse().ok()).collect();
+        for asset in &assets {
+            found.extend(self.queue.proposals(&Filter::on(asset).only(Status::Rejected))?);
+        }
+        found.retain(|proposal| self.lingers(proposal).unwrap_or(false));
+        Ok(found)
+    }
+
+    pub(super) fn can_be_undone(&self, proposal: &Proposal) -> Result<bool> {
+        let undo = self.assess_undo(proposal, &self.queue.history(proposal.id)?);
+        Ok(undo.is_ok_and(|undo| !matches!(undo.applies, Applies::AlreadyApplied | Applies::Conflict)))
     }
 }
 

@@ -4,7 +4,7 @@ use super::Workspace;
 use super::accept::{Decided, Outcome};
 use super::fields::check_note;
 use crate::base::error::{Code, Error, Result};
-use crate::queue::{Action, Applies, Proposal};
+use crate::queue::{Action, Proposal};
 
 impl Workspace {
     pub fn reject(&self, proposal: &Proposal, reason: &str) -> Result<Decided> {
@@ -36,9 +36,22 @@ impl Workspace {
         })
     }
 
+    /// For a reviewer's one key: rejects, or reverts a contested proposal whose change is live here.
+    pub fn turn_down(&self, proposal: &Proposal, reason: &str) -> Result<Decided> {
+        if self.is_contested_and_live(proposal)? {
+            self.revert(proposal, Some(reason))
+        } else {
+            self.reject(proposal, reason)
+        }
+    }
+
+    fn is_contested_and_live(&self, proposal: &Proposal) -> Result<bool> {
+        Ok(proposal.contested && self.can_be_undone(proposal)?)
+    }
+
     /// Rejecting a contested proposal that someone accepted would leave it live with no way back.
     fn require_not_live(&self, proposal: &Proposal) -> Result<()> {
-        if proposal.contested && self.can_be_undone(proposal)? {
+        if self.is_contested_and_live(proposal)? {
             let id = proposal.short_id();
             return Err(Error::usage(
                 format!("proposal {id} is contested, and its change is live on this branch"),
@@ -48,10 +61,5 @@ impl Workspace {
             ));
         }
         Ok(())
-    }
-
-    fn can_be_undone(&self, proposal: &Proposal) -> Result<bool> {
-        let undo = self.assess_undo(proposal, &self.queue.history(proposal.id)?);
-        Ok(undo.is_ok_and(|undo| !matches!(undo.applies, Applies::AlreadyApplied | Applies::Conflict)))
     }
 }

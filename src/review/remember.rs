@@ -2,6 +2,7 @@
 
 use super::direct::{Incoming, Options, Written};
 use super::{Content, Workspace};
+use crate::asset::front_matter::Document;
 use crate::asset::{AssetRef, AssetType};
 use crate::base::error::{Code, Error, Result};
 use crate::base::text::{self, secrets};
@@ -42,6 +43,13 @@ impl Workspace {
             .flatten()
             .map(|(key, value)| format!("{key}: {value}\n"))
             .collect();
+        if !header.is_empty() && Document::parse(&text::decode(&memory.text)).front_matter.is_some() {
+            let hint = "Put those fields in the text's front matter, and leave out the flags.";
+            return Err(Error::usage(
+                "the text has front matter of its own, and the flags would add a second",
+                hint,
+            ));
+        }
         let header = if header.is_empty() { header } else { format!("---\n{header}---\n") };
         let bytes = [header.as_bytes(), &memory.text].concat();
         let asset = match &memory.name {

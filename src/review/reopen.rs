@@ -10,7 +10,15 @@ impl Workspace {
     pub fn reopen(&self, proposal: &Proposal) -> Result<Listed> {
         let _lock = self.lock()?;
         let proposal = self.queue.proposal(proposal.id)?;
-        let can_reopen = match proposal.status {
+        if !self.can_reopen(&proposal)? {
+            return Err(wrong_status(&proposal, "reopened"));
+        }
+        self.record(proposal.id, Action::Reopened)?;
+        self.listed(proposal.id)
+    }
+
+    pub fn can_reopen(&self, proposal: &Proposal) -> Result<bool> {
+        Ok(match proposal.status {
             _ if proposal.purged => false,
             Status::Pending => false,
             Status::Expired | Status::Rejected | Status::Reverted => true,
@@ -23,12 +31,7 @@ impl Workspace {
                     _ => true,
                 }
             }
-            Status::Accepted => !self.is_on_this_branch(&proposal)?,
-        };
-        if !can_reopen {
-            return Err(wrong_status(&proposal, "reopened"));
-        }
-        self.record(proposal.id, Action::Reopened)?;
-        self.listed(proposal.id)
+            Status::Accepted => !self.is_on_this_branch(proposal)?,
+        })
     }
 }

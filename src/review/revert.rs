@@ -8,6 +8,7 @@ use super::lookup::wrong_status;
 use crate::asset::Files;
 use crate::base::error::{Code, Error, Result};
 use crate::base::text::shell_word;
+use crate::queue::Status;
 use crate::queue::{Action, Applies, History, Landing, Proposal};
 use crate::source::View;
 use crate::source::git::Trees;
@@ -19,7 +20,7 @@ impl Workspace {
         let lock = self.lock()?;
         let proposal = self.queue.proposal(proposal.id)?;
         let history = self.queue.history(proposal.id)?;
-        if history.standing_accepts().is_empty() {
+        if history.standing_accepts().is_empty() && !self.lingers(&proposal)? {
             return Err(wrong_status(&proposal, "reverted"));
         }
         let writer = Writer::begin(&lock, self.repo()?, self.now)?;
@@ -52,12 +53,25 @@ impl Workspace {
         self.decided(proposal.id)
     }
 
+    pub fn can_revert(&self, proposal: &Proposal) -> bool {
+        let is_here = if proposal.status == Status::Accepted {
+            self.is_on_this_branch(proposal)
+        } else {
+            self.lingers(proposal)
+        };
+        is_here.unwrap_or(false)
+    }
+
     /// What undoing an accepted proposal would do. If clones accepted it separately, the accept
     /// that is on this branch is the one to undo.
     pub(super) fn assess_undo(&self, proposal: &Proposal, history: &History) -> Result<Assessment> {
         let id = proposal.short_id();
         let mut undos = Vec::new();
-        for landing in history.standing_accepts() {
+        let mut accepts = history.standing_accepts();
+        if accepts.is_empty() {
+            accepts.extend(history.last_accept().and_then(|event| event.action.landing()));
+        }
+        for landing in accepts {
             let undo =
                 self.queue.get_change(&landing.files).map(|change| change.reversed()).map_err(|_| {
                     let commit = landing.commit.as_deref().unwrap_or("COMMIT");

@@ -1,4 +1,4 @@
-//! Showing a live asset, and its history.
+//! Showing a live asset.
 
 use super::Workspace;
 use super::versions::path_in;
@@ -7,7 +7,6 @@ use crate::asset::{AssetRef, AssetType, Digest, File, Files};
 use crate::base::error::{Code, Error, Result};
 use crate::base::text;
 use crate::queue::{Filter, Status};
-use crate::source::git::{Checkout, log};
 use crate::source::{View, Want, folder, scan};
 use serde::Serialize;
 use std::collections::BTreeSet;
@@ -82,10 +81,7 @@ impl Workspace {
         let refs = words
             .filter(|word| word.split('/').next().and_then(AssetType::of_folder).is_some())
             .filter_map(|word| word.trim_end_matches('.').parse().ok());
-        refs.filter(|asset: &AssetRef| {
-            *asset != shown.asset && self.stash.root().join(asset.main_path()).is_file()
-        })
-        .collect()
+        refs.filter(|asset: &AssetRef| *asset != shown.asset && self.is_live(asset)).collect()
     }
 
     fn not_live(&self, asset: &AssetRef, file: Option<&str>) -> Result<Error> {
@@ -110,23 +106,5 @@ impl Workspace {
             format!("{} is not in the stash", text::one_line(file.unwrap_or(asset.as_str()))),
             hint,
         ))
-    }
-
-    /// An asset's commits, newest first, each with the proposal that made it.
-    pub fn log(&self, asset: &AssetRef) -> Result<Vec<log::Entry>> {
-        let repo = self.repo()?;
-        let scope = Checkout::read(repo)?
-            .scope_of(asset)
-            .unwrap_or_else(|_| self.stash.in_repository(asset.as_str()));
-        let mut entries = repo.log(asset, &scope)?;
-        for entry in entries.iter_mut().filter(|entry| !entry.reverts) {
-            let id = entry.proposal.as_ref().and_then(|id| id.parse().ok());
-            entry.reason =
-                id.map(|id| self.queue.find(id)).transpose()?.flatten().and_then(|proposal| proposal.reason);
-        }
-        if entries.is_empty() {
-            self.show(asset, None)?;
-        }
-        Ok(entries)
     }
 }

@@ -7,12 +7,13 @@ use uuid::Uuid;
 
 use super::presence::unpushed;
 use super::team::SYNCED_TO;
-use super::unreviewed::{OutsideChange, asset_of};
+use super::unreviewed::OutsideChange;
 use super::{Listed, Workspace};
 use crate::asset::{AssetRef, SKILL_FILE, path};
 use crate::base::clock::{self, Time};
 use crate::base::error::Result;
 use crate::config::POLICY_FILE;
+use crate::queue::Applies;
 use crate::queue::{Channel, Filter, Proposal, Status};
 use crate::source::git::Checkout;
 use crate::source::scan;
@@ -39,6 +40,8 @@ pub struct Overview {
     pub unreviewed: Vec<OutsideChange>,
     /// Accepted, but on another branch or in a commit that this clone lacks.
     pub not_on_branch: Vec<Listed>,
+    /// Reverted or rejected elsewhere, and live here.
+    pub still_live: Vec<Listed>,
     /// Accepted here in a commit that no remote is known to have.
     pub unpushed: Vec<Listed>,
     /// Accepts and reverts since the last sync, which CI does not know of yet.
@@ -51,6 +54,7 @@ struct Comparison {
     key: String,
     unreviewed: Vec<OutsideChange>,
     absent: Vec<Uuid>,
+    lingering: Vec<Uuid>,
     unpushed: Vec<Uuid>,
     unsynced: usize,
 }
@@ -67,13 +71,6 @@ impl Workspace {
         let select = |filter: Filter| self.queue.proposals(&filter).map(listed);
         let by_id =
             |ids: &[Uuid]| ids.iter().map(|id| self.queue.proposal(*id)).collect::<Result<_>>().map(listed);
-        let retention = self.policy.improve.archive_retention_days;
-        let soon = if retention == 0 {
-            Time::MIN_UTC
-        } else {
-            clock::days_before(self.now, retention.saturating_sub(WEEK))
-        };
-
         let comparison = self.compare_history(&checkout)?;
         let mut auto_accepted = select(Filter {
             auto_accepted_since: Some(clock::days_before(self.now, WEEK)),
@@ -86,7 +83,7 @@ impl Workspace {
             pending: self.pending_count()?,
             oldest_pending_at: self.queue.oldest(&Filter::pending())?,
             contested: select(Filter { contested: true, ..Filter::default() })?,
-            expiring_soon: select(Filter { updated_before: Some(soon), ..Filter::pending() })?,
+            expiring_soon: listed(self.expiring_within(WEEK)?),
             auto_accepted,
             paused_generators: self.pausing()?.into_iter().map(|proposal| proposal.generator).collect(),
             uncommitted: self
@@ -95,6 +92,7 @@ impl Workspace {
                 .map(|(asset, path)| OutsideChange { asset: asset.into(), path })
                 .collect(),
             not_on_branch: by_id(&comparison.absent)?,
+            still_live: by_id(&comparison.lingering)?,
             unpushed: by_id(&comparison.unpushed)?,
             unreviewed: comparison.unreviewed,
             unsynced: comparison.unsynced,
@@ -119,8 +117,8 @@ impl Workspace {
             for inside in checkout.uncommitted(&home)? {
                 // With a slash after it, a link to a skill is in that skill.
                 let path = format!("{name}{}", &inside[home.len()..]);
-                let asset = asset_of(&path, is_skill)
-                    .or_else(|| asset_of(&format!("{path}/"), is_skill).filter(AssetRef::is_skill));
+                let asset = AssetRef::owning(&path, is_skill)
+                    .or_else(|| AssetRef::owning(&format!("{path}/"), is_skill).filter(AssetRef::is_skill));
                 files.extend(asset.map(|asset| (asset, inside)));
             }
         }
@@ -146,10 +144,20 @@ impl Workspace {
             .proposals(&Filter { updated_since: Some(since), ..Filter::with_status(Status::Accepted) })?;
         accepted.retain(|proposal| proposal.channel != Channel::Akm || proposal.commit.is_some());
         let here = repo.walk(Some(head), Some(since))?;
+        let mut unreviewed = self.unreviewed(checkout, baseline, None)?;
+        let lingering = self.lingering(since, &unreviewed)?;
+        // A file that is exactly as such a proposal left it did go through the queue.
+        for proposal in &lingering {
+            let undo = self.assess_undo(proposal, &self.queue.history(proposal.id)?)?;
+            let paths = undo.change().paths().filter(|_| undo.applies == Applies::Clean);
+            let explained: Vec<String> = paths.map(|path| self.stash.in_repository(path)).collect();
+            unreviewed.retain(|change| !explained.contains(&change.path));
+        }
         let comparison = Comparison {
             key,
             unsynced: synced_to.map_or(Ok(0), |position| self.landings_after(position))?,
-            unreviewed: self.unreviewed(checkout, baseline, None)?,
+            unreviewed,
+            lingering: lingering.iter().map(|proposal| proposal.id).collect(),
             absent: self.absent_from(&here, &accepted)?.iter().map(|proposal| proposal.id).collect(),
             unpushed: remote_tips
                 .map_or(Ok(Vec::new()), |tips| unpushed(repo, &tips, since, &here, &accepted))?,

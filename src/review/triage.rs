@@ -58,7 +58,7 @@ impl Round {
     pub fn new(workspace: &Workspace, filter: &Filter) -> Result<Self> {
         let mut proposals = workspace.list(filter, Sort::Confidence, None)?.proposals;
         // What needs work comes after what needs one key.
-        proposals.sort_by_key(|listed| matches!(listed.applies, Some(Applies::Conflict | Applies::Invalid)));
+        proposals.sort_by_key(super::Listed::is_blocked);
         let waiting = proposals.into_iter().map(|listed| listed.proposal).collect();
         Ok(Self { waiting, group: VecDeque::new(), words: Words::default() })
     }

@@ -4,7 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Stash;
+use super::folder;
+use super::git::command;
 use crate::base::error::{Code, Error, IoContext, Result};
+use crate::base::text::shell_word;
 use crate::config::{POLICY_FILE, Personal};
 use crate::queue::Queue;
 
@@ -23,7 +26,7 @@ impl Stash {
             Error::new(
                 Code::StashNotFound,
                 format!("there is no stash in or above {}", here.display()),
-                "Make one with `renga init DIR`, name one with --stash DIR, or try `renga demo`.",
+                "Name one with --stash DIR or RENGA_STASH, make one with `renga init DIR`, or try `renga demo`.",
             )
         })?;
         Self::open(&root)
@@ -44,7 +47,7 @@ impl Stash {
             Error::new(
                 Code::StashNotFound,
                 format!("{dir} is not a stash"),
-                format!("Make it one with `renga init {dir}`."),
+                format!("Make it one with `renga init {}`.", shell_word(&dir.to_string())),
             )
         })?;
         stash.follow_move()?;
@@ -77,22 +80,30 @@ impl Stash {
         Self { root: self.workdir.join(prefix), prefix: prefix.to_owned(), ..self.clone() }
     }
 
-    /// A stash with no queue takes over the only one whose stash is gone: it has been renamed.
+    /// A stash with no queue takes over that of the stash which was renamed to it.
     fn follow_move(&self) -> Result<()> {
         if self.state_dir().exists() {
             return Ok(());
         }
-        let is_orphan = |name: &str| {
-            let prefix = name.strip_prefix("stash").map(|rest| rest.strip_prefix('-').unwrap_or(rest));
-            let prefix = prefix.map(|prefix| prefix.replace("%2F", "/").replace("%25", "%"));
-            prefix.is_some_and(|prefix| !self.workdir.join(prefix).join(POLICY_FILE).exists())
-        };
-        let entries = fs::read_dir(self.shared_dir()).into_iter().flatten().flatten();
-        let orphans: Vec<_> =
-            entries.filter(|entry| entry.file_name().to_str().is_some_and(is_orphan)).collect();
-        match orphans.as_slice() {
-            [orphan] => fs::rename(orphan.path(), self.state_dir()).cannot("move", orphan.path()),
-            _ => Ok(()),
+        let queues = folder::entries(&self.shared_dir()).unwrap_or_default().into_iter();
+        let mut others = queues.filter_map(|(key, _)| Some(self.sibling(&Self::prefix_of(&key)?)));
+        match others.find(|other| !other.root.join(POLICY_FILE).exists() && self.took_the_place_of(other)) {
+            Some(old) => fs::rename(old.state_dir(), self.state_dir()).cannot("move", old.state_dir()),
+            None => Ok(()),
         }
+    }
+
+    /// Whether one's policy went as the other's came, in one commit or since the last. A stash that is
+    /// only on another branch is missing too, and keeps its queue.
+    fn took_the_place_of(&self, other: &Self) -> bool {
+        let git = |arguments: &[&str]| command::run(&self.workdir, arguments);
+        let [new, old] = [self, other].map(|stash| stash.in_repository(POLICY_FILE));
+        let has = |commit: &str, file: &str| git(&["cat-file", "-e", &format!("{commit}:{file}")]).is_ok();
+        if !has("HEAD", &new) {
+            return has("HEAD", &old);
+        }
+        let added = git(&["log", "-1", "--no-renames", "--diff-filter=A", "--format=%H", "--", &new])
+            .unwrap_or_default();
+        has(&format!("{}^", added.trim()), &old) && !has(added.trim(), &old)
     }
 }

@@ -89,6 +89,12 @@ impl Stash {
         }
     }
 
+    /// The inverse of [`Self::key`].
+    fn prefix_of(key: &str) -> Option<String> {
+        let escaped = if key == "stash" { "" } else { key.strip_prefix("stash-")? };
+        Some(escaped.replace("%2F", "/").replace("%25", "%"))
+    }
+
     /// Reads a ref in any spelling, or as a path that is absolute or starts at the current folder.
     pub fn parse_ref(&self, text: &str) -> Result<AssetRef> {
         text.parse().or_else(|error| {

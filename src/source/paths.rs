@@ -27,6 +27,11 @@ impl Stash {
         plain.canonicalize().ok().filter(is_alike).unwrap_or(plain)
     }
 
+    /// Whether it is a link to somewhere that the repository does not hold.
+    pub fn is_outside(&self, asset: &AssetRef) -> bool {
+        !self.real_path(asset, &asset.main_path()).starts_with(&self.workdir)
+    }
+
     /// The path in the repository at which one of an asset's files is written.
     pub fn repository_path(&self, asset: &AssetRef, path: &str) -> Result<String> {
         self.writable_path(asset, path).map_err(|why| {
@@ -38,7 +43,10 @@ impl Stash {
     pub(super) fn writable_path(&self, asset: &AssetRef, path: &str) -> Result<String, String> {
         let real = self.real_path(asset, path);
         let Some(inside) = real.strip_prefix(&self.workdir).ok().and_then(Path::to_str) else {
-            return Err(format!("{asset} is a link to {}, outside the repository", real.display()));
+            return Err(format!(
+                "{asset} is a link to {}, outside the repository; edit it there, or move it in",
+                real.display()
+            ));
         };
         if let Some(why) = path::danger(path::below(inside, &self.prefix).unwrap_or(inside)) {
             return Err(format!("it leads to {inside}: {why}"));

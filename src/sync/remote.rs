@@ -35,13 +35,11 @@ impl Remote {
     pub fn find(workspace: &Workspace, named: Option<&str>) -> Result<Self> {
         let git = &workspace.repo()?.git;
         let known: Vec<String> = git.remote_names().iter().map(ToString::to_string).collect();
-        let usual = workspace.queue.note::<String>(SYNCED_WITH)?.into_iter().chain(["origin".to_owned()]);
-        let mut implied = usual
-            .filter(|name| known.contains(name))
-            .chain(known.first().filter(|_| known.len() == 1).cloned());
-        let name = named.map(str::to_owned).or_else(|| implied.next());
         let is_usable =
             |name: &String| !name.starts_with('-') && (known.contains(name) || name.contains(['/', ':']));
+        let usual = workspace.queue.note::<String>(SYNCED_WITH)?.into_iter().chain(["origin".to_owned()]);
+        let mut implied = usual.filter(is_usable).chain(known.first().filter(|_| known.len() == 1).cloned());
+        let name = named.map(str::to_owned).or_else(|| implied.next());
         let Some(name) = name.filter(is_usable) else {
             let message = match named {
                 Some(name) => format!("this repository has no remote `{}`", one_line(name)),

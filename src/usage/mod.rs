@@ -1,5 +1,6 @@
 //! Reading the agents' logs, and telling from them which skills are used.
 
+pub mod about;
 pub mod ingest;
 mod keep;
 mod plan;

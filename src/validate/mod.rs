@@ -123,6 +123,12 @@ impl Report {
         self.findings.iter().filter(move |finding| finding.level == level)
     }
 
+    /// The names of the rules that have errors. If the change is approved, a person has overruled these.
+    pub fn broken_rules(&self) -> Vec<String> {
+        let names: BTreeSet<_> = self.at_level(Level::Error).map(|error| error.rule.name()).collect();
+        names.into_iter().map(str::to_owned).collect()
+    }
+
     /// Passes the change if it has no error but those that a person has `allowed`.
     pub fn approve(self, allowed: &[Rule]) -> Result<Validated> {
         let is_allowed = |rule: Rule| rule.can_be_overruled() && allowed.contains(&rule);

@@ -11,6 +11,9 @@ use crate::base::text::one_line;
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
     form-action 'self'; base-uri 'self'; frame-ancestors 'none'";
 
+/// These go along from page to page, so that "next" stays within what was chosen.
+pub const FILTERS: [&str; 6] = ["status", "generator", "type", "confidence", "sort", "view"];
+
 pub struct Request {
     pub method: Method,
     /// Decoded, after the token.

@@ -1,7 +1,7 @@
 use super::{Filters, Overrule, bulk};
 use crate::base::error::Result;
 use crate::cli::completions;
-use crate::cli::render::team::remind_to_sync;
+use crate::cli::render::reminders::after_decisions;
 use crate::cli::{Context, Done, render};
 use crate::queue::Status;
 use crate::review::accept::Consent;
@@ -37,14 +37,12 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         consent.require_fit_for_bulk()?;
         let proposals = bulk::choose(&workspace, &args.filters, args.limit, "Accept", context)?;
         let outcomes = workspace.accept_many(&proposals, args.include_cautions, consent.reason.as_deref())?;
-        let done = bulk::report(&outcomes, Status::Accepted, "accept", context)?;
-        return remind_to_sync(&workspace, outcomes.iter().any(|outcome| outcome.result.is_ok()))
-            .map(|()| done);
+        return bulk::report(&workspace, &outcomes, Status::Accepted, "accept", context);
     };
     let decided = workspace.accept(&workspace.find(&id, &[Status::Pending])?, &consent)?;
     context.emit_change(true, &decided, |page| {
         page.push(render::proposal::decided(context, &decided));
         render::findings(page, &decided.cautions);
     })?;
-    remind_to_sync(&workspace, true).map(|()| Done::Wholly)
+    after_decisions(&workspace, [&decided.asset]).map(|()| Done::Wholly)
 }

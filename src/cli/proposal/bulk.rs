@@ -7,6 +7,7 @@ use crate::base::error::Result;
 use crate::base::text::{count, one_line};
 use crate::cli::context::can_prompt;
 use crate::cli::output::with_fields;
+use crate::cli::render::reminders::after_decisions;
 use crate::cli::{Context, Done, render};
 use crate::queue::{Proposal, Status};
 use crate::review::Workspace;
@@ -36,14 +37,15 @@ pub fn choose(
 }
 
 /// `wanted` is the status that the command gives.
-pub fn report(outcomes: &[Outcome], wanted: Status, verb: &str, context: &Context) -> Result<Done> {
+pub fn report(
+    workspace: &Workspace,
+    outcomes: &[Outcome],
+    wanted: Status,
+    verb: &str,
+    context: &Context,
+) -> Result<Done> {
     let skipped = outcomes.iter().filter(|outcome| outcome.result.is_err()).count();
-    let done = outcomes
-        .iter()
-        .filter(|outcome| {
-            outcome.result.as_ref().is_ok_and(|decided| decided.proposal.proposal.status == wanted)
-        })
-        .count();
+    let done = outcomes.iter().filter(|outcome| outcome.ended_as(wanted)).count();
     let results: Vec<_> =
         outcomes.iter().map(|outcome| render::proposal::outcome_json(context, outcome)).collect();
     let rest = json!({ "skipped": skipped, "closed": outcomes.len() - done - skipped, "results": results, "shape": format!("proposal-{verb}-batch") });
@@ -57,5 +59,9 @@ pub fn report(outcomes: &[Outcome], wanted: Status, verb: &str, context: &Contex
             format!("{summary}, {skipped} skipped.")
         });
     })?;
+    after_decisions(
+        workspace,
+        outcomes.iter().flat_map(|outcome| &outcome.result).map(|decided| &decided.asset),
+    )?;
     Ok(Done::wholly_if(skipped == 0))
 }

@@ -1,11 +1,14 @@
 use serde_json::json;
 
-use super::{Overrule, submit};
+use super::Overrule;
 use crate::base::error::Result;
 use crate::cli::completions;
+use crate::cli::line::DIM;
 use crate::cli::line::{BOLD, Line};
 use crate::cli::output::with_fields;
+use crate::cli::page::Page;
 use crate::cli::{Context, Done, render};
+use crate::review::submit::Submitted;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga proposal capture skills/deploy")]
@@ -23,7 +26,10 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     let mut results =
         workspace.capture(asset.as_ref(), &args.overrule.rules()?, args.overrule.reason.as_deref())?;
     if asset.is_some() {
-        return submit::emit(context, &results.remove(0).1?);
+        let submitted = results.remove(0).1?;
+        return context
+            .emit_change(true, &submitted, |page| describe(page, context, &submitted))
+            .map(|()| Done::Wholly);
     }
     let captured = results.iter().filter(|(_, result)| result.is_ok()).count();
     let entries = results.iter().map(|(asset, result)| match result {
@@ -36,10 +42,20 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         }
         for (asset, result) in &results {
             match result {
-                Ok(submitted) => render::proposal::submitted(page, context, submitted),
+                Ok(submitted) => describe(page, context, submitted),
                 Err(error) => render::refusal(page, Line::of(BOLD, asset), error),
             }
         }
     })?;
     Ok(Done::wholly_if(captured == results.len()))
+}
+
+fn describe(page: &mut Page, context: &Context, submitted: &Submitted) {
+    render::proposal::submitted(page, context, submitted);
+    let meanwhile = if submitted.proposal.proposal.creates {
+        "It is out of the stash"
+    } else {
+        "The committed files are back"
+    };
+    page.push(Line::of(DIM, format!("  {meanwhile} until this is accepted.")));
 }

@@ -1,5 +1,6 @@
 use crate::base::error::Result;
 use crate::base::text::{count, one_line};
+use crate::cli::line::WARY;
 use crate::cli::line::{BAD, DIM, GOOD, Line, PLAIN};
 use crate::cli::output::Format;
 use crate::cli::page::Page;
@@ -32,6 +33,9 @@ pub struct Args {
     remote: Option<String>,
 }
 
+const POLICY_CHANGED: &str =
+    "renga.toml has changed. It says what lands with no review, so read that change yourself.";
+
 pub fn run(args: Args, context: &Context) -> Result<Done> {
     let gate = match &args.since {
         Some(since) => Gate::Review { since, staged: args.staged },
@@ -63,6 +67,10 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
                 page.push(Line::of(DIM, format!("  {}", problem.hint)));
             }),
         }
+        if checked.policy_changed {
+            let lead = if context.format() == Format::Github { "::warning title=renga policy::" } else { "" };
+            page.push(Line::of(WARY, format!("{lead}{POLICY_CHANGED}")));
+        }
         page.push(Line::of(if checked.ok { GOOD } else { BAD }, &summary));
     })?;
     if !context.format().is_data() {
@@ -89,6 +97,7 @@ fn markdown(page: &mut Page, checked: &Checked, summary: &str) {
     page.say(format!("### renga: {}", if checked.ok { "passed" } else { "failed" }));
     page.gap();
     page.say(plain(summary));
+    page.0.extend(checked.policy_changed.then(|| Line::of(PLAIN, POLICY_CHANGED)));
     if !checked.ok {
         page.gap();
         page.say("| Problem | What | Next step |");

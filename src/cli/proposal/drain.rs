@@ -5,7 +5,7 @@ use crate::base::error::{Code, Result};
 use crate::cli::line::{DIM, Line, WARY};
 use crate::cli::page::notice;
 use crate::cli::render::proposal::{decided, name, outcome_json};
-use crate::cli::render::team::remind_to_sync;
+use crate::cli::render::reminders::after_decisions;
 use crate::cli::{Context, Done};
 use crate::queue::Status;
 use crate::review::accept::Outcome;
@@ -44,9 +44,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     let ids = |test: &dyn Fn(&Outcome) -> bool| {
         outcomes.iter().filter(|outcome| test(outcome)).map(|outcome| outcome.proposal.id).collect::<Vec<_>>()
     };
-    let with_status = |status| {
-        ids(&|outcome| outcome.result.as_ref().is_ok_and(|done| done.proposal.proposal.status == status))
-    };
+    let with_status = |status| ids(&|outcome| outcome.ended_as(status));
     let promoted = with_status(Status::Accepted);
     let deferred = outcomes.iter().filter_map(|outcome| {
         Some(json!({ "id": outcome.proposal.id, "reason": outcome.result.as_ref().err()?.message }))
@@ -55,7 +53,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         "accepted": promoted.len(),
         "promoted": promoted,
         "closed": with_status(Status::Superseded),
-        "rejected": with_status(Status::Rejected),
+        "rejected": [],
         "deferred": deferred.collect::<Vec<_>>(),
         "skippedByCap": ids(&|outcome| outcome.result.as_ref().is_err_and(|error| error.code == Code::CapReached)),
         "results": outcomes.iter().map(|outcome| outcome_json(context, outcome)).collect::<Vec<_>>(),
@@ -84,5 +82,9 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             promoted.len()
         ));
     })?;
-    remind_to_sync(&workspace, !promoted.is_empty()).map(|()| Done::Wholly)
+    after_decisions(
+        &workspace,
+        outcomes.iter().flat_map(|outcome| &outcome.result).map(|decided| &decided.asset),
+    )
+    .map(|()| Done::Wholly)
 }

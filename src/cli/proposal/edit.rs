@@ -35,11 +35,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             editing.replace(&submit::content_at(&editing.proposal.asset, from)?)?;
             finish(&editing)?
         }
-        None => {
-            let id = editing.proposal.id;
-            let edited = editor::edit(editing, finish)?;
-            edited.map_or_else(|| context.open()?.unedited(id), Ok)?
-        }
+        None => editor::edit(editing, finish)?,
     };
     submit::emit(context, &submitted)
 }

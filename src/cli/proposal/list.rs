@@ -58,7 +58,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
                 "No {noun}s{}.",
                 if args.filters == Filters::default() { "" } else { " match" }
             ));
-            return render::team::suggest_first_sync(page, &workspace);
+            return render::reminders::suggest_first_sync(page, &workspace);
         }
         render::proposal::table(page, &listing.proposals, workspace.now, context.detail != Verbosity::Brief);
         let shown = if listing.proposals.len() < listing.total_count {

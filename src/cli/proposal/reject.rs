@@ -4,6 +4,7 @@ use super::{Filters, bulk};
 use crate::base::error::Result;
 use crate::cli::completions;
 use crate::cli::output::with_fields;
+use crate::cli::render::reminders::after_decisions;
 use crate::cli::{Context, Done, render};
 use crate::queue::Status;
 
@@ -28,6 +29,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     let Some(id) = args.id else {
         let proposals = bulk::choose(&workspace, &args.filters, args.limit, "Reject", context)?;
         return bulk::report(
+            &workspace,
             &workspace.reject_many(&proposals, &args.reason)?,
             Status::Rejected,
             "reject",
@@ -37,5 +39,5 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     let decided = workspace.reject(&workspace.find(&id, &[Status::Pending])?, &args.reason)?;
     let data = with_fields(&decided, json!({ "reason": args.reason }));
     context.emit_change(true, &data, |page| page.push(render::proposal::decided(context, &decided)))?;
-    Ok(Done::Wholly)
+    after_decisions(&workspace, [&decided.asset]).map(|()| Done::Wholly)
 }

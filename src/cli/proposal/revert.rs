@@ -3,8 +3,7 @@ use serde_json::json;
 use crate::base::error::{Code, Error, Result};
 use crate::cli::completions;
 use crate::cli::output::with_fields;
-use crate::cli::page::notice;
-use crate::cli::render::team::remind_to_sync;
+use crate::cli::render::reminders::after_decisions;
 use crate::cli::{Context, Done, render};
 use crate::queue::Status;
 
@@ -16,7 +15,7 @@ pub struct Args {
     #[arg(value_name = "ID", add = completions::ids(Some(Status::Accepted)))]
     ids: Vec<String>,
     /// Why; it goes on the record
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     reason: Option<String>,
     /// Taken only to explain that there is no bulk revert.
     #[arg(long, hide = true)]
@@ -39,8 +38,5 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     let record = super::show::record(&workspace, &workspace.detail(&decided.proposal.proposal)?);
     let data = with_fields(&decided, json!({ "proposal": record, "shape": "proposal-revert" }));
     context.emit_change(true, &data, |page| page.push(render::proposal::decided(context, &decided)))?;
-    if workspace.stale_copies()?.iter().any(|copy| copy.asset == decided.proposal.proposal.asset) {
-        notice("Agents still read an installed copy of it. Run `renga install --update`.");
-    }
-    remind_to_sync(&workspace, true).map(|()| Done::Wholly)
+    after_decisions(&workspace, [&decided.asset]).map(|()| Done::Wholly)
 }

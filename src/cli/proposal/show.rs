@@ -129,9 +129,7 @@ fn summary(
             ),
         );
     }
-    if let Some(expiry) =
-        workspace.expiry_of(shown.updated_at).filter(|_| shown.status == Status::Pending && !shown.contested)
-    {
+    if let Some(expiry) = workspace.expiry_of(shown) {
         field("Expires", Line::of(PLAIN, render::moment(expiry)));
     }
     field("Generator", Line::of(PLAIN, &shown.generator));

@@ -2,7 +2,7 @@
 
 pub mod diff;
 pub mod proposal;
-pub mod team;
+pub mod reminders;
 
 use anstyle::Style;
 

@@ -26,10 +26,9 @@ pub fn size(size: Size) -> Line {
 
 pub fn state(listed: &Listed) -> Line {
     let style = match listed.applies {
-        _ if listed.proposal.contested => BAD,
-        Some(Applies::Clean | Applies::Merges) => GOOD,
-        Some(Applies::Conflict | Applies::Invalid) => BAD,
+        _ if listed.proposal.contested || listed.is_blocked() => BAD,
         Some(Applies::AlreadyApplied) => WARY,
+        Some(_) => GOOD,
         None => PLAIN,
     };
     Line::of(style, listed.state())

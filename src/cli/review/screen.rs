@@ -11,6 +11,7 @@ use crate::cli::page::Page;
 use crate::cli::render::diff::Grain;
 use crate::cli::render::{self, proposal};
 use crate::improve::evidence::Evidence;
+use crate::queue::Applies;
 use crate::queue::{Action, Proposal};
 use crate::review::inspect::Detail;
 use crate::review::stats::Counts;
@@ -35,11 +36,7 @@ const LABEL_WIDTH: usize = 10;
 impl Card {
     pub fn title(&self, width: usize) -> Line {
         let shown = &self.detail.listed.proposal;
-        let size = self
-            .detail
-            .assessment
-            .as_ref()
-            .map_or(shown.size, |assessment| diff::measure(assessment.change().files()).0);
+        let size = self.detail.change_to_show().map_or(shown.size, |change| diff::measure(change.files()).0);
         let facts = Line::of(PLAIN, "  ")
             .then(proposal::state(&self.detail.listed))
             .and(PLAIN, "  ")
@@ -116,10 +113,7 @@ impl Card {
         field(Line::of(DIM, "Warning"), at_level(Level::Warning), 2);
 
         let mut diff = Page::default();
-        self.detail
-            .assessment
-            .iter()
-            .for_each(|assessment| render::diff::change(&mut diff, assessment.change(), grain));
+        self.detail.change_to_show().inspect(|change| render::diff::change(&mut diff, change, grain));
         let rule = Line::of(DIM, "─".repeat(width));
         above.push(rule.clone());
         above.extend(diff.0.iter().flat_map(|line| line.wrap(width, 2)));
@@ -157,7 +151,9 @@ impl Card {
         );
         let record = match (all.judged(), band.judged()) {
             (0, _) => "no record yet".to_owned(),
-            (judged, 0) => format!("{} of {judged} kept so far", all.accepted),
+            (judged, alike) if alike == 0 || shown.confidence.is_none() => {
+                format!("{} of {judged} kept so far", all.accepted)
+            }
             (judged, alike) => {
                 format!("{} of {judged} kept, {} of {alike} at this confidence", all.accepted, band.accepted)
             }
@@ -206,14 +202,24 @@ impl Card {
         let parts: Vec<String> = alike.into_iter().chain(others).collect();
         Vec::from_iter((!parts.is_empty()).then(|| Line::of(PLAIN, parts.join("; "))))
     }
-}
 
-pub fn keys(can_undo: bool) -> Line {
-    let keys = [("a", "accept"), ("r", "reject"), ("e", "edit"), ("s", "skip"), ("u", "undo"), ("q", "quit")];
-    let offered = keys.into_iter().filter(|(key, _)| can_undo || *key != "u");
-    offered.fold(Line::default(), |line, (key, name)| {
-        line.and(ACCENT.bold(), key).and(PLAIN, format!(" {name}  "))
-    })
+    pub fn keys(&self, can_undo: bool) -> Line {
+        let is_live = self.detail.listed.applies == Some(Applies::AlreadyApplied)
+            && self.detail.listed.proposal.contested;
+        let keys = [
+            ("a", if is_live { "keep" } else { "accept" }, !self.detail.listed.is_blocked()),
+            ("r", if is_live { "revert" } else { "reject" }, true),
+            ("e", "edit", true),
+            ("s", "skip", true),
+            ("u", "undo", can_undo),
+            ("q", "quit", true),
+        ];
+        keys.into_iter()
+            .filter(|(.., is_offered)| *is_offered)
+            .fold(Line::default(), |line, (key, name, _)| {
+                line.and(ACCENT.bold(), key).and(PLAIN, format!(" {name}  "))
+            })
+    }
 }
 
 /// A whole screen: `title`, as much of `body` from `top` as fits, `message`, and `footer`. Also

@@ -11,7 +11,7 @@ use crate::cli::line::{BAD, BOLD, DIM, GOOD, Line, PLAIN, WARY};
 use crate::cli::page::Page;
 use crate::cli::render::diff::{self, Grain};
 use crate::cli::render::proposal::name;
-use crate::cli::render::team;
+use crate::cli::render::reminders;
 use crate::queue::{Applies, Filter, Proposal, Status};
 use crate::review::accept::Consent;
 use crate::review::triage::Round;
@@ -121,7 +121,7 @@ impl<'a> Session<'a> {
                 ),
             });
             let footer = card
-                .map_or_else(|| Line::of(PLAIN, "u undo  q quit"), |_| screen::keys(!self.done.is_empty()));
+                .map_or_else(|| Line::of(PLAIN, "u undo  q quit"), |card| card.keys(!self.done.is_empty()));
             let (rows, room) = screen::frame(title.clone(), body, &mut top, &self.message, footer, size);
             terminal.draw(&rows)?;
             let key = match terminal.input()? {
@@ -215,8 +215,8 @@ impl<'a> Session<'a> {
             }
         }
         let reason = if reason.trim().is_empty() { "no reason given" } else { reason.trim() };
-        self.workspace()?.reject(&card.detail.listed.proposal, reason)?;
-        Ok(Some(Line::of(BAD, "Rejected ")))
+        let decided = self.workspace()?.turn_down(&card.detail.listed.proposal, reason)?;
+        Ok(Some(Line::of(BAD, if decided.commit.is_some() { "Reverted " } else { "Rejected " })))
     }
 
     /// What the person saved is what lands. If the asset has changed meanwhile, the edit is shown.
@@ -225,9 +225,10 @@ impl<'a> Session<'a> {
         let finish = |editing: &crate::review::edit::Editing| {
             Ok((self.workspace()?.finish_edit(editing, &[], None)?, editing.change().digest()))
         };
-        let Some((submitted, digest)) = terminal.lend(|| editor::edit(editing, finish))?? else {
+        let (submitted, digest) = terminal.lend(|| editor::edit(editing, finish))??;
+        if submitted.duplicate {
             return Err(Error::new(Code::Cancelled, "nothing was edited", "Press a to accept it as it is."));
-        };
+        }
         *proposal = submitted.proposal.proposal;
         self.accept(proposal, Some(digest.to_string()))?;
         Ok(Some(Line::of(GOOD, "Edited and accepted ")))
@@ -241,7 +242,8 @@ impl<'a> Session<'a> {
             self.workspace()?.undo(&proposal)?;
         }
         self.done.pop();
-        self.message.push(Line::of(WARY, "Undone: ").then(name(&proposal)).and(PLAIN, " is pending again"));
+        let state = if choice == Choice::Skip { " is back" } else { " is pending again" };
+        self.message.push(Line::of(WARY, "Undone: ").then(name(&proposal)).and(PLAIN, state));
         self.round.put_back(proposal);
         Ok(())
     }
@@ -273,9 +275,10 @@ impl<'a> Session<'a> {
         let mut page = Page::default();
         page.say(format!("{} {waiting}", self.tally()).trim_start());
         if pending == 0 && self.done.is_empty() {
-            team::suggest_first_sync(&mut page, &workspace);
+            reminders::suggest_first_sync(&mut page, &workspace);
         }
         page.print()?;
-        team::remind_to_sync(&workspace, self.done.iter().any(|(choice, _)| *choice != Choice::Skip))
+        let decided = self.done.iter().filter(|(choice, _)| *choice != Choice::Skip);
+        reminders::after_decisions(&workspace, decided.map(|(_, proposal)| &proposal.asset))
     }
 }

@@ -13,9 +13,11 @@ use self::exclude::{EXCLUDE_FILE, exclusion, own_rules};
 use self::files::{LeftOut, asset_files};
 use super::team::STARTED_HERE;
 use super::{Run, Workspace};
+use crate::asset::AssetRef;
 use crate::base::error::{Code, Error, IoContext, Result};
 use crate::config::{POLICY_FILE, Policy};
 use crate::source::git::{Checkout, Repo, command};
+use crate::source::resolve;
 use crate::source::write::{Writer, adopt};
 use crate::source::{Stash, scan};
 
@@ -30,6 +32,8 @@ pub struct Plan {
     /// What will be committed, from the stash's root.
     pub files: Vec<String>,
     pub left_out: Vec<LeftOut>,
+    /// The assets that are links out of the repository. They are searched, and take no proposal.
+    pub outside: Vec<AssetRef>,
 }
 
 pub fn plan(dir: &Path) -> Result<Plan> {
@@ -64,13 +68,20 @@ pub fn plan(dir: &Path) -> Result<Plan> {
         new.append(&mut mended);
         files = new.into_iter().map(|(_, path)| path).collect();
     }
-    let assets = if root.exists() { scan::main_files(&root)?.len() } else { 0 };
+    let assets = if root.exists() { scan::assets(&root)? } else { Vec::new() };
+    let workdir = covering.as_ref().map_or(root.as_path(), Stash::workdir);
+    let outside = assets
+        .iter()
+        .filter(|asset| !resolve(&root.join(asset.main_path())).starts_with(workdir))
+        .cloned()
+        .collect();
     Ok(Plan {
         repository: covering.map(|stash| stash.workdir().to_owned()),
         stash_dir: root,
-        assets,
+        assets: assets.len(),
         files,
         left_out,
+        outside,
     })
 }
 

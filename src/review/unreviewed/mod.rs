@@ -59,7 +59,7 @@ impl Workspace {
                         .any(|trees| children(trees).keys().any(|name| name.eq_ignore_ascii_case(SKILL_FILE)))
                 };
                 let is_link = [before, after].iter().flatten().any(|entry| !entry.is_file());
-                match asset_of(&path, is_skill) {
+                match AssetRef::owning(&path, is_skill) {
                     None if is_link || is_loadable(&path) => judge(inside, false, path),
                     None => {}
                     Some(asset) if is_link => judge(inside, false, asset.into()),
@@ -96,14 +96,6 @@ impl Workspace {
         outside.sort();
         Ok(outside)
     }
-}
-
-/// The asset that the file at `path` is part of. `is_skill` says whether a folder has a main file.
-pub(super) fn asset_of(path: &str, is_skill: impl Fn(&str) -> bool) -> Option<AssetRef> {
-    if !path.starts_with("skills/") {
-        return AssetRef::of_main_path(path);
-    }
-    AssetRef::from_canonical(path::folders(path).skip(1).find(|folder| is_skill(folder))?).ok()
 }
 
 /// Whether an agent may load a file that no ref can name, as one in a hidden folder.

@@ -80,7 +80,7 @@ impl Workspace {
                 .filter(|action| action.landing().is_some())
                 .collect();
             let mut landings = history.standing_accepts();
-            let accept = history.events().iter().rfind(|event| matches!(event.action, Action::Accepted(_)));
+            let accept = history.last_accept();
             let undoes = accept.filter(|_| landings.is_empty()).map(|accept| accept.at);
             if let (true, Some(Action::Reverted(revert))) = (landings.is_empty(), written.last()) {
                 landings.push(revert);

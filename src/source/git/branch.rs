@@ -3,11 +3,13 @@
 //! It is fetched into a scratch folder each time, so there is no local copy to go stale or to be
 //! damaged. A save fails if someone else has saved since the fetch.
 
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 
 use gix::ObjectId;
 use gix::objs::tree::Editor;
+use rustix::process::{Resource, Rlimit, setrlimit};
 use tempfile::TempDir;
 
 use super::objects::new_commit;
@@ -51,26 +53,18 @@ impl RemoteBranch {
         command::run(scratch.path(), &["init", "--quiet", "--bare", "--template=", &format.to_lowercase()])?;
         if seen.is_some() {
             // Git has no limit on what it fetches, so the system is given one on the size of the pack.
-            let script = format!("ulimit -f {}; exec git \"$@\"", quota.bytes / 512);
-            let mut fetch = command::in_own_repository("sh", scratch.path());
-            fetch.args([
-                "-c",
-                &script,
-                "git",
-                "--git-dir=.",
-                "-c",
-                "fetch.unpackLimit=1",
-                "fetch",
-                "--quiet",
-            ]);
-            fetch.args([
-                "--depth=1",
-                "--no-tags",
-                "--no-auto-gc",
-                "--",
-                url,
-                &format!("{name}:refs/fetched"),
-            ]);
+            let limit = Some(quota.bytes as u64);
+            let mut fetch = command::git(
+                scratch.path(),
+                &["--git-dir=.", "-c", "fetch.unpackLimit=1", "fetch", "--quiet", "--depth=1"],
+            );
+            fetch.args(["--no-tags", "--no-auto-gc", "--", url, &format!("{name}:refs/fetched")]);
+            // SAFETY: between fork and exec this makes one system call, and allocates nothing.
+            unsafe {
+                fetch.pre_exec(move || {
+                    Ok(setrlimit(Resource::Fsize, Rlimit { current: limit, maximum: limit })?)
+                })
+            };
             transport(url, &mut fetch).map_err(|error| match error.message.contains("index-pack") {
                 true => limits::exceeded("what it holds is damaged or", limits::size(quota.bytes)),
                 false => error,

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use gix::ObjectId;
 use gix::objs::tree::EntryKind;
 use gix::worktree::stack::state::ignore::Source;
+use gix::{glob, ignore};
 
 use super::{Entry, Filters, GitContext, Repo, Trees};
 use crate::asset::{AssetRef, AssetType, File, Files, Live, path};
@@ -169,8 +170,11 @@ impl<'r> Checkout<'r> {
         if items.is_empty() {
             return Ok(());
         }
-        let mut excludes =
-            self.repo.git.excludes(&self.index, None, Source::default()).git("read git's ignore rules")?;
+        let mut excludes = self
+            .repo
+            .git
+            .excludes(&self.index, Some(root_is_never_ignored()), Source::default())
+            .git("read git's ignore rules")?;
         items.retain(|item| {
             let path = path_of(item);
             self.index.entry_by_path(path.into()).is_some()
@@ -178,6 +182,18 @@ impl<'r> Checkout<'r> {
                     || excludes.at_path(path, None).is_ok_and(|rules| rules.is_excluded()))
         });
         Ok(())
+    }
+}
+
+/// gix tries the rules on the root's own, empty path, which `/*` matches, and would then ignore every
+/// file whatever the `!` rules say. Git never ignores the root.
+fn root_is_never_ignored() -> ignore::Search {
+    let pattern =
+        glob::Pattern { text: "".into(), mode: glob::pattern::Mode::NEGATIVE, first_wildcard_pos: None };
+    let rule =
+        glob::search::pattern::Mapping { pattern, value: ignore::Kind::Expendable, sequence_number: 0 };
+    ignore::Search {
+        patterns: vec![glob::search::pattern::List { patterns: vec![rule], source: None, base: None }],
     }
 }
 

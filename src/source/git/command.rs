@@ -20,19 +20,13 @@ const INHERITED: [&str; 8] = [
     "GIT_PREFIX",
 ];
 
+/// For the repository at `dir` and no other.
 pub fn git(dir: &Path, arguments: &[&str]) -> Command {
-    let mut git = in_own_repository("git", dir);
-    git.args(arguments);
-    git
-}
-
-/// `program`, which is git or runs it, for the repository at `dir` and no other.
-pub(super) fn in_own_repository(program: &str, dir: &Path) -> Command {
-    let mut command = Command::new(program);
+    let mut command = Command::new("git");
     for name in INHERITED {
         command.env_remove(name);
     }
-    command.current_dir(dir).env("LC_ALL", "C").env("GIT_LITERAL_PATHSPECS", "1");
+    command.args(arguments).current_dir(dir).env("LC_ALL", "C").env("GIT_LITERAL_PATHSPECS", "1");
     command
 }
 

@@ -101,9 +101,9 @@ impl Repo {
     }
 
     /// What the commit being made would change. In a pre-commit hook git may be using an index of
-    /// its own, which it names in the environment; a merge's files were reviewed on their branch.
+    /// its own, which it names in the environment; the files of a merge or a squash were reviewed on their branch.
     pub fn staged_paths(&self) -> Result<HashSet<String>> {
-        if self.git.state().is_some() {
+        if self.git.state().is_some() || self.stash.git_dir.join("SQUASH_MSG").exists() {
             return Ok(HashSet::new());
         }
         let index = std::env::var_os("GIT_INDEX_FILE").and_then(|path| std::fs::canonicalize(path).ok());

@@ -15,7 +15,7 @@ pub struct StashLock(Option<File>);
 impl StashLock {
     /// Waits for the lock, then finishes any write that was interrupted. A dry run takes none.
     pub fn acquire(stash: &Stash, queue: &Queue) -> Result<Self> {
-        if queue.is_rehearsal() {
+        if queue.is_dry_run() {
             return Ok(Self(None));
         }
         let file = lock_file(stash, limits::LOCK_WAIT)?.ok_or_else(|| {

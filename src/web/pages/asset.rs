@@ -11,6 +11,7 @@ use crate::recipe::live::{Known, State};
 use crate::review::Workspace;
 use crate::review::kin::Family;
 use crate::review::listing::Sort;
+use crate::usage::about::About;
 use crate::usage::report::{LOWER_BOUND, WEEKS};
 use crate::web::parts::layout::{Outcome, Page};
 use crate::web::parts::{self, PAGE_SIZE, charts, markdown, proposal_path, shown};
@@ -21,14 +22,14 @@ pub fn page(workspace: &Workspace, asset: &AssetRef, query: &Fields) -> Result<O
         return workspace.install_prompt(asset).map(Outcome::Text);
     }
     let main = workspace.read(asset, None)?;
-    let (holder, catalogue) = (workspace.holder(asset)?, workspace.catalogue_with(asset)?);
+    let About { family, recipe, counts, shared_uses } = workspace.about(&main)?;
     let other = query.get("file").map(|file| workspace.read(asset, Some(file))).transpose()?;
-    let (family, recipe, file) =
-        (workspace.family(&main)?, holder.recipe_if_any(asset)?, other.as_ref().unwrap_or(&main));
+    let file = other.as_ref().unwrap_or(&main);
     let history = workspace.list(&Filter::on(asset), Sort::Newest, Some(PAGE_SIZE))?;
     let link = |name: &str, value: &str| Fields::default().with(name, value).at(format!("asset/{asset}"));
     let name_of = |file: &str| shown(path::below(file, asset.folder()).unwrap_or(file));
-    let open = file.path.strip_prefix(holder.stash.root()).unwrap_or(&file.path).to_string_lossy();
+    let open =
+        file.path.strip_prefix(workspace.holder(asset)?.stash.root()).unwrap_or(&file.path).to_string_lossy();
     let body = html! {
         h1 { (asset) }
         p.lead dir="auto" { (shown(&main.description)) }
@@ -45,13 +46,13 @@ pub fn page(workspace: &Workspace, asset: &AssetRef, query: &Fields) -> Result<O
             aside {
                 @if asset.is_skill() { a.button.primary href=(link("prompt", "1")) data-copy data-key="c" { "Copy the install prompt" } span #copied role="status" {} }
                 @if let Some(known) = &recipe { (standing(workspace, known)) }
-                @if let Some(catalogue) = catalogue {
+                @if let Some(uses) = shared_uses {
                     h2 { "In the organisation's catalogue" }
-                    p { (count(catalogue.uses(asset), "use")) " so far." }
+                    p { (count(uses, "use")) " so far." }
                     form method="post" action=(parts::asset_url(asset)) { button { "Propose it to my stash" } }
                 } @else if asset.is_skill() {
                     h2 { "Uses" }
-                    @match workspace.counts_of(asset) {
+                    @match counts {
                         Some(counts) if counts.uses > 0 => {
                             p title=(LOWER_BOUND) { "At least " (count(counts.uses, "use")) @if let Some(last) = counts.last_used { ", the last " (parts::ago(last, workspace.now)) } "." }
                             (charts::bars("Uses a week", &counts.weekly, &format!("{WEEKS} weeks ago")))
@@ -65,7 +66,7 @@ pub fn page(workspace: &Workspace, asset: &AssetRef, query: &Fields) -> Result<O
                     ul.files { @for each in &main.files { li { a href=(link("file", each)) aria-current=[(*each == open).then_some("true")] { (name_of(each)) } } } }
                 }
                 h2 { "History" }
-                @if history.proposals.is_empty() { p { "No proposal here has touched it. " @if catalogue.is_none() { code { "renga log" } " has its commits." } } }
+                @if history.proposals.is_empty() { p { "No proposal here has touched it. " @if shared_uses.is_none() { code { "renga log" } " has its commits." } } }
                 ol.history {
                     @for listed in &history.proposals {
                         li {

@@ -2,7 +2,7 @@
 
 use maud::html;
 
-use super::inbox::{self, FILTERS};
+use super::inbox::{self};
 use crate::base::error::Result;
 use crate::base::text::count;
 use crate::queue::{Filter, Status};
@@ -11,6 +11,7 @@ use crate::review::accept::{Outcome as Decision, bulk_generator};
 use crate::review::listing::Sort;
 use crate::web::parts::layout::{Outcome, Page};
 use crate::web::parts::{self, markdown, proposal_path, shown};
+use crate::web::request::FILTERS;
 use crate::web::request::Fields;
 
 const MOST_AT_ONCE: usize = 500;
@@ -50,7 +51,8 @@ pub fn accept(workspace: &Workspace, query: &Fields, form: &Fields) -> Result<Ou
     proposals.retain(|proposal| shown_ids.contains(&proposal.id));
     let decisions = workspace.accept_many(&proposals, form.get("cautions").is_some(), None)?;
     let skipped = decisions.iter().filter(|decision| decision.result.is_err()).count();
-    let title = format!("{} accepted, {skipped} skipped", decisions.len() - skipped);
+    let accepted = decisions.iter().filter(|decision| decision.ended_as(Status::Accepted)).count();
+    let title = format!("{accepted} accepted, {skipped} skipped");
     let body = html! {
         h1 { (title) }
         div.actions { a.button href="inbox" data-key="q" { "Inbox " kbd { "q" } } }

@@ -1,6 +1,6 @@
 //! Accepting, rejecting, reverting and the like, and going on to the next.
 
-use super::inbox::{self, FILTERS};
+use super::inbox::{self};
 use super::proposal;
 use crate::base::error::{Code, Error, Result};
 use crate::queue::{Proposal, Status};
@@ -8,6 +8,7 @@ use crate::review::Workspace;
 use crate::review::accept::Consent;
 use crate::web::parts::layout::Outcome;
 use crate::web::parts::proposal_path;
+use crate::web::request::FILTERS;
 use crate::web::request::Fields;
 
 pub fn act(workspace: &Workspace, id: &str, verb: &str, query: &Fields, form: &Fields) -> Result<Outcome> {
@@ -25,7 +26,7 @@ pub fn act(workspace: &Workspace, id: &str, verb: &str, query: &Fields, form: &F
                 },
             )
             .map(|_| next),
-        "reject" => workspace.reject(&proposal, reason.unwrap_or_default()).map(|_| next),
+        "reject" => workspace.turn_down(&proposal, reason.unwrap_or_default()).map(|_| next),
         "revert" => workspace.revert(&proposal, reason).map(|_| here),
         "reopen" => workspace.reopen(&proposal).map(|_| here),
         "undo" => workspace.undo(&proposal).map(|()| here),

@@ -2,12 +2,12 @@
 
 use maud::html;
 
-use super::inbox::FILTERS;
 use crate::base::error::{Code, Error, Result};
 use crate::review::Workspace;
 use crate::review::edit::Editing;
 use crate::web::parts::layout::{Outcome, Page};
 use crate::web::parts::{proposal_path, shown};
+use crate::web::request::FILTERS;
 use crate::web::request::Fields;
 
 pub fn page(workspace: &Workspace, id: &str, query: &Fields) -> Result<Outcome> {
@@ -24,7 +24,7 @@ pub fn save(workspace: &Workspace, id: &str, query: &Fields, form: &Fields) -> R
             format!("{} has changed since you began, and your text may undo that", opened.proposal.asset),
             "Your text is still below. Save it again, and look at the diff before you accept it.",
         )),
-        () if edited.files == opened.files && !opened.has_conflicts => workspace.unedited(opened.proposal.id),
+
         () => workspace.finish_edit(&edited, &[], None),
     };
     Ok(match saved {

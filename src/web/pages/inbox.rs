@@ -12,10 +12,8 @@ use crate::review::listing::Sort;
 use crate::review::{Listed, Workspace, check_confidence};
 use crate::web::parts::layout::{Outcome, Page};
 use crate::web::parts::{self, PAGE_SIZE, proposal_path, select, shown};
+use crate::web::request::FILTERS;
 use crate::web::request::Fields;
-
-/// These go along from page to page, so that "next" stays within what was chosen.
-pub const FILTERS: [&str; 6] = ["status", "generator", "type", "confidence", "sort", "view"];
 
 pub fn chosen(query: &Fields) -> Result<(Filter, Sort)> {
     let filter = Filter {

@@ -2,16 +2,16 @@
 
 use maud::{Markup, html};
 
-use super::inbox::FILTERS;
 use crate::base::error::Result;
 use crate::base::text::{clip, count};
 use crate::change::merge::Conflict;
 use crate::improve::evidence::Evidence;
-use crate::queue::{Applies, Status};
+use crate::queue::Status;
 use crate::review::Workspace;
 use crate::review::inspect::Detail;
 use crate::web::parts::layout::{Outcome, Page};
 use crate::web::parts::{self, diff, markdown, proposal_path, shown};
+use crate::web::request::FILTERS;
 use crate::web::request::Fields;
 
 pub fn page(workspace: &Workspace, id: &str, query: &Fields) -> Result<Outcome> {
@@ -31,7 +31,7 @@ pub fn render(workspace: &Workspace, id: &str, query: &Fields) -> Result<Page> {
             " proposed this " (parts::ago(proposal.created_at, workspace.now)) " · " (proposal.short_id()) " · " (parts::size(proposal))
             @if proposal.confidence.is_some() { " · " (parts::confidence(proposal)) }
         }
-        (actions(&detail, &filters))
+        (actions(workspace, &detail, &filters))
         div.columns {
             div {
                 @if let Some(reason) = &proposal.reason { p.reason.lines dir="auto" { (shown(reason)) } }
@@ -65,16 +65,16 @@ pub fn render(workspace: &Workspace, id: &str, query: &Fields) -> Result<Page> {
     Ok(Page::new("inbox", &proposal.asset, body))
 }
 
-fn actions(detail: &Detail, filters: &Fields) -> Markup {
+fn actions(workspace: &Workspace, detail: &Detail, filters: &Fields) -> Markup {
     let proposal = &detail.listed.proposal;
     let to = |verb: &str| filters.at(format!("{}/{verb}", proposal_path(proposal.id)));
-    let can_land = !matches!(detail.listed.applies, Some(Applies::Conflict | Applies::Invalid));
+
     html! {
         div.actions {
             @if let Some(assessment) = &detail.assessment {
                 form method="post" action=(to("accept")) {
                     input type="hidden" name="digest" value=(assessment.change().digest());
-                    button.primary data-key="a" disabled[!can_land] { "Accept " kbd { "a" } }
+                    button.primary data-key="a" disabled[detail.listed.is_blocked()] { "Accept " kbd { "a" } }
                 }
                 a.button href=(to("edit")) data-key="e" { @if assessment.conflicts.is_empty() { "Edit " } @else { "Resolve " } kbd { "e" } }
                 a.button href=(to("next")) data-key="s" { "Skip " kbd { "s" } }
@@ -82,12 +82,12 @@ fn actions(detail: &Detail, filters: &Fields) -> Markup {
                     input name="reason" required data-key="r" aria-label="Why it is rejected" placeholder="Why not? (r)" autocomplete="off";
                     button.danger { "Reject" }
                 }
-            } @else if proposal.status == Status::Accepted {
+            } @else if workspace.can_revert(proposal) {
                 form.wide method="post" action=(to("revert")) {
                     input name="reason" data-key="r" aria-label="Why it is reverted" placeholder="Why? (r)" autocomplete="off";
                     button.danger { "Revert" }
                 }
-            } @else if proposal.status != Status::Superseded && !proposal.purged {
+            } @else if workspace.can_reopen(proposal).unwrap_or(false) {
                 form method="post" action=(to("reopen")) { button { "Reopen" } }
             }
             a.button.quiet href=(filters.at("inbox")) data-key="q" { "Inbox " kbd { "q" } }

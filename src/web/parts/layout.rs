@@ -7,8 +7,8 @@ use super::{proposal_path, shown};
 use crate::base::error::{Code, Error};
 use crate::queue::Status;
 use crate::review::Workspace;
-use crate::web::pages::inbox::FILTERS;
 use crate::web::pulse::Pulse;
+use crate::web::request::FILTERS;
 use crate::web::request::{Fields, Request};
 
 const SECTIONS: [(&str, &str); 4] =

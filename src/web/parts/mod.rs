@@ -40,9 +40,9 @@ pub fn badge(tone: &str, label: impl std::fmt::Display) -> Markup {
 
 pub fn state(listed: &Listed) -> Markup {
     let tone = match (listed.applies, listed.proposal.status) {
-        _ if listed.proposal.contested => "bad",
+        _ if listed.proposal.contested || listed.is_blocked() => "bad",
         (Some(Applies::Clean | Applies::Merges), _) | (_, Status::Accepted) => "good",
-        (Some(Applies::Conflict | Applies::Invalid), _) | (_, Status::Rejected) => "bad",
+        (_, Status::Rejected) => "bad",
         _ => "wary",
     };
     badge(tone, listed.state())

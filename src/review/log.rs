@@ -1,0 +1,51 @@
+//! An asset's commits, and the proposals that made them.
+
+use super::Workspace;
+use crate::asset::AssetRef;
+use crate::asset::Live;
+use crate::base::error::Result;
+use crate::queue::{Filter, Status};
+use crate::source::git::Trees;
+use crate::source::git::{Checkout, log};
+
+impl Workspace {
+    /// An asset's commits, newest first, each with the proposal that made it.
+    pub fn log(&self, asset: &AssetRef) -> Result<Vec<log::Entry>> {
+        let repo = self.repo()?;
+        let checkout = Checkout::read(repo)?;
+        let scope = checkout.scope_of(asset).unwrap_or_else(|_| self.stash.in_repository(asset.as_str()));
+        let mut entries = repo.log(asset, &scope)?;
+        self.recognise_squashed(&checkout, asset, &mut entries)?;
+        for entry in entries.iter_mut().filter(|entry| !entry.reverts) {
+            let id = entry.proposal.as_ref().and_then(|id| id.parse().ok());
+            entry.reason =
+                id.map(|id| self.queue.find(id)).transpose()?.flatten().and_then(|proposal| proposal.reason);
+        }
+        if entries.is_empty() {
+            self.show(asset, None)?;
+        }
+        Ok(entries)
+    }
+
+    /// A squash drops the trailers. Such a commit is known by being the first to have what was accepted.
+    fn recognise_squashed(
+        &self,
+        checkout: &Checkout,
+        asset: &AssetRef,
+        entries: &mut [log::Entry],
+    ) -> Result<()> {
+        let mut unnamed = self.queue.proposals(&Filter::on(asset).only(Status::Accepted))?;
+        unnamed
+            .retain(|proposal| entries.iter().all(|entry| entry.proposal != Some(proposal.id.to_string())));
+        for entry in entries.iter_mut().rev().filter(|entry| entry.proposal.is_none()) {
+            let Some(commit) = entry.commit.parse().ok().filter(|_| !unnamed.is_empty()) else { break };
+            let files = checkout.asset_in(&Trees::of(checkout.repo, Some(commit))?, asset, &Live::default());
+            let id = self.accepted_as(asset, &files.unwrap_or_default())?;
+            if let Some(proposal) = unnamed.extract_if(.., |proposal| Some(proposal.id) == id).next() {
+                (entry.proposal, entry.automatic) = (Some(proposal.id.to_string()), proposal.is_automatic());
+                (entry.generator, entry.confidence) = (Some(proposal.generator), proposal.confidence);
+            }
+        }
+        Ok(())
+    }
+}
