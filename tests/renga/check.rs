@@ -192,6 +192,20 @@ fn the_pre_commit_example_stops_a_hand_edit() {
     env.run_program("chmod", &["+x", ".git/hooks/pre-commit"], "");
     env.write("README.md", "Fine.\n");
     env.commit_all();
+    let other = env.teammate("other");
+    other.decide("accept", &other.propose(&[(40, "Reviewed elsewhere")])).ok();
+    env.git(&["pull", "-q", "--squash", "--no-rebase", &other.path(""), "main"]);
+    env.git(&["commit", "-qm", "Squashed"]);
     env.write(PDF, pdf(&[(5, "By hand")]));
     env.run_program("git", &["commit", "-am", "Edit"], "").failed(1, &[PDF]);
+}
+
+#[test]
+fn a_change_to_the_policy_is_pointed_out() {
+    let env = stash();
+    let start = env.git(&["rev-parse", "HEAD"]);
+    assert!(!review_since(&env, &start).out.contains("renga.toml"));
+    env.set_policy("[check]\nmaxPending = 900\n");
+    let ran = review_since(&env, &start);
+    assert!(ran.code == Some(0) && ran.out.contains("renga.toml"), "{ran:?}");
 }

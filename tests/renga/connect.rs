@@ -59,6 +59,13 @@ fn claude_gets_hooks_permissions_and_a_committed_skill_in_its_project() {
     assert!(items(&settings()["permissions"]["ask"]).contains(&json!("Bash(renga proposal accept:*)")));
     assert_eq!(project.git(&["ls-files", ".claude/skills"]), ".claude/skills/renga-propose/SKILL.md");
 
+    let complete = settings();
+    let without = project.read(".claude/settings.json").replace("\"Bash(renga proposal edit:*)\",", "");
+    project.write(".claude/settings.json", without);
+    assert_ne!(settings(), complete);
+    project.ok(&["connect", "claude", "--yes"]);
+    assert_eq!(items(&settings()["permissions"]["ask"]).len(), items(&complete["permissions"]["ask"]).len());
+
     project.ok(&["connect", "claude", "--no-guard", "--yes"]);
     assert_eq!(settings()["hooks"]["PreToolUse"], json!([theirs]));
     project.write(".mcp.json", "{ broken");
@@ -125,5 +132,15 @@ fn the_start_hook_says_one_line_and_a_broken_stash_blocks_nothing() {
     env.write("renga.toml", "[broken");
     for env in [env.clone(), env.var("RENGA_FORMAT", "nonsense").var("RENGA_STASH", "/missing")] {
         assert_eq!([hook(&env, &start), hook(&env, "not json"), edit(&env, "src/main.c")], [""; 3]);
+    }
+}
+
+#[test]
+fn a_hook_takes_its_stash_in_either_form_of_the_flag() {
+    let env = stash();
+    env.propose(&[(5, "A")]);
+    let start = json!({ "hook_event_name": "SessionStart", "cwd": env.home().dir }).to_string();
+    for words in [&["hook", "--stash", &env.path("")][..], &["hook", &format!("--stash={}", env.path(""))]] {
+        assert!(env.home().run_program(RENGA, words, &start).out.contains("1 proposal waiting"), "{words:?}");
     }
 }

@@ -229,6 +229,24 @@ fn revert_and_check_outlive_rewritten_history() {
     env.git(&["gc", "--prune=now", "-q"]);
     env.ok(&["proposal", "check", "--require-review", "--since", &start]);
     assert!(items(&env.ok(&["status"])["notOnBranch"]).is_empty());
+    assert_eq!(env.ok(&["log", "skills/pdf"])["entries"][0]["proposal"], ids[1]);
     env.decide("revert", &ids[0]).ok();
     assert_eq!(env.read(PDF), pdf(&[(40, "New")]));
+}
+
+#[test]
+fn a_change_reverted_on_another_branch_is_reported_and_reverted_here_too() {
+    let env = stash();
+    let id = env.propose(&[(5, "Wrong")]);
+    env.decide("accept", &id).ok();
+    env.git(&["switch", "-qc", "topic"]);
+    env.decide("revert", &id).ok();
+    env.decide("revert", &id).failed(2, &["already reverted"]);
+    env.git(&["switch", "-q", "main"]);
+    let status = env.ok(&["status"]);
+    assert_eq!(each(items(&status["stillLive"]), "id"), [&*id]);
+    assert!(items(&status["unreviewed"]).is_empty());
+    env.decide("revert", &id).ok();
+    assert_eq!(env.read(PDF), pdf(&[]));
+    assert!(items(&env.ok(&["status"])["stillLive"]).is_empty());
 }

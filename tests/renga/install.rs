@@ -121,3 +121,12 @@ fn copying_a_hand_edit_says_so() {
     assert!(env.run(&["install", "--update"]).out.contains("a hand edit"));
     assert!(env.home().read(&format!("{COPY}/SKILL.md")).contains("By hand"));
 }
+
+#[test]
+fn a_revert_says_that_a_copy_still_has_the_change() {
+    let env = stash();
+    let id = env.propose(&[(5, "Wrong.")]);
+    assert!(!env.run(&["proposal", "accept", &id]).err.contains("install --update"));
+    install(&env, "codex").ok();
+    assert!(env.run(&["proposal", "revert", &id]).err.contains("install --update"));
+}

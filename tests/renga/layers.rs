@@ -60,3 +60,19 @@ fn no_module_calls_what_a_later_one_adds_to_the_workspace() {
         }
     }
 }
+
+#[test]
+fn what_agents_and_generators_run_never_decides() {
+    let modules = modules();
+    let proposers = ["generate", "improve", "recipe", "mcp"]
+        .map(|name| modules.iter().position(|module| *module == name).unwrap());
+    let sources = sources(&modules);
+    for decision in ["accept", "land", "write_directly", "revert"] {
+        let callers: Vec<_> =
+            sources.iter().filter(|(.., text)| text.contains(&format!(".{decision}("))).collect();
+        assert!(!callers.is_empty(), "nothing is called {decision}");
+        callers
+            .iter()
+            .for_each(|(place, file, _)| assert!(!proposers.contains(place), "{file:?} calls {decision}"));
+    }
+}

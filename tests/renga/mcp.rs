@@ -74,3 +74,15 @@ fn the_official_client_searches_reads_and_proposes() {
     env.decide("accept", &env.run_program(&python, &[script, RENGA], "").id()).ok();
     assert_eq!(env.read(PDF), pdf(&[(5, "Run OCR first.")]));
 }
+
+#[test]
+fn agents_still_search_and_read_when_the_queue_is_damaged() {
+    let env = stash();
+    env.write(".git/renga/stash/queue.db", "garbage ".repeat(1000));
+    let mut server = Mcp::start(&env);
+    for (tool, arguments) in [("search", json!({ "query": "pdf" })), ("read", json!({ "ref": "skills/pdf" }))]
+    {
+        let answer = server.call(tool, arguments).to_string();
+        assert!(answer.contains("skills/pdf") && !answer.contains("damaged"), "{answer}");
+    }
+}

@@ -442,3 +442,11 @@ fn a_batch_line_that_names_a_file_twice_is_refused() {
     let result = env.pipe(&["proposal", "submit", "--batch", "-"], line).json();
     assert_eq!(result["results"][0]["error"], "SKILL.md is given twice");
 }
+
+#[test]
+fn commands_as_akm_had_them_get_a_pointer() {
+    let env = stash();
+    env.run(&["accept", "1234"]).failed(2, &["renga proposal accept"]);
+    env.run(&["proposals"]).failed(2, &["renga proposal list"]);
+    env.run(&["improve", "skills/pdf"]).failed(2, &["is an asset", "--profile"]);
+}

@@ -176,3 +176,30 @@ fn the_demo_opens_a_review_and_ctrl_c_restores_the_terminal() {
     assert_ne!(terminal.master.get_termios().unwrap().local_flags, raw);
     stash().run(&["review"]).failed(2, &["needs a terminal"]);
 }
+
+#[test]
+fn closing_the_terminal_ends_whatever_waits_for_a_key() {
+    let env = stash();
+    let id = env.propose(&[(5, "A")]);
+    assert!(Terminal::ends_when_closed(&env, &["review"], "quit"));
+    assert!(Terminal::ends_when_closed(&env, &["proposal", "accept", "--generator", "cli"], "[y/N]"));
+    assert_eq!(env.status_of(&id), "pending");
+}
+
+#[test]
+fn a_contested_change_that_is_live_is_shown_and_one_key_reverts_it() {
+    let first = founder();
+    let second = first.teammate("second");
+    let id = first.propose(&[(5, "Disputed")]);
+    let exchange = || [&first, &second, &first].map(Env::sync);
+    exchange();
+    first.decide("accept", &id).ok();
+    second.decide("reject", &id).ok();
+    exchange();
+    assert!(items(&first.days_later(28).ok(&["status"])["expiringSoon"]).is_empty());
+    let mut terminal = Terminal::start(&first, &["review"]);
+    terminal.shows(&["Disputed", "a keep", "r revert"]);
+    terminal.press("rWrong.\r");
+    terminal.shows(&["Reverted"]);
+    assert_eq!([first.status_of(&id), first.read(PDF)], ["reverted".to_owned(), pdf(&[])]);
+}

@@ -146,3 +146,54 @@ fn the_demo_needs_no_identity_and_touches_nothing_else() {
     scratch.assert_tidy();
     scratch.run(&["demo", "."]).failed(2, &["not an empty folder"]);
 }
+
+#[test]
+fn new_files_are_seen_under_rules_that_ignore_all_but_assets() {
+    let env = Env::empty().home().at(".claude");
+    env.write("settings.json", "{}");
+    env.write(PDF, pdf(&[]));
+    env.ok(&["init"]);
+    env.write("commands/new.md", "New.\n");
+    env.write("skills/pdf/notes.md", "Notes.\n");
+    assert_eq!(
+        each(items(&env.ok(&["status"])["uncommitted"]), "path"),
+        ["commands/new.md", "skills/pdf/notes.md"]
+    );
+    env.decide("accept", &env.propose(&[(5, "A")])).failed(1, &["notes.md"]);
+    assert!(items(&env.ok(&["init", "--yes"])["files"]).contains(&"commands/new.md".into()));
+}
+
+#[test]
+fn init_names_an_asset_that_links_out_of_the_repository() {
+    let env = Env::empty();
+    env.write("../elsewhere/pdf/SKILL.md", pdf(&[]));
+    env.write("skills/own/SKILL.md", skill("own", &[]));
+    std::os::unix::fs::symlink(env.home().path("elsewhere/pdf"), env.path("skills/pdf")).unwrap();
+    assert_eq!(env.ok(&["init"])["outside"], serde_json::json!(["skills/pdf"]));
+}
+
+#[test]
+fn a_stash_that_is_on_another_branch_keeps_its_queue() {
+    let project = Env::empty();
+    project.git(&["init", "-q"]);
+    project.git(&["commit", "-q", "--allow-empty", "-m", "Start"]);
+    let start = project.git(&["rev-parse", "HEAD"]);
+    for name in ["one", "two"] {
+        project.git(&["switch", "-qc", name, &start]);
+        project.ok(&["init", name, "--yes"]);
+        project.at(name).submit(&format!("lessons/{name}"), "Text.\n", &[]);
+    }
+    for name in ["two", "one"] {
+        project.git(&["switch", "-q", name]);
+        assert_eq!(each(&project.at(name).list(&[]), "ref"), [format!("lessons/{name}")]);
+    }
+}
+
+#[test]
+fn remember_never_writes_a_second_front_matter() {
+    let env = stash();
+    let text = "---\ntags: [a]\n---\nA fact.\n";
+    env.run(&["remember", "--tag", "b", "--", text]).failed(2, &["front matter"]);
+    env.run(&["remember", "--json", "--name", "fact", "--", text]).ok();
+    assert_eq!(env.read("memories/fact.md"), text);
+}

@@ -350,3 +350,15 @@ fn a_fresh_clone_is_told_to_sync_and_then_no_more() {
     clone.sync();
     assert_eq!(suggests(&clone), [false; 2]);
 }
+
+#[test]
+fn a_remote_given_as_a_url_is_remembered() {
+    let env = founder();
+    env.git(&["init", "-q", "--bare", "../queue.git"]);
+    env.propose(&[(5, "A")]);
+    env.ok(&["sync", "--yes", &env.home().path("queue.git")]);
+    let before = env.shared_text();
+    env.propose(&[(40, "B")]);
+    assert_eq!(env.sync()["pushedEvents"], 1);
+    assert_eq!(env.shared_text(), before);
+}

@@ -168,3 +168,14 @@ fn stats_support_a_threshold_only_on_what_people_decided() {
       too little evidence for autoAccept: 0 judged with a confidence, and it takes at least 29
     ");
 }
+
+#[test]
+fn an_edit_that_changes_nothing_leaves_the_proposal_as_it_is() {
+    let env = stash();
+    let id = env.propose(&[(5, "A")]);
+    let before = env.state();
+    env.write("../same.md", pdf(&[(5, "A")]));
+    assert_eq!(env.var("EDITOR", "true").decide("edit", &id).id(), id);
+    assert_eq!(env.pipe(&["proposal", "edit", &id, "--from", "../same.md"], "").id(), id);
+    assert_eq!(env.state(), before);
+}

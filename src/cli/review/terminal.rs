@@ -1,6 +1,6 @@
 //! The full screen and the keyboard. However a review ends, the terminal is put back.
 
-use std::io::{Write, stdout};
+use std::io::{IsTerminal, Write, stdin, stdout};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -21,7 +21,7 @@ pub enum Input {
     /// Pasted text is never taken for keys.
     Paste(String),
     Resize,
-    /// Ctrl-C, or a signal to end. Once it has come, it is all that comes.
+    /// Ctrl-C, a signal to end, or a closed terminal. Once it has come, it is all that comes.
     Interrupt,
 }
 
@@ -66,7 +66,7 @@ impl Terminal {
     }
 
     pub fn input(&self) -> Result<Input> {
-        while !self.interrupted.load(Ordering::SeqCst) {
+        while !self.interrupted.load(Ordering::SeqCst) && stdin().is_terminal() {
             if !event::poll(Duration::from_millis(100)).cannot("read", NAME)? {
                 continue;
             }
@@ -90,7 +90,7 @@ impl Terminal {
 
     /// Drops the keys typed ahead: they were meant for a screen that did not come.
     pub fn discard_input(&self) {
-        while event::poll(Duration::ZERO).unwrap_or(false) && event::read().is_ok() {}
+        while event::poll(Duration::from_millis(20)).unwrap_or(false) && event::read().is_ok() {}
     }
 }
 

@@ -16,17 +16,41 @@ pub struct Terminal {
     child: Box<dyn Child + Send + Sync>,
 }
 
+fn spawn(env: &Env, args: &[&str]) -> (Box<dyn MasterPty + Send>, Box<dyn Child + Send + Sync>) {
+    let pair = native_pty_system().openpty(PtySize { rows: 24, cols: 80, ..PtySize::default() }).unwrap();
+    let mut command = CommandBuilder::new(RENGA);
+    command.args(args);
+    command.cwd(&env.dir);
+    command.env_clear();
+    env.variables().into_iter().for_each(|(name, value)| command.env(name, value));
+    (pair.master, pair.slave.spawn_command(command).unwrap())
+}
+
 impl Terminal {
+    /// Closes the terminal once it has shown `word`.
+    pub fn ends_when_closed(env: &Env, args: &[&str], word: &str) -> bool {
+        let (master, mut child) = spawn(env, args);
+        let (mut reader, mut shown) = (master.try_clone_reader().unwrap(), Vec::new());
+        while !String::from_utf8_lossy(&shown).contains(word) {
+            let mut byte = [0];
+            reader.read_exact(&mut byte).unwrap();
+            shown.extend(byte);
+        }
+        drop((reader, master));
+        let has_ended = (0..3000).any(|_| {
+            std::thread::sleep(Duration::from_millis(10));
+            child.try_wait().unwrap().is_some()
+        });
+        if !has_ended {
+            child.kill().unwrap();
+        }
+        has_ended
+    }
+
     pub fn start(env: &Env, args: &[&str]) -> Self {
-        let pair = native_pty_system().openpty(PtySize { rows: 24, cols: 80, ..PtySize::default() }).unwrap();
-        let mut command = CommandBuilder::new(RENGA);
-        command.args(args);
-        command.cwd(&env.dir);
-        command.env_clear();
-        env.variables().into_iter().for_each(|(name, value)| command.env(name, value));
-        let child = pair.slave.spawn_command(command).unwrap();
+        let (master, child) = spawn(env, args);
         let (sender, output) = channel();
-        let mut reader = pair.master.try_clone_reader().unwrap();
+        let mut reader = master.try_clone_reader().unwrap();
         std::thread::spawn(move || {
             let mut buffer = [0; 8192];
             while let Ok(length @ 1..) = reader.read(&mut buffer) {
@@ -35,8 +59,8 @@ impl Terminal {
         });
         Self {
             screen: vt100::Parser::default(),
-            keyboard: pair.master.take_writer().unwrap(),
-            master: pair.master,
+            keyboard: master.take_writer().unwrap(),
+            master,
             output,
             child,
         }
