@@ -99,7 +99,7 @@ fn lineage(workspace: &Workspace, asset: &AssetRef, family: &Family) -> Markup {
     html! {
         section.file {
             h2 { "Lineage" }
-            div.graph {
+            div.graph tabindex="0" role="group" aria-label="Lineage" {
                 @if lineage.request.is_some() || !lineage.parents.is_empty() {
                     ul.above aria-label="What it came from" {
                         @if let Some(request) = &lineage.request { li { div.node.request dir="auto" { small { "born of" } (shown(request)) } } }
