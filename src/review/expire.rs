@@ -3,8 +3,7 @@
 use super::{Listed, Workspace};
 use crate::base::clock::{self, Time};
 use crate::base::error::Result;
-use crate::queue::Status;
-use crate::queue::{Action, Filter, Proposal};
+use crate::queue::{Action, Filter, Proposal, Status};
 
 impl Workspace {
     /// When a pending proposal expires, if it does. A contested one waits for a person.
@@ -17,12 +16,11 @@ impl Workspace {
     /// Those that are overdue `days` from now.
     pub(super) fn expiring_within(&self, days: u32) -> Result<Vec<Proposal>> {
         let retention = self.policy.improve.archive_retention_days;
+        if retention == 0 {
+            return Ok(Vec::new());
+        }
         let updated_before = Some(clock::days_before(self.now, retention.saturating_sub(days)));
-        let mut due = if retention == 0 {
-            Vec::new()
-        } else {
-            self.queue.proposals(&Filter { updated_before, ..Filter::pending() })?
-        };
+        let mut due = self.queue.proposals(&Filter { updated_before, ..Filter::pending() })?;
         due.retain(|proposal| self.expiry_of(proposal).is_some());
         Ok(due)
     }

@@ -9,8 +9,7 @@ use super::unreviewed::OutsideChange;
 use crate::asset::AssetRef;
 use crate::base::clock::Time;
 use crate::base::error::Result;
-use crate::queue::Action;
-use crate::queue::{Applies, Filter, Proposal, Status};
+use crate::queue::{Action, Applies, Filter, History, Proposal, Status};
 use crate::source::View;
 use crate::source::git::Repo;
 use crate::source::git::log::Walk;
@@ -99,7 +98,7 @@ impl Workspace {
                 .is_some_and(|commit| repo.contains(repo.head().ok().flatten(), commit)),
             _ => false,
         };
-        Ok(history.standing_accepts().is_empty() && !is_undone_here && self.can_be_undone(proposal)?)
+        Ok(history.standing_accepts().is_empty() && !is_undone_here && self.can_be_undone(proposal, &history))
     }
 
     /// Those that were reverted lately, or rejected on an asset with `outside` changes, and are still live.
@@ -116,9 +115,9 @@ impl Workspace {
         Ok(found)
     }
 
-    pub(super) fn can_be_undone(&self, proposal: &Proposal) -> Result<bool> {
-        let undo = self.assess_undo(proposal, &self.queue.history(proposal.id)?);
-        Ok(undo.is_ok_and(|undo| !matches!(undo.applies, Applies::AlreadyApplied | Applies::Conflict)))
+    pub(super) fn can_be_undone(&self, proposal: &Proposal, history: &History) -> bool {
+        self.assess_undo(proposal, history)
+            .is_ok_and(|undo| !matches!(undo.applies, Applies::AlreadyApplied | Applies::Conflict))
     }
 }
 

@@ -46,7 +46,7 @@ impl Workspace {
     }
 
     fn is_contested_and_live(&self, proposal: &Proposal) -> Result<bool> {
-        Ok(proposal.contested && self.can_be_undone(proposal)?)
+        Ok(proposal.contested && self.can_be_undone(proposal, &self.queue.history(proposal.id)?))
     }
 
     /// Rejecting a contested proposal that someone accepted would leave it live with no way back.

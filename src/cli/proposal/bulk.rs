@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::base::text::{count, one_line};
 use crate::cli::context::can_prompt;
 use crate::cli::output::with_fields;
-use crate::cli::render::reminders::after_decisions;
+use crate::cli::render::reminders::after_outcomes;
 use crate::cli::{Context, Done, render};
 use crate::queue::{Proposal, Status};
 use crate::review::Workspace;
@@ -59,9 +59,6 @@ pub fn report(
             format!("{summary}, {skipped} skipped.")
         });
     })?;
-    after_decisions(
-        workspace,
-        outcomes.iter().flat_map(|outcome| &outcome.result).map(|decided| &decided.asset),
-    )?;
+    after_outcomes(workspace, outcomes)?;
     Ok(Done::wholly_if(skipped == 0))
 }

@@ -5,7 +5,7 @@ use crate::base::error::{Code, Result};
 use crate::cli::line::{DIM, Line, WARY};
 use crate::cli::page::notice;
 use crate::cli::render::proposal::{decided, name, outcome_json};
-use crate::cli::render::reminders::after_decisions;
+use crate::cli::render::reminders::after_outcomes;
 use crate::cli::{Context, Done};
 use crate::queue::Status;
 use crate::review::accept::Outcome;
@@ -82,9 +82,5 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             promoted.len()
         ));
     })?;
-    after_decisions(
-        &workspace,
-        outcomes.iter().flat_map(|outcome| &outcome.result).map(|decided| &decided.asset),
-    )
-    .map(|()| Done::Wholly)
+    after_outcomes(&workspace, &outcomes).map(|()| Done::Wholly)
 }

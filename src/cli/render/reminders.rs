@@ -7,6 +7,7 @@ use crate::base::error::Result;
 use crate::cli::line::{DIM, Line};
 use crate::cli::page::Page;
 use crate::review::Workspace;
+use crate::review::accept::Outcome;
 
 /// `assets` are those that the decisions were about.
 pub fn after_decisions<'a>(
@@ -28,6 +29,13 @@ pub fn after_decisions<'a>(
     }
     page.print_notice();
     Ok(())
+}
+
+pub fn after_outcomes(workspace: &Workspace, outcomes: &[Outcome]) -> Result<()> {
+    after_decisions(
+        workspace,
+        outcomes.iter().flat_map(|outcome| &outcome.result).map(|decided| &decided.asset),
+    )
 }
 
 /// For where nothing is waiting, which in a fresh clone means only that nothing was fetched.
