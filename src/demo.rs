@@ -15,6 +15,7 @@ use crate::recipe::remember::Remembering;
 use crate::review::accept::Consent;
 use crate::review::{Content, Draft, Run, Workspace, init};
 use crate::source::git::command;
+use crate::source::write::Hooks;
 use crate::source::{Stash, folder};
 use crate::usage::ingest;
 
@@ -66,12 +67,15 @@ pub fn create(dir: Option<&Path>) -> Result<Stash> {
     fs::create_dir_all(&root).and_then(|()| STASH.extract(&root)).cannot("create", &root)?;
     // Its own repository and identity, so that it neither needs nor touches the user's.
     command::run(&root, &["init", "--quiet", "--initial-branch=main", "--template="])?;
-    for (key, value) in
-        [("user.name", "renga demo"), ("user.email", "demo@renga.invalid"), ("commit.gpgsign", "false")]
-    {
+    for (key, value) in [
+        ("user.name", "renga demo"),
+        ("user.email", "demo@renga.invalid"),
+        ("commit.gpgsign", "false"),
+        ("core.hooksPath", ".git/hooks"),
+    ] {
         command::run(&root, &["config", key, value])?;
     }
-    init::plan(&root)?.carry_out()?;
+    init::plan(&root)?.carry_out(Hooks::Run)?;
 
     let manifest = PROPOSALS.get_file("queue.toml").map_or(&[][..], |file| file.contents());
     let manifest: Manifest = toml_edit::de::from_slice(manifest).map_err(Error::bug)?;

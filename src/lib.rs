@@ -5,9 +5,10 @@
 pub mod base;
 
 // Pure: no I/O.
-pub mod anonymity;
+
 pub mod asset;
 pub mod change;
+pub mod privacy;
 pub mod validate;
 
 // One store or outside thing each.

@@ -3,16 +3,18 @@
 use clap::ValueEnum;
 
 use super::claude;
-use super::server::{entry_in, register};
+use super::launch::Launch;
+use super::receipt::Receipt;
+use super::server;
 use super::target::Target;
 use super::{Agent, Scope};
 use crate::asset::{AssetRef, AssetType};
 use crate::base::error::Result;
-use crate::base::text::shell_word;
 use crate::config::{POLICY_FILE, SettingsFile};
 use crate::review::direct::{Incoming, Options};
 use crate::review::{Content, Run, Workspace};
 use crate::source::Stash;
+use crate::source::write::Hooks;
 
 const SKILL_NAME: &str = "renga-propose";
 const SKILL: &str = include_str!("SKILL.md");
@@ -31,6 +33,7 @@ pub struct Plan {
     pub skill: SettingsFile,
     /// The stash that the skill's folder is part of, whose write path must then be used.
     skill_stash: Option<Stash>,
+    receipt: SettingsFile,
     pub notes: Vec<String>,
 }
 
@@ -38,30 +41,17 @@ pub struct Plan {
 pub fn plan(stash: Option<&Stash>, request: Request) -> Result<Plan> {
     let Request { agent, remove, .. } = request;
     let target = Target::new(stash, request.scope)?;
-    let (mut settings, mut notes) = (Vec::new(), Vec::new());
-    for registration in target.registrations(agent) {
-        let file = SettingsFile::read(&registration.file)?;
-        if entry_in(&file, &registration).is_none_or(|entry| target.owns(&registration, &entry, agent)) {
-            settings.push(register(file, &registration, remove)?);
-        } else {
-            notes.push(format!(
-                "{} has a renga server of its own, which is left as it is.",
-                file.path.display()
-            ));
-        }
+    let (mut receipt, mut notes) = (Receipt::read()?, Vec::new());
+    let mut settings = edit_servers(&target, request, &mut receipt, &mut notes)?;
+    // The rules and the skill are not a stash's own, so they stay for as long as any server does.
+    let serves_another = remove && target.launches(agent).any(|launch| !target.is_served_by(&launch));
+    if agent == Agent::Claude && !serves_another {
+        let mut file = SettingsFile::read(&agent.folder(target.project).join("settings.json"))?;
+        let found = receipt.of(&file.path);
+        claude::edit_settings(&mut file, &target, request, found)?;
+        settings.push(file);
     }
-    if agent == Agent::Claude {
-        let words: Vec<String> = [&target.program, "hook"]
-            .into_iter()
-            .chain(target.pin.iter().map(String::as_str))
-            .map(shell_word)
-            .collect();
-        settings.push(claude::settings(
-            &agent.folder(target.project).join("settings.json"),
-            &words.join(" "),
-            request,
-        )?);
-    }
+    settings.iter_mut().for_each(|file| receipt.keep_blank(file));
 
     let home = target.skill_home(agent);
     if let Some(root) = stash.map(Stash::root).filter(|root| *root != home && !remove) {
@@ -72,15 +62,56 @@ pub fn plan(stash: Option<&Stash>, request: Request) -> Result<Plan> {
     }
     let mut skill = SettingsFile::read(&home.join("skills").join(SKILL_NAME).join("SKILL.md"))?;
     let shares_it = |other: &&Agent| {
-        **other != agent && target.skill_home(**other) == home && target.is_connected(**other)
+        **other != agent && target.skill_home(**other) == home && target.launches(**other).next().is_some()
     };
     if skill.before.as_deref().is_some_and(|text| text != SKILL) {
         notes.push(format!("{} has been changed, so it is left as it is.", skill.path.display()));
-    } else if !remove || Agent::value_variants().iter().find(shares_it).is_none() {
+    } else if !remove || (!serves_another && Agent::value_variants().iter().find(shares_it).is_none()) {
         skill.after = (!remove).then(|| SKILL.to_owned());
     }
     let skill_stash = home.join(POLICY_FILE).exists().then(|| Stash::open(&home)).transpose()?;
-    Ok(Plan { settings, skill, skill_stash, notes })
+    Ok(Plan { settings, skill, skill_stash, receipt: receipt.into_file(), notes })
+}
+
+/// Each file that holds the agent's servers, with renga's added, moved to this stash or removed.
+fn edit_servers(
+    target: &Target,
+    request: Request,
+    receipt: &mut Receipt,
+    notes: &mut Vec<String>,
+) -> Result<Vec<SettingsFile>> {
+    let Request { agent, remove, .. } = request;
+    let mut files = Vec::new();
+    for (index, wanted) in agent.registrations(target.project, &target.launch).iter().enumerate() {
+        let (mut file, found) = (SettingsFile::read(&wanted.file)?, receipt.of(&wanted.file));
+        let written_for = |launch: &Launch| agent.registrations(target.project, launch).swap_remove(index);
+        let mut leave =
+            |why: &str| notes.push(format!("{} {why}, which is left as it is.", wanted.file.display()));
+        let sharing = target.sharing(wanted);
+        found.projects.retain(|project| project.exists() && Some(&**project) != sharing);
+        found.projects.extend(sharing.filter(|_| !remove).map(Into::into));
+
+        match server::entry_in(&file, wanted).map(|entry| (Launch::of_server(&entry, agent), entry)) {
+            None if remove => {}
+            None => server::add(&mut file, wanted, found)?,
+            Some((None, _)) => leave("has a renga server of its own"),
+            Some((Some(old), _)) if !target.is_served_by(&old) && (remove || sharing.is_some()) => {
+                leave("has the server of another stash");
+            }
+            Some((Some(old), _)) if !remove => {
+                server::update(&mut file, &written_for(&target.repointed(&old)), found)?
+            }
+            Some(_) if !found.projects.is_empty() => leave("has the server that other projects use"),
+            Some((Some(old), entry))
+                if entry == written_for(&old).entry && target.could_have_named(&old.program) =>
+            {
+                server::remove(&mut file, wanted, found)?;
+            }
+            Some(_) => leave("has a renga server with settings of yours"),
+        }
+        files.push(file);
+    }
+    Ok(files)
 }
 
 impl Plan {
@@ -89,7 +120,7 @@ impl Plan {
     }
 
     /// The skill goes first, since only its write can be refused.
-    pub fn carry_out(&self) -> Result<()> {
+    pub fn carry_out(&self, hooks: Hooks) -> Result<()> {
         match self.skill_stash.as_ref().filter(|_| self.skill.is_changed()) {
             Some(stash) => {
                 let content = self.skill.after.clone().map_or(Content::Delete, Content::main_file);
@@ -98,10 +129,8 @@ impl Plan {
                     content: Ok((AssetRef::new(AssetType::Skill, SKILL_NAME)?, content)),
                 };
                 let options = Options { force: true, ..Options::default() };
-                Workspace::open(stash.clone(), Run::Real)?
-                    .write_directly(vec![incoming], "connect", &options)?
-                    .remove(0)
-                    .1?;
+                let workspace = Workspace::open(stash.clone(), Run::Real)?.with_hooks(hooks);
+                workspace.write_directly(vec![incoming], "connect", &options)?.remove(0).1?;
             }
             None => {
                 self.skill.save()?;
@@ -109,6 +138,6 @@ impl Plan {
                 self.skill.path.parent().map(std::fs::remove_dir);
             }
         }
-        self.settings.iter().try_for_each(SettingsFile::save)
+        self.settings.iter().chain([&self.receipt]).try_for_each(SettingsFile::save)
     }
 }

@@ -8,13 +8,15 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::install::Outcome;
-use crate::asset::{AssetRef, Files, path};
+use crate::asset::{AssetRef, File, Files, path};
 use crate::base::error::{Code, Error, IoContext, Result};
 use crate::base::parallel;
 use crate::base::{disk, failpoint};
 use crate::queue::StoredFile;
 use crate::review::Workspace;
 use crate::source::folder;
+use crate::source::git::command;
+use std::os::unix::fs::PermissionsExt;
 
 const NOTE: &str = "installed";
 
@@ -25,6 +27,9 @@ pub struct Installed {
     pub path: PathBuf,
     /// What each file may hold: two versions, if an update was interrupted.
     files: BTreeMap<String, Vec<StoredFile>>,
+    /// Not every file has been written yet.
+    #[serde(default)]
+    is_unfinished: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -32,6 +37,10 @@ pub struct Installed {
 pub enum State {
     Current,
     OutOfDate,
+    /// Someone has changed a file of the copy, added one or deleted one.
+    Edited,
+    /// Its skill is on another branch than the one checked out.
+    OnAnotherBranch,
     /// Its skill was reverted or deleted, and agents still read the copy.
     NoLongerLive,
 }
@@ -50,9 +59,19 @@ impl Workspace {
     /// The copies that are still there, of the skills that are `wanted`.
     pub fn installed(&self, wanted: impl Fn(&AssetRef) -> bool) -> Result<Vec<Checked>> {
         let check = |copy: Installed| {
+            let on_disk = copy.on_disk();
+            let is_ours = |(name, file): (&String, &StoredFile)| {
+                copy.files.get(name).is_some_and(|ours| ours.contains(file))
+            };
             let state = match self.installable(&copy.asset) {
-                Err(error) if error.code == Code::AssetNotFound => State::NoLongerLive,
-                Ok(files) if versions(&files) == copy.files => State::Current,
+                Err(error) if error.code == Code::AssetNotFound => {
+                    match self.is_only_on_another_branch(&copy.asset) {
+                        true => State::OnAnotherBranch,
+                        false => State::NoLongerLive,
+                    }
+                }
+                _ if !on_disk.iter().all(is_ours) || copy.deleted_file().is_some() => State::Edited,
+                Ok(files) if versions(&files) == copy.files && on_disk.len() == files.len() => State::Current,
                 _ => State::OutOfDate,
             };
             Checked { asset: copy.asset.clone(), path: copy.path.clone(), state, copy }
@@ -65,8 +84,46 @@ impl Workspace {
     }
 
     pub fn stale_copies(&self, wanted: impl Fn(&AssetRef) -> bool) -> Result<Vec<Checked>> {
-        Ok(self.installed(wanted)?.into_iter().filter(|copy| copy.state != State::Current).collect())
+        let is_stale = |copy: &Checked| !matches!(copy.state, State::Current | State::OnAnotherBranch);
+        Ok(self.installed(wanted)?.into_iter().filter(is_stale).collect())
     }
+
+    /// Whether another branch has a skill that this one has never had.
+    fn is_only_on_another_branch(&self, asset: &AssetRef) -> bool {
+        let was_on = |revisions: &str| {
+            let arguments = ["rev-list", "-1", revisions, "--", &self.stash.in_repository(asset.as_str())];
+            command::run(self.stash.workdir(), &arguments).is_ok_and(|commit| !commit.is_empty())
+        };
+        !was_on("HEAD") && was_on("--all")
+    }
+}
+
+impl Installed {
+    pub(super) fn deleted_file(&self) -> Option<PathBuf> {
+        self.files.keys().map(|name| self.path.join(name)).find(|file| !self.is_unfinished && !file.exists())
+    }
+
+    /// What its folder holds now.
+    fn on_disk(&self) -> BTreeMap<String, StoredFile> {
+        let read =
+            |name: String| Some((name.clone(), (&folder::read_if_file(&self.path.join(name)).ok()??).into()));
+        names_in(&self.path)
+            .unwrap_or_default()
+            .into_iter()
+            .filter(|name| !is_draft(name))
+            .filter_map(read)
+            .collect()
+    }
+}
+
+fn names_in(dir: &Path) -> Result<Vec<String>> {
+    let mut leaves = Vec::new();
+    folder::walk(dir, "", &mut leaves)?;
+    Ok(leaves.into_iter().map(|leaf| leaf.path).collect())
+}
+
+fn is_draft(name: &str) -> bool {
+    disk::is_draft(path::split(name).1)
 }
 
 pub(super) fn all(workspace: &Workspace) -> Result<Vec<Installed>> {
@@ -81,7 +138,7 @@ pub(super) fn put(workspace: &Workspace, asset: &AssetRef, dir: &Path, files: &F
     let is_new = !dir.exists();
     let (path, uncommitted) = (dir.to_owned(), workspace.has_uncommitted(asset)?);
     Ok(match replace(workspace, asset, dir, files)? {
-        false => Outcome::Unchanged { path },
+        false => Outcome::Unchanged { path, uncommitted },
         true if is_new => Outcome::Installed { path, uncommitted },
         true => Outcome::Updated { path, uncommitted },
     })
@@ -97,7 +154,10 @@ fn replace(workspace: &Workspace, asset: &AssetRef, dir: &Path, files: &Files) -
     let _lock = workspace.lock()?;
     let earlier = all(workspace)?.into_iter().find(|copy| copy.path == dir && copy.asset == *asset);
     let mut ours = earlier.map(|copy| copy.files).unwrap_or_default();
-    let names: BTreeSet<String> = ours.keys().chain(files.keys()).cloned().collect();
+    let (drafts, others): (Vec<_>, Vec<_>) = names_in(dir)?.into_iter().partition(|name| is_draft(name));
+    // A file that is in the folder would become part of the skill.
+    let strays = others.into_iter().filter(|_| !files.is_empty());
+    let names: BTreeSet<String> = ours.keys().chain(files.keys()).cloned().chain(strays).collect();
     let mut to_change = Vec::new();
     for name in &names {
         let target = dir.join(name);
@@ -121,12 +181,20 @@ fn replace(workspace: &Workspace, asset: &AssetRef, dir: &Path, files: &Files) -
         return Ok(!to_change.is_empty());
     }
     versions(files).into_iter().for_each(|(name, version)| ours.entry(name).or_default().extend(version));
-    note(workspace, Installed { asset: asset.clone(), path: dir.to_owned(), files: ours })?;
+    note(
+        workspace,
+        Installed { asset: asset.clone(), path: dir.to_owned(), files: ours, is_unfinished: true },
+    )?;
+    drafts
+        .iter()
+        .map(|name| dir.join(name))
+        .try_for_each(|draft| fs::remove_file(&draft).cannot("remove", &draft))?;
+    let source = workspace.stash.root().join(asset.as_str());
     let write = |name: &&String| {
         let target = dir.join(name);
         failpoint::pass("install: write")?;
         match files.get(*name) {
-            Some(file) => disk::replace(&target, &file.bytes, if file.executable { 0o755 } else { 0o644 }),
+            Some(file) => disk::replace(&target, &file.bytes, mode_for(file, &source.join(name))),
             None => fs::remove_file(&target).cannot("remove", &target),
         }
     };
@@ -142,8 +210,22 @@ fn replace(workspace: &Workspace, asset: &AssetRef, dir: &Path, files: &Files) -
         let emptied = target.ancestors().skip(1).take_while(|above| above.starts_with(dir));
         emptied.map(fs::remove_dir).take_while(Result::is_ok).for_each(drop);
     }
-    note(workspace, Installed { asset: asset.clone(), path: dir.to_owned(), files: versions(files) })?;
+    note(
+        workspace,
+        Installed {
+            asset: asset.clone(),
+            path: dir.to_owned(),
+            files: versions(files),
+            is_unfinished: false,
+        },
+    )?;
     Ok(!to_change.is_empty())
+}
+
+/// A copy is open to no one who cannot read its source.
+fn mode_for(file: &File, source: &Path) -> u32 {
+    let readers = fs::metadata(source).map_or(0o666, |source| source.permissions().mode() & 0o666 | 0o600);
+    if file.executable { readers | (readers & 0o444) >> 2 } else { readers }
 }
 
 fn note(workspace: &Workspace, copy: Installed) -> Result<()> {

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::asset::{AssetRef, AssetType};
+use crate::base::clock;
 use crate::base::text::{self, count, shell_word};
 use crate::config::{POLICY_FILE, Personal};
 use crate::review::{Run, Workspace};
@@ -38,14 +39,12 @@ pub fn answer(input: &[u8], named_stash: Option<&Path>) -> Option<String> {
         .or_else(|| Personal::load().ok()?.stash());
     match input.hook_event_name.as_str() {
         "SessionStart" => {
-            let waiting = Workspace::open(Stash::open(&root?).ok()?, Run::Real)
-                .ok()?
-                .pending_count()
-                .ok()
-                .filter(|count| *count > 0)?;
+            let workspace = Workspace::open(Stash::open(&root?).ok()?, Run::Real).ok()?;
+            let (waiting, oldest) = (workspace.pending_count().ok()?, workspace.oldest_pending().ok()??);
             Some(format!(
-                "renga: {} waiting for review. Tell the user once that `renga review` goes through them.",
-                count(waiting, "proposal")
+                "renga: {} waiting for review (oldest: {}). Tell the user once that `renga review` goes through them.",
+                count(waiting, "proposal"),
+                clock::age(oldest, workspace.now)
             ))
         }
         "PreToolUse" if matches!(input.tool_name.as_str(), "Edit" | "Write" | "MultiEdit") => {

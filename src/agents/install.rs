@@ -22,7 +22,7 @@ const GENERATOR: &str = "install";
 #[derive(Debug, Serialize)]
 #[serde(tag = "outcome", rename_all = "kebab-case")]
 pub enum Outcome {
-    /// `uncommitted` is set where the copy has a hand edit that is not committed.
+    /// `uncommitted` is set where the skill has a hand edit, which the copy leaves out.
     Installed {
         path: PathBuf,
         uncommitted: bool,
@@ -33,6 +33,7 @@ pub enum Outcome {
     },
     Unchanged {
         path: PathBuf,
+        uncommitted: bool,
     },
     Removed {
         path: PathBuf,
@@ -133,6 +134,11 @@ impl Workspace {
     pub fn update_copy(&self, copy: &Installed) -> Result<Outcome> {
         match self.installable(&copy.asset) {
             Err(error) if error.code == Code::AssetNotFound => copies::remove(self, copy),
+            _ if let Some(file) = copy.deleted_file() => Err(Error::new(
+                Code::Conflict,
+                format!("{} has been deleted since renga wrote it", file.display()),
+                "Nothing was changed. Install the skill again to have it back, or delete the rest of the copy.",
+            )),
             files => copies::put(self, &copy.asset, &copy.path, &files?),
         }
     }

@@ -7,7 +7,9 @@ pub mod copies;
 pub mod hook;
 pub mod install;
 mod json;
+mod launch;
 mod places;
+mod receipt;
 mod server;
 mod target;
 

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use super::launch::Launch;
 use crate::base::text::display_as_serialized;
 use crate::config::{home_dir, xdg_dir};
 
@@ -62,13 +63,9 @@ impl Agent {
         }
     }
 
-    pub(super) fn registrations(
-        self,
-        project: Option<&Path>,
-        command: &str,
-        args: &[String],
-    ) -> Vec<Registration> {
-        let folder = self.folder(project);
+    pub(super) fn registrations(self, project: Option<&Path>, launch: &Launch) -> Vec<Registration> {
+        let (folder, command, args) =
+            (self.folder(project), launch.program.as_str(), &launch.server_args(self));
         let plain = json!({ "command": command, "args": args });
         let stdio = json!({ "type": "stdio", "command": command, "args": args });
         let one = |file, servers, entry| vec![Registration { file, servers, entry }];

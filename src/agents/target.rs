@@ -1,21 +1,19 @@
 //! Whose settings `connect` changes: a project's or the user's.
 
+use super::launch::{Launch, PROGRAM};
 use super::places::Registration;
-use super::server::{SERVER, entry_in};
+use super::server::entry_in;
 use super::{Agent, Scope};
 use crate::base::error::{IoContext, Result};
 use crate::config::{SettingsFile, home_dir};
 use crate::source::{Stash, resolve};
-use serde_json::Value;
 use std::path::{Path, PathBuf};
 
 /// Where the settings are, and how they name the stash.
 pub struct Target<'a> {
     stash: Option<&'a Stash>,
     pub project: Option<&'a Path>,
-    pub program: String,
-    /// `--stash DIR`, unless renga finds the stash by itself from there.
-    pub pin: Vec<String>,
+    pub launch: Launch,
 }
 
 impl<'a> Target<'a> {
@@ -36,19 +34,37 @@ impl<'a> Target<'a> {
             }
         };
         // A project's files are shared with teammates, so they name nothing of this machine.
-        let program = if project.is_some() { SERVER.to_owned() } else { program()? };
-        Ok(Self {
-            stash,
-            project,
-            program,
-            pin: place.into_iter().flat_map(|place| ["--stash".to_owned(), place]).collect(),
-        })
+        let program = if project.is_some() { PROGRAM.to_owned() } else { program()? };
+        Ok(Self { stash, project, launch: Launch { program, stash: place } })
     }
 
-    pub fn registrations(&self, agent: Agent) -> Vec<Registration> {
-        let args =
-            [&["mcp".to_owned()], &self.pin[..], &["--generator".to_owned(), agent.to_string()]].concat();
-        agent.registrations(self.project, &self.program, &args)
+    /// Whether `other` starts renga on this stash. One whose stash is gone is anybody's to remove.
+    pub fn is_served_by(&self, other: &Launch) -> bool {
+        let place = |pin: &String| self.project.unwrap_or(Path::new("")).join(pin);
+        let (ours, theirs) = (self.launch.stash.as_ref().map(place), other.stash.as_ref().map(place));
+        self.stash.is_none()
+            || theirs.as_ref().is_some_and(|theirs| !theirs.exists())
+            || theirs.as_deref().map(resolve) == ours.as_deref().map(resolve)
+    }
+
+    /// Whether `connect` could have written this program here.
+    pub fn could_have_named(&self, program: &str) -> bool {
+        program == PROGRAM || (self.project.is_none() && Path::new(program).ends_with(PROGRAM))
+    }
+
+    /// `old` on this stash. It keeps its program, which may be the user's choice, unless that is gone.
+    pub fn repointed(&self, old: &Launch) -> Launch {
+        let program = Path::new(&old.program);
+        let is_gone = self.could_have_named(&old.program) && program.is_absolute() && !program.exists();
+        Launch {
+            program: if is_gone { &self.launch } else { old }.program.clone(),
+            stash: self.launch.stash.clone(),
+        }
+    }
+
+    /// The project, if `registration` is in a file that the user's other projects read too.
+    pub fn sharing(&self, registration: &Registration) -> Option<&Path> {
+        self.project.filter(|project| !registration.file.starts_with(project))
     }
 
     /// The stash, if the agent reads its skills; otherwise the agent's own folder.
@@ -59,33 +75,19 @@ impl<'a> Target<'a> {
         self.stash.map(Stash::root).filter(is_read).map_or_else(|| homes[0].clone(), Path::to_owned)
     }
 
-    /// An entry is renga's if `connect` could have written it. From a project, one for the whole
-    /// user is renga's only if it names no stash: otherwise it serves another.
-    pub fn owns(&self, registration: &Registration, entry: &Value, agent: Agent) -> bool {
-        let words = |entry: &Value| {
-            entry.get("args").unwrap_or(&entry["command"]).as_array().cloned().unwrap_or_default()
-        };
-        let is_outside = self.project.is_some_and(|project| !registration.file.starts_with(project));
-        words(entry).ends_with(&["--generator".into(), agent.to_string().into()])
-            && (!is_outside || words(entry) == words(&registration.entry))
-    }
-
-    pub fn is_connected(&self, agent: Agent) -> bool {
-        let has_ours = |registration: &Registration| {
-            SettingsFile::read(&registration.file)
-                .ok()
-                .and_then(|file| entry_in(&file, registration))
-                .is_some_and(|entry| self.owns(registration, &entry, agent))
-        };
-        self.registrations(agent).iter().any(has_ours)
+    /// How each of the agent's files starts renga now.
+    pub fn launches(&self, agent: Agent) -> impl Iterator<Item = Launch> {
+        agent.registrations(self.project, &self.launch).into_iter().filter_map(move |registration| {
+            Launch::of_server(&entry_in(&SettingsFile::read(&registration.file).ok()?, &registration)?, agent)
+        })
     }
 }
 
 /// `renga` if the PATH has it; otherwise this very program.
 fn program() -> Result<String> {
     let path = std::env::var_os("PATH").unwrap_or_default();
-    if std::env::split_paths(&path).any(|dir| dir.join(SERVER).is_file()) {
-        return Ok(SERVER.to_owned());
+    if std::env::split_paths(&path).any(|dir| dir.join(PROGRAM).is_file()) {
+        return Ok(PROGRAM.to_owned());
     }
-    Ok(std::env::current_exe().cannot("find", SERVER)?.to_string_lossy().into_owned())
+    Ok(std::env::current_exe().cannot("find", PROGRAM)?.to_string_lossy().into_owned())
 }

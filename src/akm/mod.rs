@@ -13,7 +13,8 @@ use serde::Serialize;
 pub use home::Locations;
 
 use crate::base::error::Result;
-use crate::base::text::{one_line, secrets};
+use crate::base::text::one_line;
+use crate::privacy::secrets;
 use crate::review::Workspace;
 
 #[derive(Debug, Default, Serialize)]

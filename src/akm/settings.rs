@@ -8,10 +8,11 @@ use super::Migrated;
 use super::home::Home;
 use crate::asset::File;
 use crate::base::error::Result;
-use crate::base::text::{one_line, secrets};
+use crate::base::text::one_line;
 use crate::config::{Model, POLICY_FILE, Personal, SettingsFile, toml_table};
+use crate::privacy::secrets;
 use crate::review::Workspace;
-use crate::source::write::{Writer, replace_policy};
+use crate::source::write::replace_policy;
 
 const AKM_RETENTION_DAYS: u64 = 90;
 /// Carried over, or about where akm's own files are.
@@ -54,7 +55,7 @@ pub fn carry(workspace: &Workspace, home: &Home, migrated: &mut Migrated) -> Res
     }
     if policy.is_changed() {
         let lock = workspace.lock()?;
-        let writer = Writer::begin(&lock, workspace.repo()?, workspace.now)?;
+        let writer = workspace.writer(&lock)?;
         let before = policy.before.map(|text| File::new(text.into_bytes(), false));
         replace_policy(
             writer,

@@ -111,6 +111,13 @@ impl AssetRef {
         Self::new(folder.parse()?, name)
     }
 
+    /// akm's `STASH//REF`, in its two parts.
+    pub fn origin_in(text: &str) -> Option<(&str, &str)> {
+        let is_origin =
+            |origin: &str| !origin.contains(['/', ':', '.']) && origin.parse::<AssetType>().is_err();
+        text.split_once("//").filter(|(origin, _)| !origin.is_empty() && is_origin(origin))
+    }
+
     /// The asset whose main file is at `path`, if any asset's can be.
     pub fn of_main_path(path: &str) -> Option<Self> {
         let (folder, rest) = path.split_once('/')?;
@@ -188,12 +195,7 @@ impl FromStr for AssetRef {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let is_origin =
-            |origin: &str| !origin.contains(['/', ':', '.']) && origin.parse::<AssetType>().is_err();
-        let short = match text.split_once("//") {
-            Some((origin, rest)) if !origin.is_empty() && is_origin(origin) => rest,
-            _ => text.strip_prefix("./").unwrap_or(text),
-        };
+        let short = Self::origin_in(text).map_or(text.strip_prefix("./").unwrap_or(text), |(_, rest)| rest);
         let Some((kind, rest)) = short.split_once(['/', ':']).filter(|(kind, _)| !kind.is_empty()) else {
             return Err(Error::usage(
                 format!("`{}` is not a ref", one_line(text)),

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::text::secrets::redact;
+use crate::privacy::secrets::redact;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -30,6 +30,7 @@ pub enum Code {
     QueueNotSeen,
     NewerFormat,
     GitFailed,
+    HookRefused,
     IoFailed,
     Cancelled,
     ModelFailed,

@@ -1,6 +1,9 @@
 //! The HTTP client.
 
+use std::net::IpAddr;
+
 use ureq::config::ConfigBuilder;
+use ureq::http::Uri;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::typestate::AgentScope;
 
@@ -11,4 +14,14 @@ pub fn client() -> ConfigBuilder<AgentScope> {
     ureq::Agent::config_builder()
         .tls_config(tls.build())
         .user_agent(concat!("renga/", env!("CARGO_PKG_VERSION")))
+}
+
+pub fn is_local(url: &Uri) -> bool {
+    let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+}
+
+/// Nobody on the network can read what is sent there.
+pub fn can_carry_a_key(url: &Uri) -> bool {
+    url.scheme_str() == Some("https") || is_local(url)
 }

@@ -36,8 +36,8 @@ pub const PROMPT_BYTES: usize = 128 * KIB;
 pub const LOG_LINE_BYTES: usize = 16 * MIB;
 /// Of a log that must be read whole.
 pub const LOG_DOCUMENT_BYTES: usize = 64 * MIB;
-/// A form may take three bytes for each of a text file's.
-pub const WEB_REQUEST_BYTES: usize = 4 * TEXT_BYTES;
+/// A form may take three bytes for each of a text file's, and has the file's base too.
+pub const WEB_REQUEST_BYTES: usize = 5 * TEXT_BYTES;
 pub const OUTBOX_FILES: usize = 10_000;
 pub const OUTBOX_BYTES: usize = 32 * MIB;
 pub const LEDGER_BYTES: usize = 1024 * MIB;
@@ -45,6 +45,8 @@ pub const QUERY_TERMS: usize = 256;
 /// How long a command waits for another renga, and for a lock that git holds.
 pub const LOCK_WAIT: Duration = Duration::from_secs(10);
 pub const GIT_LOCK_WAIT: Duration = Duration::from_secs(2);
+/// For one of the repository's hooks.
+pub const HOOK_WAIT: Duration = Duration::from_secs(600);
 /// For one exchange with an outbox or the ledger.
 pub const REMOTE_WAIT: Duration = Duration::from_secs(120);
 /// The hunks of a patch times the lines of the file that it is for.

@@ -46,7 +46,10 @@ pub fn only_looks(words: &[String]) -> bool {
         ("git", [verb, ..]) => is_in(LOOKING_VERBS, verb),
         ("go", ["get", ..]) | ("npm" | "pnpm", ["version", _, ..]) | ("yarn", ["version", ..]) => false,
         ("gh", ["api", ..]) => !has("-X -f -F --method --field --raw-field --input"),
-        _ if is_in(LOOKS, program) || arguments.iter().any(|word| is_in("--help --version", word)) => true,
+        // After anything else, `--version` names the version to act on.
+        _ if is_in(LOOKS, program) || arguments == ["--version"] || arguments.last() == Some(&"--help") => {
+            true
+        }
         _ => {
             let has_verbs = is_in(
                 "aws brew cargo docker gcloud gh go helm kubectl npm pip pnpm podman systemctl terraform yarn",
@@ -78,6 +81,7 @@ mod tests {
             "git -C x log 2>&1; gh pr view 1",
             "sh -c 'cat a && wc b'",
             "sed -n 1p a",
+            "helm --version; helm upgrade --help",
             "curl -fsSL example.com; npm version; kubectl get pods",
         ] {
             assert!(line_only_looks(line), "{line}");
@@ -94,6 +98,8 @@ mod tests {
             "curl -fsSLo a example.com",
             "sort -uo a a",
             "npm version patch",
+            "helm upgrade --version 1.2",
+            "gem install rails --version",
             "go get example.com/a",
         ] {
             assert!(!line_only_looks(line), "{line}");

@@ -1,6 +1,6 @@
 //! Line endings. The one adjustment that renga makes is to have them follow the file being replaced.
 
-use similar::{Algorithm, DiffTag};
+use similar::Algorithm;
 
 use super::diff;
 use crate::asset::File;
@@ -30,26 +30,44 @@ pub fn follow(replaced: &File, new: File) -> File {
     };
     match (style_of(replaced), style_of(&new)) {
         _ if to_lf(old) == to_lf(text) => new,
-        (None, Some(_)) if old.contains('\n') => {
+        (None, Some(_)) if old.contains('\n') && !to_lf(text).contains('\r') => {
             File::new(follow_each_line(old, text).into_bytes(), new.executable)
         }
         _ => copy(replaced, new),
     }
 }
 
-/// Where `old` has both endings, a line that stays keeps its own, and a new one takes the commoner.
-fn follow_each_line(old: &str, new: &str) -> String {
-    let usual = if old.matches("\r\n").count() * 2 > old.matches('\n').count() { "\r\n" } else { "\n" };
-    let (old_lf, new_lf) = (to_lf(old), to_lf(new));
-    let [old, old_lf, new_lf] =
-        [old, &old_lf, &new_lf].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let ops =
-        similar::capture_diff_slices_deadline(Algorithm::Myers, &old_lf, &new_lf, Some(diff::deadline()));
-    let part = |op: &similar::DiffOp| match op.tag() {
-        DiffTag::Equal => old[op.old_range()].concat(),
-        _ => new_lf[op.new_range()].concat().replace('\n', usual),
-    };
-    ops.iter().map(part).collect()
+/// `new` with the ending that each of its lines has in `old`, where a lone CR ends a line too. A line
+/// that is added takes the ending of the one before it.
+pub fn follow_each_line(old: &str, new: &str) -> String {
+    let (old, new) = (split_lines(old), split_lines(new));
+    let [old_text, new_text] =
+        [&old, &new].map(|lines| lines.iter().map(|(text, _)| *text).collect::<Vec<_>>());
+    let mut followed = String::new();
+    for op in
+        similar::capture_diff_slices_deadline(Algorithm::Myers, &old_text, &new_text, Some(diff::deadline()))
+    {
+        for (offset, (text, typed)) in new[op.new_range()].iter().enumerate() {
+            let own = op.old_range().nth(offset).map(|line| old[line].1).filter(|ending| !ending.is_empty());
+            let mut neighbours =
+                old[..op.old_range().end].iter().rev().chain(&old).map(|(_, ending)| *ending);
+            let ending = own.or_else(|| neighbours.find(|ending| ending.ends_with('\n'))).unwrap_or("\n");
+            followed.extend([*text, if typed.is_empty() { "" } else { ending }]);
+        }
+    }
+    followed
+}
+
+/// Each line's text and its ending.
+fn split_lines(text: &str) -> Vec<(&str, &str)> {
+    let (mut lines, mut rest) = (Vec::new(), text);
+    while !rest.is_empty() {
+        let (line, after) = rest.split_at(rest.find(['\r', '\n']).unwrap_or(rest.len()));
+        let (ending, after) = after.split_at(if after.starts_with("\r\n") { 2 } else { after.len().min(1) });
+        lines.push((line, ending));
+        rest = after;
+    }
+    lines
 }
 
 /// `file` in the style of `model`, if that has one.
@@ -76,4 +94,28 @@ pub fn in_lf(file: &File) -> File {
 
 pub fn to_lf(text: &str) -> String {
     text.replace("\r\n", "\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_line_that_was_typed_in_changes() {
+        let mut random = fastrand::Rng::with_seed(2);
+        for _ in 0..500 {
+            let endings: Vec<&str> = (0..6).filter_map(|_| random.choice(["\n", "\r\n", "\r"])).collect();
+            let text = |edited: usize, endings: &[&str]| -> String {
+                let line = |number: usize| {
+                    format!("line {number}{}{}", if number == edited { "!" } else { "" }, endings[number])
+                };
+                (0..6).map(line).collect()
+            };
+            let edited = random.usize(..6);
+            assert_eq!(
+                follow_each_line(&text(9, &endings), &text(edited, &["\r\n"; 6])),
+                text(edited, &endings)
+            );
+        }
+    }
 }

@@ -96,6 +96,21 @@ pub fn merge_file(
     if [origin, live, proposed].iter().any(|file| file.text().is_none()) {
         return Err(("is binary and has changed since", Some(proposed.clone())));
     }
+    let (merged, resolution) = merge_text(origin, live, proposed, text::Options::default());
+    let merged = Some(File::new(merged, executable));
+    if resolution == Resolution::Complete { Ok(merged) } else { Err((cause, merged)) }
+}
+
+/// `typed` with what has become live since `base`. Where both changed the same place, `typed` stands.
+pub fn bring_up_to_date(base: &File, live: &File, typed: &File) -> File {
+    if [base, live, typed].iter().any(|file| file.text().is_none()) {
+        return typed.clone();
+    }
+    let options = text::Options { conflict: text::Conflict::ResolveWithTheirs, ..Default::default() };
+    File::new(merge_text(base, live, typed, options).0, typed.executable)
+}
+
+fn merge_text(base: &File, live: &File, proposed: &File, options: text::Options) -> (Vec<u8>, Resolution) {
     let mut merged = Vec::new();
     let labels = Labels {
         ancestor: Some("base".into()),
@@ -107,12 +122,11 @@ pub fn merge_file(
         &mut Default::default(),
         labels,
         &live.bytes,
-        &origin.bytes,
+        &base.bytes,
         &proposed.bytes,
-        text::Options::default(),
+        options,
     );
-    let merged = Some(File::new(merged, executable));
-    if resolution == Resolution::Complete { Ok(merged) } else { Err((cause, merged)) }
+    (merged, resolution)
 }
 
 /// The side to take when at most one differs from the base, or both agree.

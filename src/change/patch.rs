@@ -35,7 +35,7 @@ pub fn apply(asset: &AssetRef, main_path: &str, base: &Files, patch: &str) -> Re
     let fallback = (parts.len() == 1).then_some(main_path);
     let mut files = base.clone();
     for part in &parts {
-        let existing = |name: &str| find(asset, name, base).ok_or_else(|| foreign(asset, name));
+        let existing = |name: &str| find(asset, name, base).ok_or_else(|| unknown(asset, name));
         let (source, target) = match part.operation() {
             FileOperation::Create(name) => (None, Some(place(asset, name, 0)?)),
             FileOperation::Delete(name) => (Some(existing(name)?), None),
@@ -59,7 +59,7 @@ pub fn apply(asset: &AssetRef, main_path: &str, base: &Files, patch: &str) -> Re
                     found => {
                         let path = found
                             .or(fallback.filter(|_| is_loose).map(str::to_owned))
-                            .ok_or_else(|| foreign(asset, modified))?;
+                            .ok_or_else(|| unknown(asset, modified))?;
                         (Some(path.clone()), Some(path))
                     }
                 }
@@ -181,6 +181,18 @@ fn misfit(path: &str, cause: impl std::fmt::Display) -> Error {
         format!("the patch does not apply to {}: {cause}", one_line(path)),
         "Name the version that it was made against with --base REV, or make it again.",
     )
+}
+
+/// For a file that the patch changes and the base does not have.
+fn unknown(asset: &AssetRef, name: &str) -> Error {
+    match place(asset, name, 0).ok().filter(|path| path::danger(path).is_none()) {
+        Some(path) => Error::new(
+            Code::InvalidProposal,
+            format!("the patch changes {}, and there is no such file", one_line(&path)),
+            "Check the ref and the file's name. A patch that adds a file starts from /dev/null.",
+        ),
+        None => foreign(asset, name),
+    }
 }
 
 fn foreign(asset: &AssetRef, name: &str) -> Error {

@@ -8,9 +8,10 @@ use crate::agents::connect::{self, Request};
 use crate::agents::{Agent, Scope};
 use crate::asset::File;
 use crate::base::error::{Code, Result};
-use crate::base::text::{count, secrets};
+use crate::base::text::count;
 use crate::change::FileChange;
 use crate::config::SettingsFile;
+use crate::privacy::secrets;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga connect claude")]
@@ -53,7 +54,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         context.confirm(&format!("Change {}?", count(files.len(), "file")), show_changes)?;
     }
     if !context.dry_run {
-        plan.carry_out()?;
+        plan.carry_out(context.hooks())?;
     }
     context.emit_change(
         true,

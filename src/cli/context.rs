@@ -14,6 +14,7 @@ use crate::base::limits;
 use crate::base::text::one_line;
 use crate::review::{Run, Workspace};
 use crate::source::Stash;
+use crate::source::write::Hooks;
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Options of every command")]
@@ -43,6 +44,9 @@ pub struct Context {
     /// Do not ask
     #[arg(short, long, global = true)]
     pub yes: bool,
+    /// Commit without running the repository's hooks
+    #[arg(long, global = true)]
+    no_verify: bool,
     /// akm's way to choose among its stashes.
     #[arg(long, global = true, hide = true, alias = "queue")]
     target: Option<String>,
@@ -74,18 +78,20 @@ impl Context {
 
     pub fn stash(&self) -> Result<Stash> {
         let stash = Stash::find(self.named_stash())?;
-        let is_this_one = |name: &str| ["stash", "local"].contains(&name) || stash.root().ends_with(name);
-        match self.target.as_deref().filter(|name| !is_this_one(name)) {
-            Some(name) => Err(Error::usage(
-                format!("`{}` is not this stash", one_line(name)),
-                "Choose a stash with --stash DIR.",
-            )),
-            None => Ok(stash),
-        }
+        self.target.as_deref().map(|name| stash.require_named(name)).transpose()?;
+        Ok(stash)
     }
 
     pub fn open(&self) -> Result<Workspace> {
-        Ok(Workspace::open(self.stash()?, self.run())?.reporting_to(&BARS))
+        self.open_at(self.stash()?)
+    }
+
+    pub fn open_at(&self, stash: Stash) -> Result<Workspace> {
+        Ok(Workspace::open(stash, self.run())?.reporting_to(&BARS).with_hooks(self.hooks()))
+    }
+
+    pub fn hooks(&self) -> Hooks {
+        if self.no_verify { Hooks::Skip } else { Hooks::Run }
     }
 
     pub fn open_for_reading(&self) -> Result<Workspace> {
@@ -161,12 +167,18 @@ pub fn can_prompt() -> bool {
 
 /// Yes or no, and no unless told.
 pub fn ask(question: &str) -> bool {
-    eprint!("{} [y/N] ", one_line(question));
-    std::io::stdin()
-        .lines()
-        .next()
-        .and_then(std::io::Result::ok)
-        .is_some_and(|answer| ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
+    ask_or(question, false)
+}
+
+/// Yes or no. Any answer that is neither is `usual`.
+pub fn ask_or(question: &str, usual: bool) -> bool {
+    eprint!("{} {} ", one_line(question), if usual { "[Y/n]" } else { "[y/N]" });
+    let answer = std::io::stdin().lines().next().and_then(std::io::Result::ok).unwrap_or_default();
+    match answer.trim().to_lowercase().as_str() {
+        "y" | "yes" => true,
+        "n" | "no" => false,
+        _ => usual,
+    }
 }
 
 pub fn cancelled() -> Error {

@@ -32,7 +32,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     }
     let stash = demo::create(args.dir.as_deref())?;
     if review::has_terminal() && !context.format().is_data() {
-        review::session(&stash, &Filter::pending())?;
+        review::session(&stash, &Filter::pending(), context.hooks())?;
     }
     let workspace = Workspace::open(stash.clone(), Run::Real)?;
     let listing = workspace.list(&Filter::pending(), Sort::Confidence, None)?;

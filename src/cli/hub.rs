@@ -52,6 +52,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
                 &catalogue,
                 &ledger,
                 context.run(),
+                &mut super::org::vouch(context),
             )?;
             context.emit_change(true, &json!({ "stashDir": dir }), |page| {
                 page.push(done("Set up", "set up", format!(" the hub in {}.", dir.display())));
@@ -59,7 +60,13 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             })?;
         }
         Command::Add { name, outbox } => {
-            let outbox = setup::add_member(context.stash()?, &name, &outbox, context.run())?;
+            let outbox = setup::add_member(
+                context.stash()?,
+                &name,
+                &outbox,
+                context.run(),
+                &mut super::org::vouch(context),
+            )?;
             let added = json!({ "name": name, "outbox": outbox });
             context.emit_change(true, &added, |page| page.push(done("Added", "add", format!(" {name}."))))?;
         }

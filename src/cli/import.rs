@@ -14,7 +14,7 @@ use crate::base::limits;
 use crate::base::text::count;
 use crate::cli::render::reminders::after_decisions;
 use crate::review::direct::{Incoming, Options, Written};
-use crate::review::import::{self, Found};
+use crate::review::import::{self, Erased, Found};
 use crate::review::{Content, Workspace};
 use crate::validate::Level;
 
@@ -75,9 +75,17 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         }
         (_, name) => import::find(&args.path, name.as_deref(), kind)?,
     };
+    if options.force {
+        let incoming = match &found {
+            Found::One(incoming) => std::slice::from_ref(incoming),
+            Found::Tree(incoming) => incoming,
+        };
+        confirm_erasing(&workspace.edits_erased_by(incoming)?, context)?;
+    }
     let results = match found {
         Found::One(incoming) => {
-            let written = workspace.write_directly(vec![incoming], "import", &options)?.remove(0).1?;
+            let written =
+                workspace.write_directly(vec![incoming], import::GENERATOR, &options)?.remove(0).1?;
             return emit_written(
                 &workspace,
                 context,
@@ -85,7 +93,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
                 json!({ "source": source, "shape": "import" }),
             );
         }
-        Found::Tree(incoming) => workspace.write_directly(incoming, "import", &options)?,
+        Found::Tree(incoming) => workspace.write_directly(incoming, import::GENERATOR, &options)?,
     };
     let imported =
         results.iter().filter(|(_, result)| result.as_ref().is_ok_and(|written| !written.unchanged)).count();
@@ -113,6 +121,29 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     })?;
     let saved = results.iter().flat_map(|(_, result)| result).filter(|written| !written.unchanged);
     after_decisions(&workspace, saved.map(|written| &written.asset)).map(|()| Done::wholly_if(skipped == 0))
+}
+
+fn confirm_erasing(erased: &[Erased], context: &Context) -> Result<()> {
+    let show = |page: &mut Page| {
+        for Erased { asset, commits, change } in erased {
+            page.heading(format!("{asset} has been edited here, and the import erases that:"));
+            commits.iter().for_each(|entry| page.say(format!("  {:.8} {}", entry.commit, entry.subject)));
+            render::diff::change(page, change, render::diff::Grain::Lines);
+        }
+    };
+    if erased.is_empty() {
+        return Ok(());
+    }
+    if !context.must_ask() && !context.format().is_data() {
+        let mut page = Page::default();
+        show(&mut page);
+        page.print_notice();
+    }
+    let names: Vec<&str> = erased.iter().take(5).map(|erased| erased.asset.as_str()).collect();
+    context.confirm(
+        &format!("Erase the local edits of {} ({})?", count(erased.len(), "asset"), names.join(", ")),
+        show,
+    )
 }
 
 pub fn emit_written(

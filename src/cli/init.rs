@@ -9,6 +9,7 @@ use super::{Context, Done};
 use crate::base::error::Result;
 use crate::base::text::count;
 use crate::review::init::{self, Plan};
+use crate::validate::NOT_UTF8;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga init ~/.claude")]
@@ -34,7 +35,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             left_out(page, &plan);
         })?;
     }
-    let commit = if context.dry_run { None } else { plan.carry_out()? };
+    let commit = if context.dry_run { None } else { plan.carry_out(context.hooks())? };
     context.emit_change(true, &with_fields(&plan, json!({ "commit": commit })), |page| {
         let stash = format!("{} with {}", plan.stash_dir.display(), count(plan.assets, "asset"));
         if !plan.files.is_empty() && !plan.files.iter().any(|file| file == crate::config::POLICY_FILE) {
@@ -59,6 +60,15 @@ fn left_out(page: &mut Page, plan: &Plan) {
             Line::of(WARY, "Not under review ")
                 .and(PLAIN, format!("{asset}: it is a link out of the repository")),
         );
+    }
+    for asset in &plan.not_utf8 {
+        page.push(Line::of(WARY, "Unreadable ").and(PLAIN, format!("{asset}: {NOT_UTF8}")));
+    }
+    if plan.ignores_the_rest {
+        page.push(Line::of(
+            DIM,
+            "This is an agent's home, so git ignores its credentials, logs and settings (.git/info/exclude).",
+        ));
     }
     if !plan.left_out.is_empty() {
         page.push(Line::of(DIM, "Once a file is put right, `renga init` again commits it."));

@@ -99,6 +99,8 @@ fn update(workspace: &Workspace, stale: &[Checked], context: &Context) -> Result
 pub fn describe(copy: &Checked) -> Line {
     let (style, state) = match copy.state {
         State::Current => (GOOD, "current"),
+        State::Edited => (WARY, "edited since it was installed"),
+        State::OnAnotherBranch => (DIM, "of another branch"),
         State::OutOfDate => (WARY, "out of date"),
         State::NoLongerLive => (WARY, "no longer live"),
     };
@@ -115,7 +117,7 @@ fn show(page: &mut Page, context: &Context, outcome: &Outcome) {
         Outcome::Installed { path, .. } => done("Installed", "install", path),
         Outcome::Updated { path, .. } => done("Updated", "update", path),
         Outcome::Removed { path } => done("Removed", "remove", path),
-        Outcome::Unchanged { path } => page.say(format!("{} is up to date.", path.display())),
+        Outcome::Unchanged { path, .. } => page.say(format!("{} is up to date.", path.display())),
         Outcome::Proposed { stash, proposal } => {
             page.say(format!("{} is a stash, so the skill goes through its queue.", stash.display()));
             render::proposal::submitted(page, context, proposal);
@@ -128,11 +130,13 @@ fn show(page: &mut Page, context: &Context, outcome: &Outcome) {
             }
         }
     }
-    if let Outcome::Installed { uncommitted: true, .. } | Outcome::Updated { uncommitted: true, .. } = outcome
+    if let Outcome::Installed { uncommitted: true, .. }
+    | Outcome::Updated { uncommitted: true, .. }
+    | Outcome::Unchanged { uncommitted: true, .. } = outcome
     {
         page.push(Line::of(
             WARY,
-            "  The copy has a hand edit that nobody has committed or reviewed; `renga status` names it.",
+            "  The copy is of what is committed. An uncommitted edit was left out; `renga status` names it.",
         ));
     }
 }

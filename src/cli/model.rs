@@ -5,7 +5,7 @@ use super::progress::BARS;
 use super::{Context, Done};
 use crate::base::error::{Code, Result};
 use crate::config::Personal;
-use crate::model::embedding::pull::{Choice, OFFERED};
+use crate::model::embedding::pull::{Choice, DEFAULT};
 use crate::model::status::{self, Tested};
 use crate::search::Freshness;
 
@@ -25,7 +25,7 @@ enum Command {
     )]
     Pull {
         /// One of the models below, OWNER/MODEL on Hugging Face, or a folder
-        #[arg(default_value = OFFERED[0].0)]
+        #[arg(default_value = DEFAULT)]
         model: String,
     },
     /// Test the embedding model and the language model

@@ -44,8 +44,12 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     .map(|()| Done::Wholly)
 }
 
+pub fn vouch(context: &Context) -> impl FnMut(&str) -> Result<()> {
+    |doubt| context.confirm(&format!("renga {doubt}. Is it private?"), |_| {})
+}
+
 fn join(catalogue: &str, outbox: &str, context: &Context) -> Result<()> {
-    let joined = Membership::join(catalogue, outbox, context.dry_run)?;
+    let joined = Membership::join(catalogue, outbox, context.dry_run, &mut vouch(context))?;
     context.emit_change(true, &joined, |page| {
         page.push(
             Line::of(GOOD, context.verb("Joined", "join"))

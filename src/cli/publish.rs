@@ -1,12 +1,15 @@
 use serde_json::json;
 
+use super::context::{ask_or, can_prompt};
 use super::line::{BOLD, DIM, GOOD, Line, PLAIN, WARY};
 use super::output::with_fields;
 use super::page::Page;
 use super::{Context, Done};
 use crate::base::error::Result;
+use crate::base::text::clip;
 use crate::cli::completions;
 use crate::member::publish::Publication;
+use crate::privacy::Replaced;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  renga publish skills/deploy\n  renga publish skills/deploy --withdraw")]
@@ -35,7 +38,12 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         })?;
         return Ok(Done::Wholly);
     }
-    let publication = workspace.publication(&asset, &args.keep)?;
+    let mut is_private = |doubt: &Replaced| {
+        let question =
+            format!("Replace `{}`, which looks like {}?", clip(&doubt.text, 100), doubt.kind.meaning());
+        Ok(!context.must_ask() || !can_prompt() || ask_or(&question, true))
+    };
+    let publication = workspace.publication(&asset, &args.keep, &mut is_private)?;
     context
         .confirm("Send exactly this to everyone in the organisation?", |page| preview(page, &publication))?;
     let changed = workspace.publish(&asset, &publication)?;
@@ -65,6 +73,12 @@ fn preview(page: &mut Page, publication: &Publication) {
         page.push(Line::of(
             DIM,
             "--keep TEXT leaves one as it is, such as an everyday word whose gap would be guessed.",
+        ));
+    }
+    if publication.uncommitted {
+        page.push(Line::of(
+            WARY,
+            "This is what is committed. An uncommitted edit is left out; `renga status` names it.",
         ));
     }
     if publication.is_update {

@@ -24,10 +24,8 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         return Err(Error::usage("a server has no dry run", "Leave out --dry-run."));
     }
     let stash = context.open()?.stash;
-    let dashboard = match args.port {
-        Some(port) => Dashboard::bind(stash, port)?,
-        None => Dashboard::bind(stash.clone(), USUAL_PORT).or_else(|_| Dashboard::bind(stash, 0))?,
-    };
+    let bind = |port| Dashboard::bind(stash.clone(), context.hooks(), port);
+    let dashboard = args.port.map_or_else(|| bind(USUAL_PORT).or_else(|_| bind(0)), bind)?;
     context.emit(&json!({ "url": dashboard.url() }), |page| page.say(dashboard.url()))?;
     notice("Whoever has that address can decide proposals. Ctrl-C stops the server.");
     if !args.no_open && can_prompt() && open::that_detached(dashboard.launch_url()).is_err() {

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::line::{BOLD, DIM, Line, PLAIN};
+use super::line::{BOLD, DIM, Line, PLAIN, WARY};
 use super::output::{with_fields, write_stdout};
 use super::{Context, Done, recipe, render};
 use crate::asset::front_matter::Document;
@@ -9,6 +9,7 @@ use crate::base::limits;
 use crate::base::text::count;
 use crate::cli::completions;
 use crate::usage::about::About;
+use crate::validate::NOT_UTF8;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga show skills/deploy --raw > draft.md")]
@@ -69,6 +70,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         if shown.is_binary {
             page.say(format!("Binary, {}. --raw prints its bytes.", limits::size(shown.file.bytes.len())));
         }
+        page.0.extend(shown.not_utf8.then(|| Line::of(WARY, format!("This file is {NOT_UTF8}."))));
         page.quote("", &shown.content);
     })?;
     Ok(Done::Wholly)

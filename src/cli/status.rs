@@ -73,7 +73,13 @@ pub fn run(context: &Context) -> Result<Done> {
             section(
                 "Installed copies that differ from the stash",
                 stale.iter().map(super::install::describe).collect(),
-                "Agents still read these. Run `renga install --update`.",
+                "Agents still read these. Run `renga install --update`; it replaces no edit, so propose or undo those first.",
+            );
+            section("Expired before anyone decided them", proposals(&status.expired), "`renga proposal reopen ID` brings one back.");
+            section(
+                "Captured edits whose only copy is in this clone",
+                proposals(&status.only_here),
+                "Accept them, or send them to the remote with `renga sync`, before you delete the clone.",
             );
             section("Expiring soon", status.expiring_soon.iter().map(expiring).collect(), "");
             section(

@@ -1,12 +1,12 @@
 //! Changing a settings file that belongs to the user, and keeping the rest of it as it is.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
+
 use std::path::{Path, PathBuf};
 
 use crate::base::error::{Code, Error, IoContext, Result};
 use crate::base::{disk, limits};
-use crate::change::endings::to_lf;
+use crate::change::endings::{follow_each_line, to_lf};
 
 /// Some agents keep their whole history in their settings.
 const LARGEST: usize = limits::BATCH_BYTES;
@@ -55,11 +55,16 @@ impl SettingsFile {
                 if document.is_empty() { std::mem::take(&mut document).to_string() } else { String::new() };
             let untouched = document.to_string();
             edit(&mut document)?;
-            Ok(match document.to_string() {
-                edited if edited == untouched => text.to_owned(),
+            let edited = match document.to_string() {
+                edited if edited == untouched => return Ok(text.to_owned()),
                 edited if heading.trim().is_empty() => edited,
                 edited => format!("{}\n\n{edited}", heading.trim_end()),
-            })
+            };
+            let keeps_last_newline = text.is_empty() || text.ends_with('\n');
+            Ok(follow_each_line(
+                text,
+                if keeps_last_newline { &edited } else { edited.trim_end_matches('\n') },
+            ))
         })
     }
 
@@ -83,8 +88,7 @@ impl SettingsFile {
         if self.after.is_none() && !self.path.is_symlink() {
             return fs::remove_file(&path).cannot("remove", &path);
         }
-        let mode = fs::metadata(&path).map_or(0o644, |old| old.permissions().mode());
-        disk::replace(&path, self.after.as_deref().unwrap_or_default().as_bytes(), mode)
+        disk::rewrite(&path, self.after.as_deref().unwrap_or_default().as_bytes())
     }
 }
 

@@ -46,6 +46,9 @@ pub enum Mode {
 pub struct Membership {
     pub catalogue: String,
     pub outbox: String,
+    /// An outbox that this person has said is private, where renga could not tell.
+    #[serde(default, rename = "confirmedPrivate", skip_serializing_if = "Option::is_none")]
+    pub confirmed_private: Option<String>,
 }
 
 #[derive(Debug, Deserialize, PartialEq)]

@@ -34,7 +34,7 @@ pub struct Policy {
 }
 
 /// For a stash that is an organisation's catalogue.
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
+#[derive(Clone, Debug, Deserialize, PartialEq)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Hub {
     pub min_contributors: usize,
@@ -43,11 +43,21 @@ pub struct Hub {
     #[serde(deserialize_with = "closeness")]
     pub derived_from: f32,
     pub max_uses_per_day: u32,
+    /// These two name what all members know, so `publish` leaves it in.
+    pub shared_hosts: Vec<String>,
+    pub shared_repositories: Vec<String>,
 }
 
 impl Default for Hub {
     fn default() -> Self {
-        Self { min_contributors: 1, same_from: 0.92, derived_from: 0.75, max_uses_per_day: 5 }
+        Self {
+            min_contributors: 1,
+            same_from: 0.92,
+            derived_from: 0.75,
+            max_uses_per_day: 5,
+            shared_hosts: Vec::new(),
+            shared_repositories: Vec::new(),
+        }
     }
 }
 

@@ -15,8 +15,9 @@ use crate::asset::{AssetRef, AssetType};
 use crate::base::error::{Code, Error, Result};
 use crate::base::limits;
 use crate::base::progress::Amount;
-use crate::base::text::{self, one_line, secrets};
+use crate::base::text::{self, one_line};
 use crate::model::language::{LanguageModel, Prompt, fault, schema};
+use crate::privacy::secrets;
 use crate::queue::{Channel, Filter};
 use crate::review::submit::Submitted;
 use crate::review::{Content, Draft, Workspace};
@@ -278,6 +279,6 @@ pub(super) fn checked_request(text: &str) -> Result<String> {
         text if text.len() > limits::REQUEST_BYTES => {
             Err(limits::exceeded("the request", limits::size(limits::REQUEST_BYTES)))
         }
-        text => Ok(secrets::redact(text)),
+        text => Ok(secrets::scrub(text)),
     }
 }

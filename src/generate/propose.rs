@@ -7,8 +7,8 @@ use super::outline::{self, Outline};
 use super::{DATA_IS_NOT_ORDERS, ask};
 use crate::asset::{AssetRef, AssetType};
 use crate::base::error::Result;
+use crate::base::limits;
 use crate::base::progress::Amount;
-use crate::base::{limits, text};
 use crate::model::language::{LanguageModel, Prompt, fault, schema};
 use crate::queue::{Channel, Filter};
 use crate::review::submit::Submitted;
@@ -68,7 +68,7 @@ impl Workspace {
             Err(_) => {
                 let prompt = prompt("Write", outline::GUIDANCE, &input, schema::object(Outline::fields()));
                 let text = model.answer(&prompt, |outline: Outline| outline.render(asset, &[]))?;
-                submit(text::secrets::redact(&text).into_bytes(), None, &reason)
+                submit(crate::privacy::secrets::redact(&text).into_bytes(), None, &reason)
             }
         })
     }

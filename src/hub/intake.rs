@@ -13,6 +13,7 @@ use crate::base::progress::{Amount, Progress};
 use crate::base::{parallel, text};
 use crate::change::Change;
 use crate::org::outbox::{self, Outbox, UsesByDay, require_fit};
+use crate::org::rename::renamed;
 use crate::review::Workspace;
 use crate::source::git::RemoteBranch;
 
@@ -31,6 +32,8 @@ pub struct Offer {
     pub digest: Digest,
     handle: String,
     features: Features,
+    /// The catalogue's skill that it began as.
+    taken_from: Option<AssetRef>,
 }
 
 /// By member.
@@ -78,6 +81,7 @@ fn deliver(mut outbox: Outbox) -> Delivery {
             digest: Change::creating(&files).digest(),
             handle: outbox.handle(&asset),
             features: Features::of(&asset, &files),
+            taken_from: outbox.manifest.taken.get(&asset).cloned(),
             files,
         });
         (asset, offer)
@@ -134,6 +138,10 @@ impl Ledger {
         // A folder of skills cannot be a skill too.
         names.extend(places.iter().flat_map(|asset| path::folders(asset.as_str())).map(path::fold));
         for (arrival, kin) in arrivals.iter().zip(sorted) {
+            // What was taken from the catalogue and changed in place is still that skill, however it reads now.
+            let taken_from = arrival.offer.taken_from.as_ref().filter(|asset| visible.live.contains(asset));
+            let origin = taken_from.and_then(|asset| places.iter().position(|place| place == asset));
+            let kin = origin.map(|origin| (Kinship::Same, origin)).or(kin);
             // Someone who keeps two skills side by side means both.
             let is_twin = |other: usize| {
                 !arrival.offer.features.is_recipe()
@@ -148,6 +156,11 @@ impl Ledger {
             let skill = self.skills.get_mut(&place).ok_or_else(|| Error::bug("a skill left the ledger"))?;
             let is_update = skill.contributions.iter().any(|own| own.member == arrival.member);
             let has_text = visible.has(&place) || skill.standing().any(|other| other.state == State::Due);
+            let descends = origin.is_some() || arrival.offer.features.was_copied_from(&skill.features);
+            let is_update = is_update
+                || (descends
+                    && visible.live.contains(&place)
+                    && workspace.files_of(&place)? != renamed(&arrival.offer.files, arrival.asset, &place));
             *match kin {
                 Some((Kinship::Same, _)) if is_update => &mut report.updated,
                 Some((Kinship::Same, _)) => &mut report.merged,
@@ -162,6 +175,7 @@ impl Ledger {
                 state: State::Settled,
                 gave_text: false,
                 proposal: None,
+                earlier_proposals: Vec::new(),
             };
             if is_update || !has_text {
                 contribution.put_forward();

@@ -80,6 +80,8 @@ pub struct Contribution {
     pub gave_text: bool,
     /// The last that was made of its text.
     pub proposal: Option<Uuid>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_proposals: Vec<Uuid>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -98,6 +100,10 @@ struct Skills<T> {
 }
 
 impl Contribution {
+    pub fn proposals(&self) -> impl Iterator<Item = Uuid> {
+        self.earlier_proposals.iter().copied().chain(self.proposal)
+    }
+
     /// From here on its text may be in the catalogue, whenever a run dies.
     pub fn put_forward(&mut self) {
         (self.state, self.gave_text) = (State::Due, true);

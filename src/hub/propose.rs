@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use uuid::Uuid;
+
 use super::HUB;
 use super::intake::Deliveries;
-use super::ledger::{Ledger, Skill, State};
+use super::ledger::{Contribution, Ledger, Skill, State};
 use super::run::{Problem, Report, Visible};
 use crate::asset::{AssetRef, Files, path};
 use crate::base::error::{Code, Result};
@@ -85,7 +87,9 @@ impl Proposer<'_> {
                 let (people, reason) = (skill.handles().len(), self.reason(asset, skill));
                 // One person's text takes the place of another's only by a curator's choice.
                 let is_shared_text = self.visible.live.contains(asset)
-                    && skill.standing().filter(|own| own.gave_text).count() > 1;
+                    && skill.standing().filter(|own| own.gave_text).count() + usize::from(skill.is_curated)
+                        > 1;
+                let everyones: Vec<Uuid> = skill.standing().flat_map(Contribution::proposals).collect();
                 let mut due: Vec<_> =
                     skill.contributions.iter_mut().filter(|own| own.state == State::Due).collect();
                 due.sort_by_key(|own| own.digest);
@@ -96,6 +100,11 @@ impl Proposer<'_> {
                     let Some(offer) = offer.filter(|offer| offer.digest == own.digest) else { continue };
                     let files = renamed(&offer.files, &own.asset, asset);
                     let mut upstream = self.upstream(asset, &files, reason.clone(), people);
+                    upstream.others = everyones
+                        .iter()
+                        .copied()
+                        .filter(|id| own.proposals().all(|own| own != *id))
+                        .collect();
                     if is_shared_text {
                         upstream.profile = None;
                         upstream.reason += " Another contributor has sent a text for it too.";
@@ -111,6 +120,7 @@ impl Proposer<'_> {
                     let id = made.as_ref().map(|made| made.id);
                     repeated.extend(made.filter(|made| made.duplicate).map(|made| made.proposal.proposal));
 
+                    own.earlier_proposals.extend(own.proposal.filter(|last| Some(*last) != id));
                     (own.state, own.proposal) = (State::Settled, id);
                 }
             }
@@ -141,6 +151,7 @@ impl Proposer<'_> {
             files,
             generator: HUB,
             channel: Channel::Hub,
+            others: Vec::new(),
             reason,
             confidence: Some(1.0 - 0.5f64.powi(people.min(10) as i32)),
             profile: self.workspace.policy.improve.profiles.contains_key(HUB).then_some(HUB),

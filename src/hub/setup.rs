@@ -12,7 +12,7 @@ use crate::base::error::{Code, Error, IoContext, Result};
 use crate::base::text::one_line;
 use crate::config::POLICY_FILE;
 use crate::org::membership::clone;
-use crate::org::privacy::{address, require_private};
+use crate::org::privacy::{Vouch, address, require_private};
 use crate::review::Run;
 use crate::source::Stash;
 use crate::source::git::{UNSIGNED, command};
@@ -30,12 +30,12 @@ const POLICY: &str = "\
 
 /// Makes `dir` a working copy, and gives both repositories their first commit if they have none.
 /// Run again, or on another machine, it changes nothing in them.
-pub fn init(dir: &Path, catalogue: &str, ledger: &str, run: Run) -> Result<PathBuf> {
+pub fn init(dir: &Path, catalogue: &str, ledger: &str, run: Run, vouch: Vouch) -> Result<PathBuf> {
     let (catalogue, ledger_url, now) = (address(catalogue)?, address(ledger)?, clock::now()?);
     if catalogue == ledger_url {
         return Err(Error::usage("the ledger is the catalogue", "Make a private repository for the ledger."));
     }
-    require_private("ledger", &ledger_url)?;
+    require_private("ledger", &ledger_url, vouch)?;
     let mut ledger = Ledger::fetch(&ledger_url)?;
     let dir = std::path::absolute(dir).cannot("find", dir)?;
     let is_empty = fs::read_dir(&dir).map_or(true, |mut entries| entries.next().is_none());
@@ -71,12 +71,12 @@ pub fn init(dir: &Path, catalogue: &str, ledger: &str, run: Run) -> Result<PathB
 }
 
 /// Adding a name again moves that member to another outbox. Returns its address as stored.
-pub fn add_member(stash: Stash, name: &str, outbox: &str, run: Run) -> Result<String> {
+pub fn add_member(stash: Stash, name: &str, outbox: &str, run: Run, vouch: Vouch) -> Result<String> {
     let (copy, outbox, name) = (Copy::open(stash)?, address(outbox)?, one_line(name));
     if name.is_empty() || [&copy.catalogue, &copy.ledger].contains(&&outbox) {
         return Err(Error::usage("a member needs a name, and an outbox of their own", "Give both."));
     }
-    require_private("outbox", &outbox)?;
+    require_private("outbox", &outbox, vouch)?;
     let mut ledger = Ledger::fetch(&copy.ledger)?;
     let members = &mut ledger.people.members;
     if let Some((other, _)) =

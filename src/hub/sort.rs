@@ -15,6 +15,8 @@ use crate::search::overlap::Fingerprint;
 /// The share of their lines from which two texts are the same skill, or akin.
 const SAME_LINES: f32 = 0.8;
 const AKIN_LINES: f32 = 0.5;
+/// Two people who write the same skill by themselves share fewer lines than this.
+const COPIED_LINES: f32 = 0.3;
 /// Skills made from one template share their lines, and differ in what they are for.
 const UNRELATED_BELOW: f32 = 0.5;
 
@@ -37,6 +39,10 @@ impl Features {
             recipe: recipe
                 .map(|file| Recipe::parse(&file.bytes).map_or(file.digest(), |recipe| recipe.identity())),
         }
+    }
+
+    pub fn was_copied_from(&self, other: &Self) -> bool {
+        self.fingerprint.lines.similarity(&other.fingerprint.lines) >= COPIED_LINES
     }
 
     pub fn is_recipe(&self) -> bool {

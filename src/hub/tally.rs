@@ -19,7 +19,10 @@ impl Ledger {
     pub fn count_uses(&mut self, deliveries: &Deliveries, policy: &Hub, now: Time) -> usize {
         let (days, mut added) = (first_day_of_use(now)..=now.date_naive(), 0);
         for (name, member) in &mut self.people.members {
-            member.counted.retain(|day, _| day >= days.start());
+            // A day that the outbox still has may only look old, to a clock that is fast.
+            let may_be_sent_again =
+                |day| deliveries.get(name).is_none_or(|sent| sent.uses.contains_key(&day));
+            member.counted.retain(|day, _| day >= days.start() || may_be_sent_again(*day));
             for (day, counts) in
                 deliveries.get(name).into_iter().flat_map(|sent| sent.uses.range(days.clone()))
             {

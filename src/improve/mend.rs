@@ -7,7 +7,7 @@ use super::trouble::Trouble;
 use super::{coverage, speech};
 use crate::asset::recipe::{RECIPE_FILE, Recipe};
 use crate::base::error::Result;
-use crate::base::text::{self};
+use crate::base::text;
 use crate::change::endings;
 use crate::generate::amendment::{self, Amendment};
 use crate::recipe::live::Known;

@@ -17,6 +17,7 @@ use crate::queue::{Channel, Filter};
 use crate::review::{Draft, Listed, Workspace};
 use crate::search::meaning::Meanings;
 use crate::usage::ingest::{self, Ingested, VECTORS_FILE};
+use crate::usage::scope::Scope;
 
 pub const DISTILL: &str = "distill";
 pub const REFLECT: &str = "reflect";
@@ -93,10 +94,10 @@ impl Workspace {
         let room = self.policy.check.max_pending.saturating_sub(self.pending_count()?);
         let limit = request.limit.unwrap_or(self.policy.improve.max_proposals_per_run);
         if room > 0 {
-            let mut glossary = self.glossary()?;
-            let tasks = self
-                .progress
-                .during("Finding tasks", Amount::Unknown, || tasks::read(&stores.excerpts, &mut glossary))?;
+            let (mut glossary, scope) = (self.glossary()?, Scope::of(&self.stash, &request.paths)?);
+            let tasks = self.progress.during("Finding tasks", Amount::Unknown, || {
+                tasks::read(&stores.excerpts, &scope, &mut glossary)
+            })?;
             let meanings = Meanings::open(&self.stash.state_dir().join(VECTORS_FILE), self.progress)?;
             let material =
                 Material { tasks, recurring: self.policy.improve.min_conversations.get(), meanings };

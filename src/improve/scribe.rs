@@ -5,11 +5,11 @@ use std::cell::{Cell, RefCell};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::anonymity::Anonymiser;
 use crate::base::error::{Code, Error, Result};
 use crate::base::progress::Amount;
 use crate::generate::DATA_IS_NOT_ORDERS;
 use crate::model::language::{LanguageModel, Prompt};
+use crate::privacy::Anonymiser;
 use crate::queue::{Channel, Filter};
 use crate::review::Workspace;
 

@@ -5,10 +5,11 @@ use std::collections::{HashMap, HashSet};
 use super::evidence::Pointer;
 use super::speech;
 use super::steps::{self, Step};
-use crate::anonymity::Glossary;
 use crate::base::error::Result;
 use crate::logs::store::Store;
 use crate::logs::{Conversation, Entry, Said, Tool};
+use crate::privacy::Glossary;
+use crate::usage::scope::Scope;
 
 #[derive(Debug)]
 pub struct Task {
@@ -62,14 +63,14 @@ pub fn occasions<'a>(tasks: impl IntoIterator<Item = &'a Task>) -> usize {
 }
 
 /// Every task that a person set, in a fixed order. `glossary` learns from all that was said.
-pub fn read(store: &Store, glossary: &mut Glossary) -> Result<Vec<Task>> {
+pub fn read(store: &Store, scope: &Scope, glossary: &mut Glossary) -> Result<Vec<Task>> {
     let mut tasks: Vec<Task> = Vec::new();
     let mut first_seen: HashMap<i64, i64> = HashMap::new();
     let mut learned = HashSet::new();
     let mut lone_prompts = HashSet::new();
-    store.each_conversation(|conversation| {
+    store.each_conversation(|conversation, log| {
         glossary.learn_folder(&conversation.project);
-        if conversation.is_automated {
+        if conversation.is_automated || !scope.allows(&conversation, log) {
             return Ok(());
         }
         let mut prompts = 0;

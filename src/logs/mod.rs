@@ -9,6 +9,7 @@ mod opencode_store;
 pub mod read;
 mod readers;
 pub mod store;
+mod time;
 mod transcript;
 pub mod uses;
 

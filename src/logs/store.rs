@@ -107,11 +107,11 @@ impl Store {
     }
 
     /// Calls `visit` with each conversation, one at a time. A record that its logs repeat comes once.
-    pub fn each_conversation(&self, mut visit: impl FnMut(Conversation) -> Result<()>) -> Result<()> {
+    pub fn each_conversation(&self, mut visit: impl FnMut(Conversation, &Path) -> Result<()>) -> Result<()> {
         let mut select =
             self.0.prepare("SELECT DISTINCT conversation FROM excerpts ORDER BY conversation")?;
         for id in select.query_map([], |row| row.get(0))? {
-            self.conversation(id?)?.map(|(conversation, _)| visit(conversation)).transpose()?;
+            self.conversation(id?)?.map(|(conversation, log)| visit(conversation, &log)).transpose()?;
         }
         Ok(())
     }

@@ -9,9 +9,10 @@ use sha1::{Digest, Sha1};
 use super::json::Json;
 use super::readers::tools;
 use super::uses::{Report, Use};
-use super::{Conversation, Entry, Kind, Origin, Said, Tool, key_of, marker};
-use crate::base::text::{self, scrub};
+use super::{Conversation, Entry, Kind, Origin, Said, Tool, key_of, marker, time};
+use crate::base::text;
 use crate::model::language::SIGNATURE;
+use crate::privacy::secrets;
 
 const PROMPT_CHARS: usize = 1000;
 const REPLY_CHARS: usize = 200;
@@ -222,17 +223,20 @@ impl<'a> Transcript<'a> {
     fn count(&mut self, id: &str, occurrence: &str, name: &str, stated_time: &str) {
         let skill = marker::id_of(name);
         if self.keep(id, occurrence, || Said::Skill(skill.clone())) && self.origin != Origin::Community {
-            let parse =
-                |time: &str| Some(chrono::DateTime::parse_from_rfc3339(time).ok()?.timestamp_millis());
+            // A model may not know the time, so the log's own comes first.
+            let at = match &*self.time {
+                "" | "null" => time::parse(stated_time).or(Some(self.modified)),
+                written => time::parse(written),
+            };
+            let Some(at) = at else {
+                self.harvest.skipped_lines += 1;
+                return;
+            };
             self.harvest.reports.push(Report::Used(Use {
                 record: self.key(id, occurrence),
                 key: hex::encode(Sha1::digest(format!("{}:{id}:{occurrence}", self.state.session))),
                 skill,
-                // A model may not know the time, so the log's own comes first.
-                at: parse(&self.time)
-                    .or(self.time.parse().ok())
-                    .or(parse(stated_time))
-                    .unwrap_or(self.modified),
+                at,
                 origin: self.origin,
             }));
         }
@@ -273,8 +277,8 @@ impl<'a> Transcript<'a> {
 fn excerpt(text: &str, most: usize) -> String {
     let text = text.trim();
     let Some((limit, _)) = (text.len() > most).then(|| text.char_indices().nth(most)).flatten() else {
-        return scrub::without_secrets(text);
+        return secrets::scrub(text);
     };
     let start = text[..limit].trim_end_matches(|c: char| c.is_ascii_graphic());
-    scrub::without_secrets(start.split("-----BEGIN").next().unwrap_or(start)) + "…"
+    secrets::scrub(start.split("-----BEGIN").next().unwrap_or(start)) + "…"
 }

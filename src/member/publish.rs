@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::unsign::{Unsigned, learn_authors, unsign};
-use crate::anonymity::Anonymiser;
-use crate::asset::{AssetRef, AssetType, Files, main_text, path};
+use crate::asset::{AssetRef, AssetType, File, Files, main_text, path};
 use crate::base::error::{Code, Error, Result};
 use crate::base::text;
 use crate::config::Membership;
 use crate::logs::store::Store;
 use crate::org::outbox::{Outbox, require_fit};
 use crate::org::rename::renamed;
+use crate::privacy::{Anonymiser, Replaced};
 use crate::review::Workspace;
 use crate::search::overlap::Fingerprint;
 
@@ -27,6 +27,8 @@ pub struct Publication {
     pub content: Unsigned,
     /// The outbox has an earlier version.
     pub is_update: bool,
+    /// The skill has a hand edit, which is left out.
+    pub uncommitted: bool,
 }
 
 /// The queue's note of the name under which each skill was sent, so that it keeps that name.
@@ -34,21 +36,43 @@ const PUBLISHED: &str = "published";
 type Published = BTreeMap<AssetRef, AssetRef>;
 
 impl Workspace {
-    /// The details in `keep` are not replaced.
-    pub fn publication(&self, asset: &AssetRef, keep: &[String]) -> Result<Publication> {
+    /// The details in `keep` are not replaced. `is_private` is asked about each that renga is unsure of.
+    pub fn publication(
+        &self,
+        asset: &AssetRef,
+        keep: &[String],
+        is_private: &mut dyn FnMut(&Replaced) -> Result<bool>,
+    ) -> Result<Publication> {
         let (membership, files) = (Membership::required()?, self.marked_files(asset)?);
-        let anonymiser = self.anonymiser_for(&main_text(asset, &files), &membership.outbox, keep)?;
-        let outbox = membership.open_outbox()?;
+        let (outbox, main_file) = (membership.open_outbox()?, main_text(asset, &files));
+        let mut anonymiser = self.anonymiser_for(&main_file, &membership.outbox, keep)?;
+        let mut pass = anonymiser.pass();
+        files.values().filter_map(File::text).for_each(|text| drop(pass.document(text)));
+        let mut kept = keep.to_vec();
+        for doubt in pass.into_replaced().into_iter().filter(|replaced| !replaced.is_sure) {
+            kept.extend((!is_private(&doubt)?).then_some(doubt.text));
+        }
+        if kept.len() > keep.len() {
+            anonymiser = self.anonymiser_for(&main_file, &membership.outbox, &kept)?;
+        }
         let shared = self.shared_name(asset, &files, &anonymiser, &outbox)?;
         let content = unsign(&shared, renamed(&files, asset, &shared), &anonymiser)?;
         require_fit(&shared, &content.files)?;
-        Ok(Publication { is_update: outbox.skills.contains_key(&shared), asset: shared, content })
+        Ok(Publication {
+            is_update: outbox.skills.contains_key(&shared),
+            uncommitted: self.has_uncommitted(asset)?,
+            asset: shared,
+            content,
+        })
     }
 
     /// Returns whether the outbox lacked it.
     pub fn publish(&self, asset: &AssetRef, publication: &Publication) -> Result<bool> {
         let mut outbox = Membership::required()?.open_outbox()?;
         let earlier = outbox.skills.insert(publication.asset.clone(), publication.content.files.clone());
+        if self.taken()?.contains(asset.as_str()) {
+            outbox.manifest.taken.insert(publication.asset.clone(), asset.clone());
+        }
         if !self.is_dry_run() {
             outbox.save(&format!("Publish {}", publication.asset), self.now)?;
         }
@@ -92,6 +116,14 @@ impl Workspace {
         }
         learn_authors(main_file, &mut glossary);
         keep.iter().for_each(|detail| glossary.keep(detail));
+        if let Some(catalogue) = self.catalogue()? {
+            let policy = &catalogue.workspace.policy.hub;
+            policy
+                .shared_hosts
+                .iter()
+                .chain(&policy.shared_repositories)
+                .for_each(|place| glossary.share(place));
+        }
         Ok(glossary.finish())
     }
 

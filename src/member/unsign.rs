@@ -6,13 +6,14 @@ use regex::{Captures, Regex};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::anonymity::{Anonymiser, Glossary};
 use crate::asset::front_matter::{Document, head_and_body};
 use crate::asset::recipe::{RECIPE_FILE, Recipe};
 use crate::asset::{AssetRef, File, Files, path};
 use crate::base::error::{Code, Error, Result};
 use crate::base::text::one_line;
 use crate::base::text::pattern;
+use crate::change::endings;
+use crate::privacy::{Anonymiser, Glossary, Kind, Replaced};
 
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -21,6 +22,7 @@ pub struct Unsigned {
     pub files: Files,
     /// Each private detail, which now has a variable in its place. Secrets are not listed.
     pub replaced: Vec<String>,
+    pub variables: Vec<Replaced>,
     /// What is not text cannot be checked for names.
     pub left_out: Vec<String>,
 }
@@ -39,7 +41,7 @@ pub fn learn_authors(main_file: &str, glossary: &mut Glossary) {
     let people =
         credits.flat_map(|credit| credit.as_array().map_or(std::slice::from_ref(credit), Vec::as_slice));
     let names = people.filter_map(|person| person.as_str().or(person["name"].as_str()));
-    names.flat_map(|names| names.split(',')).for_each(|name| glossary.insist("name", name.trim()));
+    names.flat_map(|names| names.split(',')).for_each(|name| glossary.insist(Kind::Person, name.trim()));
 }
 
 pub fn unsign(asset: &AssetRef, files: Files, anonymiser: &Anonymiser) -> Result<Unsigned> {
@@ -53,10 +55,10 @@ pub fn unsign(asset: &AssetRef, files: Files, anonymiser: &Anonymiser) -> Result
             continue;
         };
         let inside = path::below(&path, asset.as_str()).unwrap_or(&path);
-        if anonymiser.knows_a_word_in(inside) {
+        if anonymiser.pass().document(inside) != inside {
             return Err(refusal(
-                format!("the file name {} has a private word", one_line(inside)),
-                "Rename the file.",
+                format!("the file name {} has a private detail", one_line(inside)),
+                "Rename the file, or leave that detail in with --keep.",
             ));
         }
         let mut anonymous = pass.document(text);
@@ -71,7 +73,38 @@ pub fn unsign(asset: &AssetRef, files: Files, anonymiser: &Anonymiser) -> Result
         }
         unsigned.files.insert(path, File::new(anonymous.into_bytes(), file.executable));
     }
-    Ok(Unsigned { replaced: pass.into_details(), ..unsigned })
+    let variables = pass.into_replaced();
+    for (_, main) in
+        unsigned.files.iter_mut().filter(|(path, _)| asset.is_main_path(path) && !variables.is_empty())
+    {
+        *main = endings::with_paragraph(main, &legend(&variables));
+    }
+    let listed = variables.iter().filter(|variable| variable.kind != Kind::Secret);
+    Ok(Unsigned {
+        replaced: listed.map(|variable| variable.text.to_lowercase()).collect(),
+        variables,
+        ..unsigned
+    })
+}
+
+/// Tells whoever uses the skill what to put in place of each variable. Those that differ only in
+/// their number share a line.
+fn legend(variables: &[Replaced]) -> String {
+    let mut lines: Vec<(&Replaced, &Replaced)> = Vec::new();
+    for variable in variables {
+        match lines.iter_mut().find(|(first, _)| first.meaning == variable.meaning) {
+            Some((_, last)) => *last = variable,
+            None => lines.push((variable, variable)),
+        }
+    }
+    let line = |(first, last): (&Replaced, &Replaced)| {
+        let others = (first.variable != last.variable).then(|| format!(" to `{{{{{}}}}}`", last.variable));
+        format!("\n- `{{{{{}}}}}`{}: {}", first.variable, others.unwrap_or_default(), first.meaning)
+    };
+    let lines: String = lines.into_iter().map(line).collect();
+    format!(
+        "## Variables\n\nEach of these stands for a value of your own. Ask for one that you do not know.\n{lines}"
+    )
 }
 
 /// To YAML, a value that starts with a brace is a map.

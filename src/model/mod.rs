@@ -4,4 +4,5 @@
 
 pub mod embedding;
 pub mod language;
+mod retry;
 pub mod status;

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use super::outbox::Outbox;
-use super::privacy::{address, require_private};
+use super::privacy::{Vouch, address, require_private};
 use super::records::{self, Records};
 use crate::asset::Digest;
 use crate::base::error::{Code, Error, IoContext, Result};
@@ -30,21 +30,29 @@ impl Membership {
         })
     }
 
-    pub fn join(catalogue: &str, outbox: &str, is_dry_run: bool) -> Result<Self> {
-        let joined = Self { catalogue: address(catalogue)?, outbox: address(outbox)? };
+    pub fn join(catalogue: &str, outbox: &str, is_dry_run: bool, vouch: Vouch) -> Result<Self> {
+        let mut joined =
+            Self { catalogue: address(catalogue)?, outbox: address(outbox)?, confirmed_private: None };
         if joined.catalogue == joined.outbox {
             return Err(Error::usage(
                 "the outbox is the catalogue",
                 "Make an empty private repository for the outbox.",
             ));
         }
-        let mut outbox = joined.open_outbox()?;
+        let mut is_vouched_for = false;
+        require_private("outbox", &joined.outbox, &mut |doubt| vouch(doubt).map(|()| is_vouched_for = true))?;
+        joined.confirmed_private = is_vouched_for.then(|| joined.outbox.clone());
+        let mut outbox = joined.fetch_outbox()?;
         let mut settings = SettingsFile::read(&Personal::path())?;
         settings.edit_toml(|document| {
             document["mode"] = toml_edit::value("org");
             let table = toml_table(document, &["org"])?;
             table.insert("catalogue", toml_edit::value(&joined.catalogue));
             table.insert("outbox", toml_edit::value(&joined.outbox));
+            joined
+                .confirmed_private
+                .as_ref()
+                .map(|outbox| table.insert("confirmedPrivate", toml_edit::value(outbox)));
             Ok(())
         })?;
         if !is_dry_run {
@@ -57,7 +65,16 @@ impl Membership {
 
     /// It may have been made public since it was last used, so that is checked each time.
     pub fn open_outbox(&self) -> Result<Outbox> {
-        require_private("outbox", &self.outbox)?;
+        let hint =
+            "Try again when its host answers. If it is private, `renga org join` lets you confirm that.";
+        let is_confirmed = self.confirmed_private.as_ref() == Some(&self.outbox);
+        require_private("outbox", &self.outbox, &mut |doubt| {
+            if is_confirmed { Ok(()) } else { Err(Error::new(Code::GitFailed, doubt, hint)) }
+        })?;
+        self.fetch_outbox()
+    }
+
+    fn fetch_outbox(&self) -> Result<Outbox> {
         Outbox::fetch(&self.outbox).map_err(|error| error.at("the outbox"))
     }
 

@@ -29,6 +29,9 @@ pub struct Manifest {
     key: Uuid,
     #[serde(default)]
     pub uses: UsesByDay,
+    /// For each skill that began as one of the catalogue's, its ref there.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub taken: BTreeMap<AssetRef, AssetRef>,
 }
 
 pub struct Outbox {
@@ -52,7 +55,9 @@ impl Outbox {
         }
         let manifest = match other_files.remove(MANIFEST) {
             Some(file) => stored::parse(MANIFEST, &file.bytes)?,
-            None if skills.is_empty() => Manifest { key: Uuid::new_v4(), uses: UsesByDay::new() },
+            None if skills.is_empty() => {
+                Manifest { key: Uuid::new_v4(), uses: UsesByDay::new(), taken: BTreeMap::new() }
+            }
             None => {
                 return Err(Error::new(
                     Code::InvalidProposal,

@@ -11,7 +11,7 @@ use crate::change::{Change, FileChange};
 impl Queue {
     /// Storing content again mends a damaged copy of it.
     pub fn put(&self, bytes: &[u8]) -> Result<()> {
-        let mut insert = self.db.prepare_cached(
+        let mut insert = self.db().prepare_cached(
             "INSERT INTO blobs VALUES (?, ?)
              ON CONFLICT (digest) DO UPDATE SET content = excluded.content WHERE content IS NOT excluded.content",
         )?;
@@ -28,9 +28,21 @@ impl Queue {
     /// `None` if the content is missing or damaged.
     pub fn get(&self, digest: Digest) -> Result<Option<Vec<u8>>> {
         let mut select =
-            self.db.prepare_cached("SELECT CAST(content AS BLOB) FROM blobs WHERE digest = ?")?;
+            self.db().prepare_cached("SELECT CAST(content AS BLOB) FROM blobs WHERE digest = ?")?;
         let bytes: Option<Vec<u8>> = select.query_row([digest.0], |row| row.get(0)).optional()?;
         Ok(bytes.filter(|bytes| Digest::of(bytes) == digest))
+    }
+
+    /// Whether a proposal's first event and all that it names can be read.
+    pub fn is_intact(&self, id: uuid::Uuid) -> Result<bool> {
+        let history = self.history(id)?;
+        let Some((submitted, _)) = history.submitted() else {
+            return Ok(false);
+        };
+        submitted
+            .action
+            .digests()
+            .try_fold(true, |is_intact, digest| Ok(is_intact && self.get(digest)?.is_some()))
     }
 
     pub fn get_file(&self, stored: StoredFile) -> Result<File> {

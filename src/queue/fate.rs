@@ -17,7 +17,7 @@ pub struct Fate<'a> {
 
 impl Queue {
     pub fn each_fate(&self, generator: Option<&str>, mut visit: impl FnMut(Fate)) -> Result<()> {
-        let mut select = self.db.prepare(&format!(
+        let mut select = self.db().prepare(&format!(
             "SELECT generator, channel, confidence, status, flags & {WAS_EDITED}, auto_at IS NOT NULL
              FROM proposals WHERE ?1 IS NULL OR generator = ?1"
         ))?;
@@ -38,7 +38,7 @@ impl Queue {
     /// For each proposal that was pending at `since` or later: when it came, and when it was decided.
     /// Times are in milliseconds.
     pub fn waits(&self, since: i64) -> Result<Vec<(i64, Option<i64>)>> {
-        let mut select = self.db.prepare(
+        let mut select = self.db().prepare(
             "SELECT created_at, iif(status = 'pending', NULL, updated_at) FROM proposals
              WHERE status = 'pending' OR updated_at >= ?",
         )?;

@@ -20,14 +20,15 @@ impl Queue {
             }
             event.action.erase_text();
             let body = serde_json::to_string(&event).map_err(Error::bug)?;
-            self.db.execute(
+            self.db().execute(
                 "UPDATE events SET body = ? WHERE proposal = ? AND id = ?",
                 [body, id.to_string(), event.id.to_string()],
             )?;
         }
-        self.db
+        self.db()
             .execute("DELETE FROM events WHERE proposal = ? AND NOT json_valid(body)", [id.to_string()])?;
-        self.db.execute("UPDATE proposals SET reason = NULL, edit_key = 0 WHERE id = ?", [id.to_string()])?;
+        self.db()
+            .execute("UPDATE proposals SET reason = NULL, edit_key = 0 WHERE id = ?", [id.to_string()])?;
         self.derive(id)?;
         self.drop_unused_content(&proposed)
     }
@@ -54,7 +55,7 @@ impl Queue {
         // An event that cannot be read may need content that nothing else names.
         let stored = if all_read { self.column("SELECT CAST(digest AS BLOB) FROM blobs")? } else { unwanted };
         for digest in stored.difference(&used) {
-            self.db.prepare_cached("DELETE FROM blobs WHERE digest = ?")?.execute([digest])?;
+            self.db().prepare_cached("DELETE FROM blobs WHERE digest = ?")?.execute([digest])?;
         }
         Ok(holders)
     }
@@ -64,7 +65,7 @@ impl Queue {
         if self.is_dry_run {
             return Ok(());
         }
-        self.db.execute_batch("VACUUM")?;
+        self.db().execute_batch("VACUUM")?;
         if self.fold_log()? {
             return Ok(());
         }
@@ -88,7 +89,7 @@ impl Queue {
             self.column("SELECT proposal FROM events GROUP BY proposal ORDER BY min(seq)")?;
         for id in ids.iter().filter_map(|id| id.parse::<Uuid>().ok()) {
             if self.history(id)?.submitted().is_some() {
-                self.db.prepare_cached("DELETE FROM proposals WHERE id = ?")?.execute([id.to_string()])?;
+                self.db().prepare_cached("DELETE FROM proposals WHERE id = ?")?.execute([id.to_string()])?;
             }
             self.derive(id)?;
         }
@@ -98,7 +99,7 @@ impl Queue {
     }
 
     fn column<T: rusqlite::types::FromSql, C: FromIterator<T>>(&self, sql: &str) -> Result<C> {
-        let mut select = self.db.prepare(sql)?;
+        let mut select = self.db().prepare(sql)?;
         Ok(select.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 }

@@ -13,11 +13,13 @@ pub mod side;
 mod state;
 mod verdict;
 
+use std::cell::OnceCell;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use rusqlite::backup::Backup;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
@@ -34,6 +36,7 @@ use crate::base::error::{Code, Error, IoContext, Result};
 use crate::base::{failpoint, limits};
 
 const FILE_NAME: &str = "queue.db";
+const AS_LEFT: &str = "as-left";
 const SCHEMA: &str = include_str!("schema.sql");
 
 /// The log stays on disk between commands, which saves each of them two syncs. Every command
@@ -41,7 +44,9 @@ const SCHEMA: &str = include_str!("schema.sql");
 const LOG_BYTES: u64 = 512 * 1024;
 
 pub struct Queue {
-    db: Connection,
+    stored: Connection,
+    /// In a dry run, the copy that takes its writes. Other processes never wait for it.
+    copy: OnceCell<Connection>,
     path: PathBuf,
     /// Writes are seen by this process and then thrown away, which keeps a dry run truthful.
     is_dry_run: bool,
@@ -85,14 +90,23 @@ impl Queue {
             _ => return Err(Error::new(Code::QueueDamaged, "this is not a renga queue", DAMAGE_HINT)),
         }
         db.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA wal_autocheckpoint = 0")?;
-        Ok(Self { db, path, is_dry_run: false })
+        Ok(Self { stored: db, copy: OnceCell::new(), path, is_dry_run: false })
     }
 
     /// An empty queue that is never stored, for a dry run where there is none yet.
     pub fn in_memory() -> Result<Self> {
         let db = Connection::open_in_memory()?;
         db.execute_batch(SCHEMA)?;
-        Ok(Self { db, path: PathBuf::new(), is_dry_run: true })
+        Ok(Self {
+            stored: Connection::open_in_memory()?,
+            copy: db.into(),
+            path: PathBuf::new(),
+            is_dry_run: true,
+        })
+    }
+
+    fn db(&self) -> &Connection {
+        self.copy.get().unwrap_or(&self.stored)
     }
 
     pub fn begin_dry_run(&mut self) {
@@ -105,13 +119,19 @@ impl Queue {
 
     /// Runs `work` as one transaction, which is on disk when this returns. Calls may nest.
     pub fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        if self.is_dry_run && self.db.is_autocommit() {
-            self.run("BEGIN IMMEDIATE")?;
+        if self.is_dry_run && self.copy.get().is_none() {
+            // With no name, SQLite keeps it in memory until it grows large.
+            let mut copy = Connection::open("")?;
+            Backup::new(&self.stored, &mut copy)?.step(-1)?;
+            let _ = self.copy.set(copy);
         }
-        if !self.db.is_autocommit() {
+        if self.is_dry_run && self.db().is_autocommit() {
+            self.run("BEGIN")?;
+        }
+        if !self.db().is_autocommit() {
             self.run("SAVEPOINT part")?;
             let result = work();
-            if result.is_err() && !self.db.is_autocommit() {
+            if result.is_err() && !self.db().is_autocommit() {
                 self.run("ROLLBACK TO part")?;
             }
             let released = self.run("RELEASE part");
@@ -123,7 +143,7 @@ impl Queue {
             failpoint::pass("queue: commit")?;
             self.run("COMMIT").map(|()| value)
         });
-        if !self.db.is_autocommit() {
+        if !self.db().is_autocommit() {
             self.run("ROLLBACK")?;
         }
         // What is committed is safe in the log, so a fold that fails loses nothing.
@@ -135,21 +155,23 @@ impl Queue {
 
     /// Runs `work` against one unchanging state of the queue.
     pub fn read<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.run("SAVEPOINT snapshot")?;
+        let db = self.db();
+        db.prepare_cached("SAVEPOINT snapshot")?.execute([])?;
         let result = work();
-        self.run("RELEASE snapshot").and(result)
+        db.prepare_cached("RELEASE snapshot")?.execute([])?;
+        result
     }
 
     fn run(&self, sql: &str) -> Result<()> {
-        self.db.prepare_cached(sql)?.execute([])?;
+        self.db().prepare_cached(sql)?.execute([])?;
         Ok(())
     }
 
     fn fold_log_if_long(&self) -> Result<()> {
         if fs::metadata(log_path(&self.path)).is_ok_and(|log| log.len() > LOG_BYTES) {
-            self.db.busy_timeout(Duration::from_millis(20))?;
+            self.db().busy_timeout(Duration::from_millis(20))?;
             let folded = self.fold_log();
-            self.db.busy_timeout(limits::LOCK_WAIT)?;
+            self.db().busy_timeout(limits::LOCK_WAIT)?;
             folded?;
         }
         Ok(())
@@ -157,7 +179,27 @@ impl Queue {
 
     /// Moves the log into the database and empties it. False if a reader is in the way.
     fn fold_log(&self) -> Result<bool> {
-        Ok(!self.db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0))?)
+        let was_as_left = self.is_as_left();
+        let is_blocked =
+            self.db().query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0))?;
+        if was_as_left {
+            self.note_as_left()?;
+        }
+        Ok(!is_blocked)
+    }
+
+    /// Whether the database's file is as it was when its content was last checked, or as renga has
+    /// left it since. If not, another program has written to it.
+    pub fn is_as_left(&self) -> bool {
+        self.note::<String>(AS_LEFT).is_ok_and(|noted| noted == Some(self.file_stamp()))
+    }
+
+    pub fn note_as_left(&self) -> Result<()> {
+        self.set_note(AS_LEFT, &self.file_stamp())
+    }
+
+    fn file_stamp(&self) -> String {
+        format!("{:?}", fs::metadata(&self.path).ok().map(|file| (file.len(), file.modified().ok())))
     }
 }
 
@@ -169,18 +211,17 @@ fn create(dir: &Path, path: &Path) -> Result<()> {
         return Ok(());
     }
     let draft = path.with_extension("new");
-    let mut options = fs::OpenOptions::new();
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let file = options.write(true).create(true).truncate(true).open(&draft).cannot("create", &draft)?;
+    disk::create_state_file(&draft)?;
+    let file = fs::File::create(&draft).cannot("create", &draft)?;
     Connection::open(&draft)?.execute_batch(&format!(
         "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;
          BEGIN; {SCHEMA} PRAGMA user_version = {FORMAT}; COMMIT; PRAGMA journal_mode = WAL"
     ))?;
     failpoint::pass("queue: create")?;
-    file.sync_all().and_then(|()| fs::rename(&draft, path)).cannot("create", path)?;
+    disk::sync(&file).and_then(|()| fs::rename(&draft, path)).cannot("create", path)?;
     dir.ancestors()
         .take(3)
-        .try_for_each(|dir| fs::File::open(dir).and_then(|dir| dir.sync_all()).cannot("sync", dir))
+        .try_for_each(|dir| fs::File::open(dir).and_then(|dir| disk::sync(&dir)).cannot("sync", dir))
 }
 
 fn log_path(database: &Path) -> PathBuf {

@@ -10,7 +10,7 @@ pub(super) const CACHE_NOTE: &str = "cache";
 
 impl Queue {
     pub fn note<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
-        let mut select = self.db.prepare_cached("SELECT value FROM notes WHERE name = ?")?;
+        let mut select = self.db().prepare_cached("SELECT value FROM notes WHERE name = ?")?;
         let value: Option<String> = select.query_row([name], |row| row.get(0)).optional()?;
         let parse = |value: String| serde_json::from_str(&value).map_err(|error| damaged(error, &self.path));
         value.map(parse).transpose()
@@ -18,7 +18,7 @@ impl Queue {
 
     pub fn set_note(&self, name: &str, value: &impl Serialize) -> Result<()> {
         let value = serde_json::to_string(value).map_err(Error::bug)?;
-        self.db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", [name, &value])?;
+        self.db().execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", [name, &value])?;
         Ok(())
     }
 
@@ -32,7 +32,7 @@ impl Queue {
     }
 
     pub fn clear_note(&self, name: &str) -> Result<()> {
-        self.db.prepare_cached("DELETE FROM notes WHERE name = ?")?.execute([name])?;
+        self.db().prepare_cached("DELETE FROM notes WHERE name = ?")?.execute([name])?;
         Ok(())
     }
 }

@@ -119,9 +119,9 @@ impl Queue {
         let ((condition, values), order) = (filter.to_sql(), sort.to_sql());
         // Sorting the numbers alone spares SQLite from copying every row.
         let mut sorted = self
-            .db
+            .db()
             .prepare_cached(&format!("SELECT seq FROM proposals WHERE {condition} ORDER BY {order}"))?;
-        let mut select = self.db.prepare_cached(&format!(
+        let mut select = self.db().prepare_cached(&format!(
             "SELECT {COLUMNS}, watched, applies, stamp, seen FROM proposals WHERE seq = ?"
         ))?;
         self.read(|| {
@@ -139,7 +139,7 @@ impl Queue {
 
     pub fn following(&self, id: Uuid, filter: &Filter, sort: Sort) -> Result<Option<Uuid>> {
         let (condition, values) = filter.to_sql();
-        let mut sorted = self.db.prepare_cached(&format!(
+        let mut sorted = self.db().prepare_cached(&format!(
             "SELECT id FROM proposals WHERE {condition} ORDER BY {}",
             sort.to_sql()
         ))?;
@@ -152,7 +152,7 @@ impl Queue {
     /// The refs of those that `filter` takes.
     pub fn assets(&self, filter: &Filter) -> Result<std::collections::HashSet<String>> {
         let (condition, values) = filter.to_sql();
-        let mut select = self.db.prepare(&format!("SELECT ref FROM proposals WHERE {condition}"))?;
+        let mut select = self.db().prepare(&format!("SELECT ref FROM proposals WHERE {condition}"))?;
         Ok(select.query_map(params_from_iter(values), |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 
@@ -170,7 +170,7 @@ impl Queue {
     fn aggregate<T: rusqlite::types::FromSql>(&self, what: &str, filter: &Filter) -> Result<T> {
         let (condition, values) = filter.to_sql();
         let mut select =
-            self.db.prepare_cached(&format!("SELECT {what} FROM proposals WHERE {condition}"))?;
+            self.db().prepare_cached(&format!("SELECT {what} FROM proposals WHERE {condition}"))?;
         Ok(select.query_row(params_from_iter(values), |row| row.get(0))?)
     }
 
@@ -198,7 +198,7 @@ impl Queue {
 
     fn select(&self, condition: &str, values: impl Params) -> Result<Vec<Proposal>> {
         let mut select =
-            self.db.prepare_cached(&format!("SELECT {COLUMNS} FROM proposals WHERE {condition}"))?;
+            self.db().prepare_cached(&format!("SELECT {COLUMNS} FROM proposals WHERE {condition}"))?;
         let rows = select.query_map(values, |row| Ok(proposal::Proposal::from_row(row)))?;
         Ok(rows.collect::<Result<_, _>>()?)
     }

@@ -45,23 +45,34 @@ impl Action {
     }
 }
 
+/// How many events come before each, on its longest path from the first. One in a cycle has none.
+fn depths(events: &[Event]) -> HashMap<Uuid, usize> {
+    let known: HashSet<Uuid> = events.iter().map(|event| event.id).collect();
+    let (mut followers, mut unmet) = (HashMap::<Uuid, Vec<usize>>::new(), vec![0; events.len()]);
+    for (place, event) in events.iter().enumerate() {
+        for earlier in event.after.iter().filter(|id| known.contains(id)) {
+            followers.entry(*earlier).or_default().push(place);
+            unmet[place] += 1;
+        }
+    }
+    let mut level: Vec<usize> = (0..events.len()).filter(|place| unmet[*place] == 0).collect();
+    let mut depths = HashMap::new();
+    for depth in 0..events.len() {
+        for id in std::mem::take(&mut level).into_iter().map(|place| events[place].id) {
+            depths.insert(id, depth);
+            for follower in followers.remove(&id).unwrap_or_default() {
+                unmet[follower] -= 1;
+                level.extend((unmet[follower] == 0).then_some(follower));
+            }
+        }
+    }
+    depths
+}
+
 impl History {
     /// The order depends on the set of events alone, so every clone shows the same history.
     pub fn new(mut events: Vec<Event>) -> Self {
-        let mut depths: HashMap<Uuid, usize> = HashMap::new();
-        let known: HashSet<Uuid> = events.iter().map(|event| event.id).collect();
-        let mut waiting: Vec<&Event> = events.iter().collect();
-        while !waiting.is_empty() {
-            let before = waiting.len();
-            waiting.retain(|event| {
-                let mut earlier = event.after.iter().filter(|id| known.contains(id));
-                let depth = earlier.try_fold(0, |depth, id| Some(depth.max(depths.get(id)? + 1)));
-                depth.map(|depth| depths.insert(event.id, depth)).is_none()
-            });
-            if waiting.len() == before {
-                break;
-            }
-        }
+        let depths = depths(&events);
         events.sort_by_key(|event| {
             (depths.get(&event.id).copied(), event.action.status().is_some(), event.at, event.id)
         });

@@ -46,7 +46,7 @@ impl Verdict {
 impl Queue {
     pub fn remember_verdict(&self, id: Uuid, verdict: &Verdict) -> Result<()> {
         let mut update =
-            self.db.prepare_cached("UPDATE proposals SET applies = ?, stamp = ?, seen = ? WHERE id = ?")?;
+            self.db().prepare_cached("UPDATE proposals SET applies = ?, stamp = ?, seen = ? WHERE id = ?")?;
         update.execute((
             verdict
                 .applies

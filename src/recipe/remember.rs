@@ -8,7 +8,8 @@ use crate::asset::recipe::Recipe;
 use crate::asset::{AssetRef, AssetType, Digest, File, Files};
 use crate::base::error::{Code, Error, Result};
 use crate::base::looking;
-use crate::base::text::{self, one_line, scrub};
+use crate::base::text::{self, one_line};
+use crate::privacy::secrets;
 use crate::queue::{Channel, Status};
 use crate::review::submit::Submitted;
 use crate::review::{Content, Draft, Workspace};
@@ -128,9 +129,8 @@ impl Workspace {
                     preferred.as_ref(),
                 )?,
             };
-            let intent = request
-                .intent
-                .map(|intent| text::clip(&one_line(&scrub::without_secrets(intent)), 500).into_owned());
+            let intent =
+                request.intent.map(|intent| text::clip(&one_line(&secrets::scrub(intent)), 500).into_owned());
             self.update_record(&remembered.asset, |record| record.intent = intent.or(record.intent.take()))?;
             Ok(remembered)
         })

@@ -12,8 +12,9 @@ use super::record::{Failure, Purpose, Trial};
 use crate::asset::AssetRef;
 use crate::asset::recipe::{Condition, FOLDER, Recipe, Step, fill};
 use crate::base::error::{Code, Error, Result};
-use crate::base::text::{self, one_line, scrub};
+use crate::base::text::{self, one_line};
 use crate::base::{limits, process};
+use crate::privacy::secrets;
 use crate::queue::short_id;
 use crate::review::Workspace;
 
@@ -72,7 +73,7 @@ impl Workspace {
                 "Run the command again.",
             ));
         }
-        let kept = |text: &str| text::clip(&scrub::without_secrets(text), 600).into_owned();
+        let kept = |text: &str| text::clip(&secrets::scrub(text), 600).into_owned();
         let input = |(key, value): (&String, &String)| {
             (
                 key.clone(),
@@ -139,10 +140,13 @@ impl<'a> Runner<'a> {
         let mut command = Command::new(&step.run[0]);
         command.args(&step.run[1..]).current_dir(&dir);
         let left = self.deadline.saturating_duration_since(Instant::now());
-        let finished = process::run(&mut command, b"", left)
+        let finished = process::run_until(&mut command, b"", left, &self.recipe.stop.on_output)
             .map_err(|error| (format!("{} starts", step.run[0]), error.to_string()))?;
         let output = format!("{}{}", finished.stdout, finished.stderr);
         watch(Happening::Printed(if step.save_to.is_some() { &finished.stderr } else { &output }));
+        if let Some(sign) = &finished.sign {
+            return Err((format!("it does not print {sign:?}"), "it did".to_owned()));
+        }
         let status = finished.status.ok_or_else(|| {
             (
                 format!("the run ends within {} s", self.recipe.stop.timeout_seconds),
@@ -154,9 +158,6 @@ impl<'a> Runner<'a> {
                 format!("it exits with {}", step.exit),
                 format!("it ended with {status}, and {}", ending(&output)),
             ));
-        }
-        if let Some(sign) = self.recipe.stop.on_output.iter().find(|sign| output.contains(*sign)) {
-            return Err((format!("it does not print {sign:?}"), "it did".to_owned()));
         }
         // Only now, so that a step that fails leaves an older file whole.
         if let Some(file) = &step.save_to {

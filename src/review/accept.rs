@@ -1,5 +1,6 @@
 //! Accepting proposals: one by id, or many in one commit.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use serde::Serialize;
@@ -8,11 +9,11 @@ use uuid::Uuid;
 use super::assess::Assessment;
 use super::fields::{check_note, require_reason};
 use super::{Listed, Workspace};
-use crate::asset::AssetRef;
+use crate::asset::{AssetRef, Digest};
 use crate::base::error::{Code, Error, Result};
 use crate::queue::{Action, Applies, Event, Filter, Landing, Proposal, Status};
 use crate::source::View;
-use crate::source::write::{StashLock, Write, Writer, write_asset_to_source};
+use crate::source::write::{Hooks, StashLock, Write, Writer, write_asset_to_source};
 use crate::validate::Finding;
 use crate::validate::Rule;
 
@@ -37,6 +38,29 @@ impl Consent {
     }
 }
 
+/// What a person says when accepting several proposals at once.
+#[derive(Clone, Debug, Default)]
+pub struct BulkConsent {
+    pub include_cautions: bool,
+    pub reason: Option<String>,
+    /// If they were asked: the digest of each change that they were told would land.
+    pub shown: Option<HashMap<Uuid, Digest>>,
+}
+
+/// What a bulk accept would do with one proposal.
+pub struct Forecast {
+    pub listed: Listed,
+    /// The digest of its change, or why it would be skipped.
+    pub result: Result<Digest>,
+}
+
+impl Forecast {
+    /// One that is already applied is only closed.
+    pub fn lands(&self) -> bool {
+        self.result.is_ok() && self.listed.applies != Some(Applies::AlreadyApplied)
+    }
+}
+
 /// A bulk decision is always about one generator's proposals.
 pub fn bulk_generator<'a>(filter: &'a Filter, verb: &str) -> Result<&'a str> {
     filter.generator.as_deref().ok_or_else(|| {
@@ -56,6 +80,9 @@ pub struct Decided {
     pub asset_path: PathBuf,
     /// `None` if nothing was committed.
     pub commit: Option<String>,
+    /// The event that records it, by which an undo names it.
+    #[serde(skip)]
+    pub decision: Uuid,
     pub proposal: Listed,
     /// Those that an accept by id has landed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -96,11 +123,7 @@ impl Workspace {
                 if consent.expect.as_ref().is_some_and(|digest| {
                     !digest.eq_ignore_ascii_case(&assessment.change().digest().to_string())
                 }) {
-                    return Err(Error::new(
-                        Code::ResultChanged,
-                        format!("{} has changed since that diff was shown", proposal.asset),
-                        format!("Look again with `renga proposal diff {}`.", proposal.short_id()),
-                    ));
+                    return Err(result_changed(proposal));
                 }
 
                 Ok(Landing {
@@ -110,46 +133,64 @@ impl Workspace {
                 })
             };
         let mut outcomes =
-            self.land(&self.lock()?, std::slice::from_ref(proposal), &consent.allow, &mut gate)?;
+            self.land(&self.lock()?, self.hooks, std::slice::from_ref(proposal), &consent.allow, &mut gate)?;
         Ok(Decided { cautions, ..outcomes.remove(0).result? })
     }
 
-    /// Accepts those of `proposals` that can land, in order, and says why for each of the rest.
-    pub fn accept_many(
-        &self,
-        proposals: &[Proposal],
-        include_cautions: bool,
-        reason: Option<&str>,
-    ) -> Result<Vec<Outcome>> {
-        reason.map(|reason| check_note("reason", reason)).transpose()?;
+    /// What accepting `proposals` together would do to each. Nothing is written.
+    pub fn forecast(&self, proposals: &[Proposal], include_cautions: bool) -> Result<Vec<Forecast>> {
+        let (lock, mut seen) = (StashLock::none(), HashMap::new());
         let mut gate = |_: &Writer, proposal: &Proposal, assessment: &Assessment| {
-            require_no_need_to_look(proposal, assessment, include_cautions)
-                .map(|()| Landing { reason: reason.map(str::to_owned), ..Landing::default() })
+            seen.insert(
+                proposal.id,
+                (Listed::assessed(proposal.clone(), Some(assessment)), assessment.change().digest()),
+            );
+            require_no_need_to_look(proposal, assessment, include_cautions).map(|()| Landing::default())
         };
-        self.land(&self.lock()?, proposals, &[], &mut gate)
+        let steps = self.plan_all(&self.writer(&lock)?, proposals, &[], &mut gate);
+        let forecast =
+            |(proposal, step): (&Proposal, Result<Step>)| match step.map(|_| seen.remove(&proposal.id)) {
+                Ok(Some((listed, digest))) => Forecast { listed, result: Ok(digest) },
+                refused => Forecast {
+                    listed: proposal.clone().into(),
+                    result: Err(refused.err().unwrap_or_else(|| Error::bug("it was named twice"))),
+                },
+            };
+        Ok(proposals.iter().zip(steps).map(forecast).collect())
+    }
+
+    /// Accepts those of `proposals` that can land, in order, and says why for each of the rest.
+    pub fn accept_many(&self, proposals: &[Proposal], consent: &BulkConsent) -> Result<Vec<Outcome>> {
+        consent.reason.as_deref().map(|reason| check_note("reason", reason)).transpose()?;
+        let mut gate = |_: &Writer, proposal: &Proposal, assessment: &Assessment| {
+            require_no_need_to_look(proposal, assessment, consent.include_cautions)?;
+            if consent
+                .shown
+                .as_ref()
+                .is_some_and(|shown| shown.get(&proposal.id) != Some(&assessment.change().digest()))
+            {
+                return Err(result_changed(proposal));
+            }
+            Ok(Landing { reason: consent.reason.clone(), ..Landing::default() })
+        };
+        self.land(&self.lock()?, self.hooks, proposals, &[], &mut gate)
     }
 
     pub(super) fn land(
         &self,
         lock: &StashLock,
+        hooks: Hooks,
         proposals: &[Proposal],
         allow: &[Rule],
         gate: &mut Gate,
     ) -> Result<Vec<Outcome>> {
-        let current: Vec<Result<Proposal>> =
-            proposals.iter().map(|proposal| self.still_pending(proposal, "accepted")).collect();
         let mut errors: Vec<Option<Error>> =
-            current.iter().map(|proposal| proposal.as_ref().err().cloned()).collect();
+            proposals.iter().map(|proposal| self.still_pending(proposal, "accepted").err()).collect();
         if errors.iter().any(Option::is_none) {
-            let writer = Writer::begin(lock, self.repo()?, self.now)?;
-            let mut view = View::strict(&self.stash);
+            let writer = Writer::begin(lock, self.repo()?, self.now, hooks)?;
             let (mut writes, mut records) = (Vec::new(), Vec::new());
-            for (proposal, error) in current.iter().zip(&mut errors) {
-                match proposal
-                    .as_ref()
-                    .map_err(Error::clone)
-                    .and_then(|proposal| self.plan(&writer, &mut view, proposal, allow, gate))
-                {
+            for (step, error) in self.plan_all(&writer, proposals, allow, gate).into_iter().zip(&mut errors) {
+                match step {
                     Ok(Step::Write(write)) => writes.push(write),
                     Ok(Step::Record(event)) => records.push(event),
                     Err(refusal) => *error = Some(refusal),
@@ -167,6 +208,20 @@ impl Workspace {
             result: error.map_or_else(|| self.decided(proposal.id), Err),
         };
         Ok(proposals.iter().zip(errors).map(outcome).collect())
+    }
+
+    /// Each is planned on top of those before it.
+    fn plan_all(
+        &self,
+        writer: &Writer,
+        proposals: &[Proposal],
+        allow: &[Rule],
+        gate: &mut Gate,
+    ) -> Vec<Result<Step>> {
+        let mut view = View::strict(&self.stash);
+        let plan =
+            |proposal| self.plan(writer, &mut view, &self.still_pending(proposal, "accepted")?, allow, gate);
+        proposals.iter().map(plan).collect()
     }
 
     fn plan(
@@ -229,10 +284,19 @@ impl Workspace {
                 .commit
                 .clone()
                 .filter(|_| matches!(proposal.status, Status::Accepted | Status::Reverted)),
+            decision: self.latest_decision(id)?,
             proposal: proposal.into(),
             cautions: Vec::new(),
         })
     }
+}
+
+fn result_changed(proposal: &Proposal) -> Error {
+    Error::new(
+        Code::ResultChanged,
+        format!("{} has changed since that diff was shown", proposal.asset),
+        format!("Look again with `renga proposal diff {}`.", proposal.short_id()),
+    )
 }
 
 /// Refuses what a person must see by itself before it lands.

@@ -14,7 +14,7 @@ use crate::base::text::{one_line, shell_word};
 use crate::config::{POLICY_FILE, Policy, Trusted, matches_any};
 use crate::queue::{Action, Applies, Channel, Filter, Landing, Proposal, Status, Submission};
 use crate::source::git::Trees;
-use crate::source::write::Writer;
+use crate::source::write::{Hooks, Writer};
 
 /// Why `policy` does not accept a submission by itself, if it does not.
 pub(super) fn objection(policy: &Policy, submission: &Submission) -> Option<String> {
@@ -197,7 +197,7 @@ impl Workspace {
             }
             Ok(Landing { automatic: true, ..Landing::default() })
         };
-        let mut outcomes = self.land(&lock, &eligible, &[], &mut gate)?;
+        let mut outcomes = self.land(&lock, Hooks::Run, &eligible, &[], &mut gate)?;
         outcomes.extend(refused);
         Ok(outcomes)
     }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
+use serde::de::value::MapAccessDeserializer;
 use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
-use serde_json::Value;
 
 use super::submit::Submitted;
 use super::versions::path_in;
@@ -44,7 +44,7 @@ struct Line {
     confidence: Option<f64>,
     reason: Option<String>,
     #[serde(default)]
-    evidence: Vec<String>,
+    evidence: LineEvidence,
     profile: Option<String>,
 }
 
@@ -60,7 +60,62 @@ struct LineFile {
 /// A map from each path to its text or to an object, or a list of objects that have a `path`. It is
 /// read as a list either way, so that a path which is given twice is noticed.
 #[derive(Default)]
-struct LineFiles(Vec<(Option<String>, Value)>);
+struct LineFiles(Vec<(Option<String>, LineFile)>);
+
+/// A file's text, or an object. Nothing else is kept in memory, however long it is.
+struct TextOrFile(LineFile);
+
+impl<'de> Deserialize<'de> for TextOrFile {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self(LineFile::default()))
+    }
+}
+
+impl<'de> Visitor<'de> for TextOrFile {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("a file's text, or an object")
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Self, E> {
+        Ok(Self(LineFile { content: Some(text.to_owned()), ..self.0 }))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self, A::Error> {
+        LineFile::deserialize(MapAccessDeserializer::new(map)).map(Self)
+    }
+}
+
+/// A short item can take many times its bytes in memory, so a list is refused as soon as it is too long.
+fn push_within<T, E: serde::de::Error>(list: &mut Vec<T>, item: T, most: usize, noun: &str) -> Result<(), E> {
+    list.push(item);
+    if list.len() > most { Err(E::custom(format!("it is over the limit of {most} {noun}"))) } else { Ok(()) }
+}
+
+#[derive(Default)]
+struct LineEvidence(Vec<String>);
+
+impl<'de> Deserialize<'de> for LineEvidence {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for LineEvidence {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("a list of texts")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Self, A::Error> {
+        while let Some(item) = list.next_element()? {
+            push_within(&mut self.0, item, limits::EVIDENCE_ITEMS, "pieces of evidence")?;
+        }
+        Ok(self)
+    }
+}
 
 impl<'de> Deserialize<'de> for LineFiles {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -76,15 +131,15 @@ impl<'de> Visitor<'de> for LineFiles {
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some((path, file)) = map.next_entry()? {
-            self.0.push((Some(path), file));
+        while let Some((path, TextOrFile(file))) = map.next_entry()? {
+            push_within(&mut self.0, (Some(path), file), limits::PROPOSAL_FILES, "files")?;
         }
         Ok(self)
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Self, A::Error> {
         while let Some(file) = list.next_element()? {
-            self.0.push((None, file));
+            push_within(&mut self.0, (None, file), limits::PROPOSAL_FILES, "files")?;
         }
         Ok(self)
     }
@@ -156,7 +211,7 @@ impl Workspace {
             base: line.base,
             confidence: line.confidence.or(defaults.confidence),
             reason: line.reason.or_else(|| defaults.reason.clone()),
-            evidence: line.evidence,
+            evidence: line.evidence.0,
             profile: line.profile.or_else(|| defaults.profile.clone()),
             ..Draft::new(asset, content, line.generator.as_ref().unwrap_or(&defaults.generator), Channel::Cli)
         })
@@ -169,10 +224,6 @@ fn files_of(asset: &AssetRef, LineFiles(entries): LineFiles) -> Result<BTreeMap<
 
     let mut new_files = BTreeMap::new();
     for (path, file) in entries {
-        let file = match file {
-            Value::String(text) => LineFile { content: Some(text), ..LineFile::default() },
-            other => json::read(other)?,
-        };
         let path = path.or(file.path).ok_or_else(|| invalid("a file has no `path`", HINT))?;
         let bytes = match (file.content, file.base64) {
             (Some(text), None) => text.into_bytes(),

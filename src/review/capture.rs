@@ -8,7 +8,7 @@ use crate::base::error::{Code, Error, Result};
 use crate::change::Change;
 use crate::queue::{Channel, Submission};
 use crate::source::git::Checkout;
-use crate::source::write::{Writer, restore_committed};
+use crate::source::write::restore_committed;
 use crate::source::{View, Want};
 use crate::validate::{self, Rule, Validated};
 
@@ -25,7 +25,7 @@ impl Workspace {
     ) -> Result<Vec<(AssetRef, Result<Submitted>)>> {
         require_reason(allow, reason)?;
         let lock = self.lock()?;
-        let writer = Writer::begin(&lock, self.repo()?, self.now)?;
+        let writer = self.writer(&lock)?;
         let checkout = writer.checkout();
         let mut assets = Vec::from_iter(named.cloned());
         if named.is_none() {

@@ -131,6 +131,7 @@ impl Workspace {
             files: &catalogue.workspace.marked_files(asset)?,
             generator: GENERATOR,
             channel: Channel::Cli,
+            others: Vec::new(),
             reason: reason.to_owned(),
             confidence: None,
             profile: None,

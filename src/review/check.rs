@@ -43,6 +43,7 @@ impl Workspace {
     pub fn check_backlog(&self, max_pending: Option<usize>, max_age_days: Option<u32>) -> Result<Checked> {
         let max_pending = max_pending.unwrap_or(self.policy.check.max_pending);
         let max_age_days = max_age_days.unwrap_or(self.policy.check.max_age_days);
+        self.check_pending_content()?;
         let listing = self.list(&Filter::pending(), Sort::Age, None)?;
         let mut problems = Vec::new();
         if listing.total_count > max_pending {

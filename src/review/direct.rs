@@ -6,7 +6,7 @@ use serde::Serialize;
 use uuid::Uuid;
 
 use super::versions::Versions;
-use super::{Content, Draft, Workspace};
+use super::{Content, Draft, Workspace, import};
 use crate::asset::{AssetRef, Files};
 use crate::base::error::{Code, Error, Result};
 use crate::change::Change;
@@ -52,7 +52,7 @@ impl Workspace {
         options: &Options,
     ) -> Result<Vec<(String, Result<Written>)>> {
         let lock = self.lock()?;
-        let writer = Writer::begin(&lock, self.repo()?, self.now)?;
+        let writer = self.writer(&lock)?;
         let mut view = View::strict(&self.stash);
         let mut writes = Vec::new();
         let mut results = Vec::new();
@@ -87,7 +87,11 @@ impl Workspace {
         writes: &mut Vec<Write>,
     ) -> Result<Written> {
         let asset = &draft.asset;
-        let Versions { before, after, .. } = self.versions(view, draft)?;
+        let Versions { before, mut after, .. } = self.versions(view, draft)?;
+        let leaves_out_passwords =
+            draft.generator == import::GENERATOR && !draft.allow.contains(&Rule::Secret);
+        let left_out =
+            if leaves_out_passwords { import::leave_out_passwords(&mut after, &before) } else { Vec::new() };
         let change = Change::between(&before, &after);
         let written = |id, findings| Written {
             id,
@@ -110,7 +114,7 @@ impl Workspace {
             return Err(Error::new(Code::ResourceAlreadyExists, format!("{asset} exists already"), hint));
         }
         let report = self.assess_change(view, asset, &change, &Files::new())?.report;
-        let findings = report.findings().to_vec();
+        let findings = [&left_out, report.findings()].concat();
         let allowed = report.broken_rules();
         let validated = report.approve(&draft.allow)?;
         if *validated.change() != change {

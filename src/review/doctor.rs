@@ -4,12 +4,13 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde::Serialize;
 
-use super::{Run, Workspace};
+use super::{Run, Workspace, init};
 use crate::base::error::{Code, Result};
 use crate::base::text::{count, one_line, shell_word};
 use crate::queue::{Filter, Status};
 use crate::search::Query;
-use crate::source::Stash;
+use crate::source::{Stash, scan};
+use crate::validate::NOT_UTF8;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Diagnosis {
@@ -37,6 +38,17 @@ pub fn examine(stash: &Stash, run: Run) -> Result<Diagnosis> {
         }
         other => other?,
     }
+    diagnosis.problems.extend(init::hides_a_project(stash).then(|| Remark {
+        message: "git ignores every file here but the assets, so `git clean -X` would delete them".to_owned(),
+        hint: "Run `renga init` here again, which takes that rule out of .git/info/exclude.".to_owned(),
+    }));
+    let unreadable = scan::assets(stash.root())?
+        .into_iter()
+        .filter(|asset| !init::files::is_utf8(&stash.root().join(asset.main_path())));
+    diagnosis.notes.extend(unreadable.map(|asset| Remark {
+        message: format!("{asset} is {NOT_UTF8}"),
+        hint: "Convert it with your editor or with `iconv -f ENCODING -t UTF-8`, and commit it.".to_owned(),
+    }));
     diagnosis.ok = diagnosis.problems.is_empty();
     Ok(diagnosis)
 }

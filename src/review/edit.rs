@@ -6,7 +6,7 @@ use super::versions;
 use super::{Content, Workspace};
 use crate::asset::{File, Files};
 use crate::base::error::{Code, Error, Result};
-use crate::change::{Change, endings, merge};
+use crate::change::{Change, FileChange, endings, merge};
 use crate::queue::{Action, Channel, Proposal, Submission};
 use crate::source::{View, Want};
 use crate::validate::Rule;
@@ -25,12 +25,19 @@ pub struct Editing {
     pub has_conflicts: bool,
     /// `files` before the person's work.
     opened: Files,
+    /// The proposal as it was submitted.
+    proposed: Change,
 }
 
 impl Editing {
     /// From what was live to the files as they now stand.
     pub fn change(&self) -> Change {
         Change::between(&self.live, &versions::follow_endings(&self.live, self.files.clone()))
+    }
+
+    /// What was live of the files that are put before the person.
+    pub fn base(&self) -> impl Iterator<Item = (&String, Option<&File>)> {
+        self.to_open.iter().map(|path| (path, self.live.get(path)))
     }
 
     pub fn is_untouched(&self) -> bool {
@@ -40,14 +47,15 @@ impl Editing {
     /// Takes one file's text from a form, which has lost its line endings.
     pub fn retype(&mut self, path: &str, text: &str) {
         if let Some(file) = self.files.get_mut(path) {
-            let typed = endings::in_lf(&File::new(text.as_bytes(), file.executable));
-            if typed != endings::in_lf(file) {
-                *file = endings::copy(file, typed);
-            }
+            *file = File::new(
+                endings::follow_each_line(file.text().unwrap_or_default(), text).into_bytes(),
+                file.executable,
+            );
         }
     }
 
-    /// Puts a person's file or folder in place of the merged one.
+    /// Puts a person's file or folder in place of the merged one. They may have started from the text
+    /// as proposed, so whatever has become live since is merged in.
     pub fn replace(&mut self, content: &Content) -> Result<()> {
         let asset = &self.proposal.asset;
         let main = self.files.keys().chain(self.live.keys()).find(|path| asset.is_main_path(path));
@@ -57,16 +65,42 @@ impl Editing {
             &main.cloned().unwrap_or_else(|| asset.main_path()),
             &self.files,
         )?;
+        for FileChange { path, before, .. } in self.proposed.files() {
+            if let (Some(base), Some(live), Some(typed)) =
+                (before, self.live.get(path), self.files.get_mut(path))
+                && base != live
+                && self.opened.get(path) != Some(typed)
+            {
+                *typed = merge::bring_up_to_date(
+                    &endings::copy(live, base.clone()),
+                    live,
+                    &endings::copy(live, typed.clone()),
+                );
+            }
+        }
         Ok(())
     }
 }
 
 impl Workspace {
     pub fn begin_edit(&self, proposal: &Proposal) -> Result<Editing> {
+        self.resume_edit(proposal, Vec::new())
+    }
+
+    /// Takes up an edit that began when these files were live: see [`Editing::base`].
+    pub fn resume_edit(&self, proposal: &Proposal, base: Vec<(String, Option<Vec<u8>>)>) -> Result<Editing> {
         let proposal = self.still_pending(proposal, "edited")?;
         let asset = &proposal.asset;
         let change = self.proposed_change(&proposal, &self.queue.history(proposal.id)?)?;
-        let live = self.live(&View::new(&self.stash), asset, Want::Everything)?;
+        let mut live = self.live(&View::new(&self.stash), asset, Want::Everything)?;
+        let then = |(path, bytes): (String, Option<Vec<u8>>)| {
+            let now = live.files.get(&path).cloned();
+            let after = bytes.map(|bytes| File::new(bytes, now.as_ref().is_some_and(|file| file.executable)));
+            FileChange { path, before: now, after }
+        };
+        let back: Change =
+            base.into_iter().filter(|(path, _)| change.paths().any(|own| own == path)).map(then).collect();
+        back.apply_to(&mut live);
         let merged = merge::merge(asset, &change, &live);
         let mut result = live.clone();
         merged.change.apply_to(&mut result);
@@ -91,6 +125,7 @@ impl Workspace {
             files: result.files,
             to_open,
             has_conflicts: !merged.conflicts.is_empty(),
+            proposed: change,
         })
     }
 

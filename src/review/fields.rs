@@ -2,7 +2,8 @@
 
 use crate::base::error::{Code, Error, Result};
 use crate::base::limits;
-use crate::base::text::{hidden, one_line, secrets};
+use crate::base::text::{hidden, one_line};
+use crate::privacy::secrets;
 use crate::queue::Submission;
 use crate::validate::Rule;
 

@@ -1,31 +1,32 @@
 //! What this machine says of its user, none of which may be shared.
 
 use super::Workspace;
-use crate::anonymity::Glossary;
 use crate::base::error::Result;
 use crate::config::{Personal, home_dir};
+use crate::privacy::{Glossary, Kind};
 
 impl Workspace {
     pub fn glossary(&self) -> Result<Glossary> {
         let (mut glossary, git) = (Glossary::default(), &self.repo()?.git);
         let setting =
             |key: &str| git.config_snapshot().string(key).map(|value| value.to_string()).unwrap_or_default();
-        glossary.add("name", &setting("user.name"));
+        glossary.add(Kind::Person, &setting("user.name"));
         glossary.learn(&setting("user.email"));
         git.remote_names()
             .iter()
             .for_each(|remote| glossary.learn(&setting(&format!("remote.{remote}.url"))));
         let home = home_dir();
-        glossary.add("user", &home.file_name().unwrap_or_default().to_string_lossy());
-        glossary.add("user", &std::env::var("USER").unwrap_or_default());
+        glossary.add(Kind::User, &home.file_name().unwrap_or_default().to_string_lossy());
+        glossary.add(Kind::User, &std::env::var("USER").unwrap_or_default());
         glossary.add(
-            "host",
+            Kind::Host,
             rustix::system::uname().nodename().to_string_lossy().split('.').next().unwrap_or_default(),
         );
         if !self.stash.prefix().is_empty() {
-            glossary.add("project", &self.stash.workdir().file_name().unwrap_or_default().to_string_lossy());
+            glossary
+                .add(Kind::Project, &self.stash.workdir().file_name().unwrap_or_default().to_string_lossy());
         }
-        Personal::load()?.private_words.iter().for_each(|word| glossary.insist("name", word));
+        Personal::load()?.private_words.iter().for_each(|word| glossary.insist(Kind::PrivateName, word));
         Ok(glossary)
     }
 }

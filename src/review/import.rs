@@ -1,16 +1,81 @@
 //! What `import` finds at a path.
 
-use super::Content;
 use super::direct::Incoming;
-use crate::asset::{AssetRef, AssetType, SKILL_FILE, path};
+use super::{Content, Draft, Workspace};
+use crate::asset::{AssetRef, AssetType, File, Files, SKILL_FILE, path};
 use crate::base::error::{Code, Error, IoContext, Result};
-use crate::base::text::one_line;
+use crate::base::text::{LineIndex, one_line};
+use crate::change::Change;
+use crate::privacy::secrets::{self, STAND_IN, Secret};
+use crate::queue::Channel;
+use crate::source::View;
+use crate::source::git::log;
 use crate::source::{folder, scan};
+use crate::validate::{Finding, Level, Rule};
 use std::path::Path;
+
+pub const GENERATOR: &str = "import";
 
 pub enum Found {
     One(Incoming),
     Tree(Vec<Incoming>),
+}
+
+/// Edits made in this stash that an import would erase.
+pub struct Erased {
+    pub asset: AssetRef,
+    /// The commits that made them, newest first.
+    pub commits: Vec<log::Entry>,
+    /// From what is live to what would be imported.
+    pub change: Change,
+}
+
+impl Workspace {
+    /// The assets that `incoming` would change, and that have been edited since they were last
+    /// imported, or since they were added.
+    pub fn edits_erased_by(&self, incoming: &[Incoming]) -> Result<Vec<Erased>> {
+        let mut erased = Vec::new();
+        for (asset, content) in
+            incoming.iter().flat_map(|incoming| &incoming.content).filter(|(asset, _)| self.is_live(asset))
+        {
+            let draft = Draft::new(asset.clone(), content.clone(), GENERATOR, Channel::Direct);
+            // What cannot be read is refused by the import itself.
+            let Ok(versions) = self.versions(&View::new(&self.stash), &draft) else { continue };
+            let change = Change::between(&versions.before, &versions.after);
+            let mut commits = if change.is_empty() { Vec::new() } else { self.log(asset)? };
+            let is_import =
+                |commit: &log::Entry| commit.generator.as_deref() == Some(GENERATOR) && !commit.reverts;
+            commits.truncate(commits.iter().position(is_import).unwrap_or(commits.len().saturating_sub(1)));
+            erased.extend((!commits.is_empty()).then(|| Erased { asset: asset.clone(), commits, change }));
+        }
+        Ok(erased)
+    }
+}
+
+/// A guide is still of use without its password, and the file that it came from keeps that. A key is
+/// refused, as it is in a proposal.
+pub(super) fn leave_out_passwords(files: &mut Files, live: &Files) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (path, file) in files {
+        let (Some(text), known) = (file.text(), live.get(path).and_then(File::text).unwrap_or_default())
+        else {
+            continue;
+        };
+        let mut passwords = secrets::find(text);
+        passwords.retain(|secret| secret.is_password() && !known.contains(&text[secret.range.clone()]));
+        if passwords.is_empty() {
+            continue;
+        }
+        let message = format!(
+            "what looked like a password is now {STAND_IN}; --force --allow secret --reason TEXT keeps it"
+        );
+        let lines = LineIndex::new(text);
+        let finding =
+            |secret: &Secret| Finding::new(Rule::Secret, path, lines.line_of(secret.range.start), &message);
+        findings.extend(passwords.iter().map(|secret| Finding { level: Level::Caution, ..finding(secret) }));
+        *file = File::new(secrets::replace(text, &passwords).into_bytes(), file.executable);
+    }
+    findings
 }
 
 /// A file, a skill's folder, or a tree of skills. `name` and `kind` replace what the path implies.

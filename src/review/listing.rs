@@ -1,5 +1,7 @@
 //! Listing proposals, each with whether it still applies.
 
+use std::collections::HashSet;
+
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
@@ -105,9 +107,42 @@ impl Workspace {
         Ok(Listed::assessed(proposal, assessment.as_ref()))
     }
 
+    /// Reading the content of a long listing would take most of its time, so that is done only after
+    /// another program has written to the database.
+    fn damaged_among(&self, rows: &[(Proposal, Verdict)]) -> Result<HashSet<uuid::Uuid>> {
+        const ALWAYS_READ: usize = 200;
+        if rows.len() <= ALWAYS_READ {
+            return self.damaged(rows.iter().map(|(proposal, _)| proposal));
+        }
+        if self.queue.is_as_left() { Ok(HashSet::new()) } else { self.check_pending_content() }
+    }
+
+    /// Reads the content of every pending proposal, and forgets the verdicts on those that are damaged.
+    pub(super) fn check_pending_content(&self) -> Result<HashSet<uuid::Uuid>> {
+        let damaged = self.damaged(self.queue.proposals(&Filter::pending())?.iter())?;
+        if !self.is_dry_run() || !damaged.is_empty() {
+            // Only a cache.
+            let _ = self.queue.write(|| {
+                damaged.iter().try_for_each(|id| self.queue.remember_verdict(*id, &Verdict::default()))?;
+                self.queue.note_as_left()
+            });
+        }
+        Ok(damaged)
+    }
+
+    fn damaged<'a>(&self, proposals: impl Iterator<Item = &'a Proposal>) -> Result<HashSet<uuid::Uuid>> {
+        let pending =
+            proposals.filter(|proposal| proposal.status == Status::Pending).map(|proposal| proposal.id);
+        self.queue.read(|| Ok(pending.filter(|id| !self.queue.is_intact(*id).unwrap_or(false)).collect()))
+    }
+
     /// A remembered verdict stands while the files that it depends on are unchanged. They are looked
     /// at before any merge, so an edit in between is noticed the next time.
-    fn judge(&self, rows: Vec<(Proposal, Verdict)>) -> Result<Vec<Listed>> {
+    fn judge(&self, mut rows: Vec<(Proposal, Verdict)>) -> Result<Vec<Listed>> {
+        let damaged = self.damaged_among(&rows)?;
+        rows.iter_mut()
+            .filter(|(proposal, _)| damaged.contains(&proposal.id))
+            .for_each(|(_, verdict)| verdict.applies = None);
         let stamper = Stamper::new(self.stash.root())?;
         let observed = parallel::map(&rows, |(proposal, verdict)| {
             let stamp = (proposal.status == Status::Pending).then(|| stamper.stamp(verdict.watched()))?;

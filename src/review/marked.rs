@@ -1,13 +1,16 @@
-//! A skill as it leaves the stash: with the line that has its uses counted.
+//! A skill as it leaves the stash: what is committed, with the line that has its uses counted.
 
 use super::Workspace;
 use crate::asset::{AssetRef, File, Files};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Code, Error, Result};
+use crate::base::text::shell_word;
 use crate::change::endings;
 use crate::logs::marker;
+use crate::source::folder;
+use crate::source::git::Checkout;
 
 impl Workspace {
-    /// A live skill's files, with the line that asks for the marker.
+    /// A skill's committed files, with the line that asks for the marker.
     pub(crate) fn marked_files(&self, asset: &AssetRef) -> Result<Files> {
         if !asset.is_skill() {
             return Err(Error::usage(
@@ -19,7 +22,25 @@ impl Workspace {
             let file = if asset.is_main_path(&path) { with_marker(asset, file) } else { file };
             (path, file)
         };
-        Ok(self.files_of(asset)?.into_iter().map(mark).collect())
+        Ok(self.committed_skill(asset)?.into_iter().map(mark).collect())
+    }
+
+    /// Nobody has reviewed an edit that is not committed, so none leaves the stash.
+    fn committed_skill(&self, asset: &AssetRef) -> Result<Files> {
+        if self.stash.is_outside(asset) {
+            self.show(asset, None)?;
+            return folder::read_skill(asset, &self.stash.root().join(asset.as_str()), |path| path == ".git");
+        }
+        let files = Checkout::read(self.repo()?)?.skill_with_links(asset)?;
+        if files.keys().any(|path| asset.is_main_path(path)) {
+            return Ok(files);
+        }
+        self.show(asset, None)?;
+        Err(Error::new(
+            Code::UncommittedChanges,
+            format!("{asset} has never been committed, and only what is committed leaves the stash"),
+            format!("Commit it, or queue it with `renga proposal capture {}`.", shell_word(asset.as_str())),
+        ))
     }
 }
 

@@ -62,7 +62,7 @@ use crate::queue::{Action, Event, History, Queue};
 use crate::search::Searcher;
 use crate::search::overlap::LiveSkills;
 use crate::source::git::{Checkout, Repo};
-use crate::source::write::StashLock;
+use crate::source::write::{Hooks, StashLock, Writer};
 use crate::source::{Stash, View, Want};
 
 /// A stash with its queue and its policy, open for one command.
@@ -71,6 +71,8 @@ pub struct Workspace {
     pub policy: Policy,
     pub now: Time,
     pub progress: &'static dyn Progress,
+    /// For the commits that a person asks for. A rule's always run them.
+    hooks: Hooks,
     pub(crate) queue: Queue,
     /// Opened on first use: listing and searching do without git.
     repo: OnceCell<Repo>,
@@ -96,6 +98,9 @@ impl Workspace {
     pub fn open_without_expiry(stash: Stash, run: Run) -> Result<Self> {
         let (policy, now) = (Policy::load(stash.root())?, clock::now()?);
         let dir = stash.state_dir();
+        if run == Run::Real {
+            stash.create_state_dir()?;
+        }
         let mut queue =
             if run == Run::Dry && !Queue::exists(&dir) { Queue::in_memory()? } else { Queue::open(&dir)? };
         if !queue.is_dry_run() {
@@ -113,6 +118,7 @@ impl Workspace {
             policy,
             now,
             progress: &Silent,
+            hooks: Hooks::Run,
             queue,
             repo: OnceCell::new(),
             live_skills: OnceCell::new(),
@@ -138,6 +144,10 @@ impl Workspace {
         }
     }
 
+    pub fn with_hooks(self, hooks: Hooks) -> Self {
+        Self { hooks, ..self }
+    }
+
     pub fn reporting_to(self, progress: &'static dyn Progress) -> Self {
         Self { progress, ..self }
     }
@@ -160,6 +170,10 @@ impl Workspace {
     /// Every decision is made under this lock, so that two cannot cross.
     pub(crate) fn lock(&self) -> Result<StashLock> {
         StashLock::acquire(&self.stash, &self.queue)
+    }
+
+    pub(crate) fn writer<'a>(&'a self, lock: &'a StashLock) -> Result<Writer<'a>> {
+        Writer::begin(lock, self.repo()?, self.now, self.hooks)
     }
 
     /// A new event that follows whatever `history` has.

@@ -2,7 +2,7 @@
 
 use super::{Listed, Workspace};
 use crate::base::error::Result;
-use crate::queue::{Action, Proposal, Status};
+use crate::queue::{Action, Channel, Proposal, Status};
 use serde::Serialize;
 use uuid::Uuid;
 
@@ -17,6 +17,12 @@ pub struct Purged {
 }
 
 impl Workspace {
+    /// Whether it holds text that a person wrote, and that no commit has.
+    pub fn is_only_copy(&self, proposal: &Proposal) -> Result<bool> {
+        let is_typed = matches!(proposal.channel, Channel::Capture | Channel::Edit);
+        Ok(is_typed && !proposal.purged && self.queue.history(proposal.id)?.last_accept().is_none())
+    }
+
     /// Erases a proposal's content and free text for good, and keeps the record that it existed.
     pub fn purge(&self, proposal: &Proposal) -> Result<Purged> {
         let _lock = self.lock()?;

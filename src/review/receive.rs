@@ -6,11 +6,12 @@ use uuid::Uuid;
 
 use super::Workspace;
 use super::fields::{check_fields, check_note};
-use crate::asset::{Digest, path};
+use crate::asset::{AssetRef, Digest, path};
 use crate::base::error::{Code, Error, Result};
 use crate::base::limits;
-use crate::base::text::{self, secrets};
+use crate::base::text;
 use crate::change::diff;
+use crate::privacy::secrets;
 use crate::queue::{Action, Event, History, StoredChange};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,35 +41,44 @@ impl Workspace {
         sender: Sender,
         content: &dyn Fn(Digest) -> Result<Option<Vec<u8>>>,
     ) -> Result<Received> {
-        let mut known = self.queue.history(id)?;
+        let known = self.queue.history(id)?;
         let had_content = known.submitted().is_some() && !known.has(&Action::Erased);
-        let ids: HashSet<Uuid> = known.events().iter().map(|event| event.id).collect();
-        let new = events.into_iter().filter(|event| !ids.contains(&event.id));
+        let mut ids: HashSet<Uuid> = known.events().iter().map(|event| event.id).collect();
+        let stored = ids.clone();
+        let new = events.into_iter().filter(|event| ids.insert(event.id));
         let offered = History::new(known.events().iter().cloned().chain(new).collect());
         // A tombstone or an overruling bears on the events before it, but only if it is sound itself.
-        let mut received = Received::default();
-        let mut all = known.clone();
-        for event in offered.events().iter().filter(|event| !ids.contains(&event.id)) {
-            match check_place(event, id, &all, sender) {
-                Ok(()) => all = History::new([all.events(), std::slice::from_ref(event)].concat()),
+        let (mut received, mut sound) = (Received::default(), Vec::new());
+        let mut outline = Outline::of(&known);
+        for event in offered.events().iter().filter(|event| !stored.contains(&event.id)) {
+            match check_place(event, id, &outline, sender) {
+                Ok(()) => {
+                    outline.add(event);
+                    sound.push(event.clone());
+                }
                 Err(error) => received.refused.push((event.id, error)),
             }
         }
-        let is_purged = all.has(&Action::Purged);
-        for mut event in all.events().iter().filter(|event| !ids.contains(&event.id)).cloned() {
+        let actions = || known.events().iter().chain(&sound).map(|event| &event.action);
+        let is_purged = actions().any(|action| *action == Action::Purged);
+        let is_overruled = actions()
+            .filter_map(Action::landing)
+            .any(|landing| landing.allowed.iter().any(|rule| rule == "secret"));
+        let mut outline = Outline::of(&known);
+        for mut event in sound {
             let added = self.queue.write(|| {
-                check_place(&event, id, &known, sender)?;
+                check_place(&event, id, &outline, sender)?;
                 if is_purged {
                     event.action.erase_text();
                 } else {
-                    self.store_content(&mut event, &all, sender, content)?;
+                    self.store_content(&mut event, is_overruled, sender, content)?;
                 }
-                self.queue.append(&event)
+                self.queue.insert(&event)
             });
             match added {
                 Ok(added) => {
                     received.added += usize::from(added);
-                    known = self.queue.history(id)?;
+                    outline.add(&event);
                 }
                 Err(error) if matches!(error.code, Code::IoFailed | Code::Locked | Code::QueueDamaged) => {
                     return Err(error);
@@ -76,6 +86,10 @@ impl Workspace {
                 Err(error) => received.refused.push((event.id, error)),
             }
         }
+        if received.added > 0 {
+            self.queue.derive(id)?;
+        }
+        let known = self.queue.history(id)?;
         if received.added > 0 && sender == Sender::Team && !known.has(&Action::Fetched) {
             self.record(id, Action::Fetched)?;
         }
@@ -88,7 +102,7 @@ impl Workspace {
     fn store_content(
         &self,
         event: &mut Event,
-        all: &History,
+        is_overruled: bool,
         sender: Sender,
         content: &dyn Fn(Digest) -> Result<Option<Vec<u8>>>,
     ) -> Result<()> {
@@ -118,11 +132,7 @@ impl Workspace {
             return Ok(());
         }
         let change = self.queue.get_change(event.action.files())?;
-        let is_overruled = all
-            .events()
-            .iter()
-            .filter_map(|event| event.action.landing())
-            .any(|landing| landing.allowed.iter().any(|rule| rule == "secret"));
+
         for file in
             change.files().iter().filter(|_| !is_overruled && !matches!(event.action, Action::Reverted(_)))
         {
@@ -140,29 +150,52 @@ impl Workspace {
     }
 }
 
+/// As much of a history as it takes to check the next event.
+#[derive(Default)]
+struct Outline {
+    asset: Option<AssetRef>,
+    events: usize,
+    /// Those that give a status, which are all that another may follow.
+    steps: HashSet<Uuid>,
+}
+
+impl Outline {
+    fn of(history: &History) -> Self {
+        let mut outline = Self::default();
+        history.events().iter().for_each(|event| outline.add(event));
+        outline
+    }
+
+    fn add(&mut self, event: &Event) {
+        if let Action::Submitted(submission) = &event.action {
+            self.asset.get_or_insert_with(|| submission.asset.clone());
+        }
+        self.events += 1;
+        self.steps.extend(event.action.status().map(|_| event.id));
+    }
+}
+
 /// Whether an event is well formed, and fits onto what is `known` of its proposal.
-fn check_place(event: &Event, proposal: Uuid, known: &History, sender: Sender) -> Result<()> {
+fn check_place(event: &Event, proposal: Uuid, known: &Outline, sender: Sender) -> Result<()> {
     if event.proposal != proposal || proposal.is_nil() {
         return Err(refuse("it belongs to another proposal"));
     }
-    if sender == Sender::Team && known.events().len() >= limits::PROPOSAL_EVENTS {
+    if sender == Sender::Team && known.events >= limits::PROPOSAL_EVENTS {
         return Err(limits::exceeded(
             "its proposal's history",
             format!("{} events", limits::PROPOSAL_EVENTS),
         ));
     }
-    let asset = match (&event.action, known.submitted()) {
+    let asset = match (&event.action, &known.asset) {
         (Action::Submitted(submission), None) if event.after.is_empty() && !submission.files.is_empty() => {
             check_fields(submission)?;
             &submission.asset
         }
         (Action::Submitted(_), _) => return Err(refuse("it is not a valid first event of its proposal")),
         (_, None) => return Err(refuse("its proposal is not in the queue")),
-        (_, Some((_, submission))) => &submission.asset,
+        (_, Some(asset)) => asset,
     };
-    let is_known = |id: &Uuid| {
-        known.events().iter().any(|earlier| earlier.id == *id && earlier.action.status().is_some())
-    };
+    let is_known = |id: &Uuid| known.steps.contains(id);
     let is_first = matches!(event.action, Action::Submitted(_));
     if sender == Sender::Team && !is_first && (event.after.is_empty() || !event.after.iter().all(is_known)) {
         return Err(refuse("it follows an event that is not in the queue"));

@@ -5,7 +5,8 @@ use super::{Content, Workspace};
 use crate::asset::front_matter::Document;
 use crate::asset::{AssetRef, AssetType};
 use crate::base::error::{Code, Error, Result};
-use crate::base::text::{self, secrets};
+use crate::base::text;
+use crate::privacy::secrets;
 use crate::source::folder;
 use serde::Serialize;
 

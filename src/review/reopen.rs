@@ -4,11 +4,15 @@ use super::lookup::wrong_status;
 use super::{Listed, Workspace};
 use crate::base::error::Result;
 use crate::queue::{Action, Proposal, Status};
+use crate::source::write::StashLock;
 
 impl Workspace {
     /// Makes a proposal pending again, with a new expiry clock.
     pub fn reopen(&self, proposal: &Proposal) -> Result<Listed> {
-        let _lock = self.lock()?;
+        self.reopen_under(&self.lock()?, proposal)
+    }
+
+    pub(super) fn reopen_under(&self, _lock: &StashLock, proposal: &Proposal) -> Result<Listed> {
         let proposal = self.queue.proposal(proposal.id)?;
         if !self.can_reopen(&proposal)? {
             return Err(wrong_status(&proposal, "reopened"));

@@ -13,16 +13,13 @@ impl Workspace {
         Ok(self.queue.history(id)?.submitted().map(|(_, submission)| submission.clone()))
     }
 
-    /// The proposal that this one repeats: the same content, or the same edit to an older base.
+    /// The proposal that this one repeats: the same change, or the same edit to an older base.
     pub(super) fn earlier_submission(
         &self,
         view: &View,
         new: &Submission,
         assessment: &Assessment,
     ) -> Result<Option<Proposal>> {
-        let results = |submission: &Submission| {
-            submission.files.iter().map(|file| (file.path.clone(), file.after)).collect::<Vec<_>>()
-        };
         for earlier in self.queue.look_alikes(&new.asset, new.edit_key, new.content_key())? {
             let can_stand_for_it = match (new.channel, earlier.status) {
                 _ if earlier.purged => false,
@@ -48,14 +45,9 @@ impl Workspace {
                 continue;
             }
             let then = self.assess(view, &earlier)?;
-            // The same content on another base is the way out for one that conflicts, or that was
-            // given the wrong base.
-            let is_stuck = earlier.status == Status::Pending
-                && (then.applies == Applies::Conflict || assessment.applies == Applies::Merges);
+
             let has_same_result = then.applies == assessment.applies || then.applies == Applies::Merges;
-            if (results(&submission) == results(new) && !is_stuck)
-                || (has_same_result && then.change() == assessment.change())
-            {
+            if has_same_result && then.change() == assessment.change() {
                 return Ok(Some(earlier));
             }
         }

@@ -12,18 +12,26 @@ use crate::queue::Status;
 use crate::queue::{Action, Applies, History, Landing, Proposal};
 use crate::source::View;
 use crate::source::git::Trees;
-use crate::source::write::{Writer, write_asset_to_source};
+use crate::source::write::{StashLock, write_asset_to_source};
 
 impl Workspace {
     pub fn revert(&self, proposal: &Proposal, reason: Option<&str>) -> Result<Decided> {
         reason.map(|reason| check_note("reason", reason)).transpose()?;
-        let lock = self.lock()?;
+        self.revert_under(&self.lock()?, proposal, reason)
+    }
+
+    pub(super) fn revert_under(
+        &self,
+        lock: &StashLock,
+        proposal: &Proposal,
+        reason: Option<&str>,
+    ) -> Result<Decided> {
         let proposal = self.queue.proposal(proposal.id)?;
         let history = self.queue.history(proposal.id)?;
         if history.standing_accepts().is_empty() && !self.lingers(&proposal)? {
             return Err(wrong_status(&proposal, "reverted"));
         }
-        let writer = Writer::begin(&lock, self.repo()?, self.now)?;
+        let writer = self.writer(lock)?;
         let undo = self.assess_undo(&proposal, &history)?;
         let (id, asset) = (proposal.short_id(), shell_word(proposal.asset.as_str()));
         let refusal = match undo.applies {

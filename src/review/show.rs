@@ -30,6 +30,9 @@ pub struct Shown {
     pub editable: bool,
     /// Its content is left empty then.
     pub is_binary: bool,
+    /// It is text in another encoding, so `content` has lost some of it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub not_utf8: bool,
     pub content: String,
     #[serde(skip)]
     pub file: File,
@@ -61,6 +64,7 @@ impl Workspace {
             path: self.stash.root().join(path),
             files: live.paths.into_iter().collect(),
             is_binary,
+            not_utf8: !is_binary && text::decode_exactly(&found.bytes).is_none(),
             content,
             file: found,
         })

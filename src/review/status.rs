@@ -32,6 +32,10 @@ pub struct Overview {
     pub oldest_pending_at: Option<Time>,
     pub contested: Vec<Listed>,
     pub expiring_soon: Vec<Listed>,
+    /// Since a person was last told.
+    pub expired: Vec<Listed>,
+    /// A person's own edits that wait in this clone's queue, and are nowhere else.
+    pub only_here: Vec<Listed>,
     pub auto_accepted: Vec<Listed>,
     pub paused_generators: BTreeSet<String>,
     /// Changed outside the queue, and not committed.
@@ -64,6 +68,10 @@ impl Workspace {
         self.queue.count(&Filter::pending())
     }
 
+    pub fn oldest_pending(&self) -> Result<Option<Time>> {
+        self.queue.oldest(&Filter::pending())
+    }
+
     pub fn status(&self) -> Result<Overview> {
         let repo = self.repo()?;
         let checkout = Checkout::read(repo)?;
@@ -81,9 +89,11 @@ impl Workspace {
             stash_dir: self.stash.root().to_owned(),
             branch: repo.branch()?.map(|branch| branch.trim_start_matches("refs/heads/").to_owned()),
             pending: self.pending_count()?,
-            oldest_pending_at: self.queue.oldest(&Filter::pending())?,
+            oldest_pending_at: self.oldest_pending()?,
             contested: select(Filter { contested: true, ..Filter::default() })?,
             expiring_soon: listed(self.expiring_within(WEEK)?),
+            expired: self.newly_expired()?,
+            only_here: listed(self.only_here()?),
             auto_accepted,
             paused_generators: self.pausing()?.into_iter().map(|proposal| proposal.generator).collect(),
             uncommitted: self

@@ -2,9 +2,13 @@
 
 use super::Workspace;
 use crate::base::error::Result;
+use crate::queue::{Channel, Filter, Proposal};
 
 /// The note of the queue's position at the last sync.
 pub const SYNCED_TO: &str = "synced-to";
+
+/// The note of the proposals that the last sync kept until a branch is pushed.
+pub const KEPT_BACK: &str = "kept-back";
 
 /// The queue's note that names the remote of the last sync.
 pub const SYNCED_WITH: &str = "synced-with";
@@ -28,6 +32,19 @@ impl Workspace {
         Ok(self.queue.note::<bool>(STARTED_HERE)?.is_none()
             && !self.is_shared()?
             && self.may_have_a_team()?)
+    }
+
+    /// The captured edits that have not been through a sync. The working tree no longer has them.
+    pub(super) fn only_here(&self) -> Result<Vec<Proposal>> {
+        let synced_to = self.queue.note(SYNCED_TO)?.unwrap_or(0);
+        let mut captured =
+            self.queue.proposals(&Filter { channel: Some(Channel::Capture), ..Filter::pending() })?;
+        let kept: Vec<uuid::Uuid> = self.queue.note(KEPT_BACK)?.unwrap_or_default();
+        captured.retain(|proposal| {
+            kept.contains(&proposal.id)
+                || self.queue.position_of(proposal.id).is_ok_and(|position| position > synced_to)
+        });
+        Ok(captured)
     }
 
     /// How many accepts and reverts the queue has after `position`.

@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use super::Workspace;
 use super::listing::Sort;
-use crate::base::error::Result;
+use crate::base::error::{Code, Error, Result};
 use crate::change::diff;
 use crate::queue::{Applies, Filter, Proposal, Status};
 
@@ -127,12 +127,31 @@ impl Workspace {
             .collect())
     }
 
-    /// Takes back a decision just made. An accept is reverted, since its commit may have been seen.
-    pub fn undo(&self, proposal: &Proposal) -> Result<()> {
-        if self.queue.proposal(proposal.id)?.status == Status::Accepted {
-            self.revert(proposal, Some("undone during review"))?;
+    /// The event that gives a proposal its status.
+    pub fn latest_decision(&self, id: Uuid) -> Result<Uuid> {
+        Ok(self.queue.history(id)?.latest().map(|event| event.id).unwrap_or_default())
+    }
+
+    /// Takes back `decision`, unless another has been made since. An accept is reverted, since its
+    /// commit may have been seen.
+    pub fn undo(&self, proposal: &Proposal, decision: Uuid) -> Result<()> {
+        let lock = self.lock()?;
+        let current = self.queue.proposal(proposal.id)?;
+        if self.latest_decision(proposal.id)? != decision || current.contested {
+            return Err(Error::new(
+                Code::ResultChanged,
+                format!(
+                    "proposal {} has been decided again since, and is now {}",
+                    current.short_id(),
+                    current.status
+                ),
+                "Nothing was undone. Look at it again.",
+            ));
         }
-        self.reopen(proposal).map(drop)
+        if current.status == Status::Accepted {
+            self.revert_under(&lock, proposal, Some("undone during review"))?;
+        }
+        self.reopen_under(&lock, proposal).map(drop)
     }
 
     /// Closes the pending proposals whose change is already committed by other means.
@@ -145,7 +164,7 @@ impl Workspace {
             }
             Err(super::lookup::wrong_status(proposal, "closed"))
         };
-        let outcomes = self.land(&self.lock()?, proposals, &[], &mut only_close)?;
+        let outcomes = self.land(&self.lock()?, self.hooks, proposals, &[], &mut only_close)?;
         Ok(outcomes.into_iter().filter_map(|outcome| Some(outcome.result.ok()?.proposal.proposal)).collect())
     }
 }

@@ -44,7 +44,7 @@ pub(super) fn damaged() -> Error {
 
 fn open(file: &Path) -> Result<Connection> {
     if !file.exists() {
-        disk::create_private_file(file)?;
+        disk::create_state_file(file)?;
     }
     Ok(Connection::open(file)?)
 }

@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+use super::git::command;
 use crate::asset::{AssetRef, File, Files, path};
 use crate::base::error::{Code, Error, IoContext, Result};
 use crate::base::limits;
@@ -63,11 +64,54 @@ pub fn read_if_file(path: &Path) -> Result<Option<File>> {
     }
 }
 
+/// Skills share files through links. One is followed if it leads to what the same repository has committed.
+fn follow_links(dir: &Path, leaves: &mut Vec<Leaf>) -> Result<()> {
+    let mut at = 0;
+    while at < leaves.len() && leaves.len() <= limits::PROPOSAL_FILES {
+        let link = dir.join(&leaves[at].path);
+        let tracked = link.is_symlink().then(|| tracked_through(dir, &link)).flatten().unwrap_or_default();
+        if tracked.is_empty() {
+            at += 1;
+            continue;
+        }
+        let name = leaves.swap_remove(at).path;
+        let paths =
+            tracked.iter().map(|rest| if rest.is_empty() { name.clone() } else { path::join(&name, rest) });
+        let found: Vec<Leaf> =
+            paths.map(|path| Leaf { is_file: is_plain_file(dir, &name, &path), path }).collect();
+        at += found.len();
+        leaves.splice(at - found.len()..at - found.len(), found);
+    }
+    Ok(())
+}
+
+fn is_plain_file(dir: &Path, link: &str, path: &str) -> bool {
+    dir.join(path).is_file() && (path == link || !dir.join(path).is_symlink())
+}
+
+/// The files that the repository of `dir` tracks where `link` leads, by their paths from there.
+fn tracked_through(dir: &Path, link: &Path) -> Option<Vec<String>> {
+    let target = link
+        .canonicalize()
+        .ok()
+        .filter(|target| dir.canonicalize().is_ok_and(|dir| !dir.starts_with(target)))?;
+    let top = command::run(dir, &["rev-parse", "--show-toplevel"]).ok()?;
+    let inside = target.strip_prefix(top.trim_end()).ok()?.to_str()?;
+    let listing = command::run(Path::new(top.trim_end()), &["ls-files", "-z", "--", inside]).ok()?;
+    Some(
+        listing
+            .split_terminator('\0')
+            .map(|file| path::below(file, inside).unwrap_or_default().to_owned())
+            .collect(),
+    )
+}
+
 /// A folder from outside the stash, as the files of the skill `asset`.
 pub fn read_skill(asset: &AssetRef, dir: &Path, skip: impl Fn(&str) -> bool) -> Result<Files> {
     let mut leaves = Vec::new();
     walk(dir, "", &mut leaves)?;
     leaves.retain(|leaf| !skip(&leaf.path));
+    follow_links(dir, &mut leaves)?;
     if leaves.len() > limits::PROPOSAL_FILES {
         return Err(limits::exceeded(dir.display(), format!("{} files", limits::PROPOSAL_FILES)));
     }
@@ -75,8 +119,8 @@ pub fn read_skill(asset: &AssetRef, dir: &Path, skip: impl Fn(&str) -> bool) -> 
     let mut total = 0;
     for Leaf { path: name, is_file } in leaves {
         let source = dir.join(&name);
-        if let Some(why) =
-            path::danger(&name).or((!is_file).then_some("it is a link or a device, not a file"))
+        if let Some(why) = path::danger(&name).or((!is_file)
+            .then_some("it is a device, or a link to something that the skill's repository does not hold"))
         {
             return Err(Error::new(
                 Code::InvalidProposal,

@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 
 use super::Stash;
 use super::folder;
-use super::git::command;
+use super::git::{Repo, command};
+use crate::base::disk;
 use crate::base::error::{Code, Error, IoContext, Result};
 use crate::base::text::shell_word;
 use crate::config::{POLICY_FILE, Personal};
 use crate::queue::Queue;
+use std::os::unix::fs::MetadataExt;
 
 impl Stash {
     /// The stash named, or else the nearest from the current folder upward, or else the default.
@@ -67,12 +69,24 @@ impl Stash {
             return Ok(None);
         };
         let (git_dir, workdir) = (real(&git_dir)?, real(&workdir)?);
+        require_trusted(&workdir, &git_dir)?;
         let common_dir = match fs::read_to_string(git_dir.join("commondir")) {
             Ok(relative) => real(&git_dir.join(relative.trim_end()))?,
             Err(_) => git_dir.clone(),
         };
         let prefix = root.strip_prefix(&workdir).ok().and_then(Path::to_str).map(str::to_owned);
         Ok(prefix.map(|prefix| Self { root, workdir, git_dir, common_dir, prefix }))
+    }
+
+    /// Makes the folder for the queue: for this user alone, unless the repository is a group's.
+    pub fn create_state_dir(&self) -> Result<()> {
+        let missing: Vec<PathBuf> =
+            [self.shared_dir(), self.state_dir()].into_iter().filter(|dir| !dir.exists()).collect();
+        for dir in &missing {
+            disk::create_private_dir(dir)?;
+            Repo::open(self)?.sharing().apply(dir).cannot("create", dir)?;
+        }
+        Ok(())
     }
 
     /// Another stash of the same working tree.
@@ -86,7 +100,7 @@ impl Stash {
             return Ok(());
         }
         let queues = folder::entries(&self.shared_dir()).unwrap_or_default().into_iter();
-        let mut others = queues.filter_map(|(key, _)| Some(self.sibling(&Self::prefix_of(&key)?)));
+        let mut others = queues.filter_map(|(key, _)| self.sibling_with_key(&key));
         match others.find(|other| !other.root.join(POLICY_FILE).exists() && self.took_the_place_of(other)) {
             Some(old) => fs::rename(old.state_dir(), self.state_dir()).cannot("move", old.state_dir()),
             None => Ok(()),
@@ -95,15 +109,40 @@ impl Stash {
 
     /// Whether one's policy went as the other's came, in one commit or since the last. A stash that is
     /// only on another branch is missing too, and keeps its queue.
-    fn took_the_place_of(&self, other: &Self) -> bool {
+    pub fn took_the_place_of(&self, other: &Self) -> bool {
         let git = |arguments: &[&str]| command::run(&self.workdir, arguments);
         let [new, old] = [self, other].map(|stash| stash.in_repository(POLICY_FILE));
         let has = |commit: &str, file: &str| git(&["cat-file", "-e", &format!("{commit}:{file}")]).is_ok();
-        if !has("HEAD", &new) {
+        if self.root.join(POLICY_FILE).exists() && !has("HEAD", &new) {
             return has("HEAD", &old);
         }
         let added = git(&["log", "-1", "--no-renames", "--diff-filter=A", "--format=%H", "--", &new])
             .unwrap_or_default();
         has(&format!("{}^", added.trim()), &old) && !has(added.trim(), &old)
+    }
+}
+
+/// Another user's repository can run commands through its settings, so git is asked whether
+/// `safe.directory` allows it.
+fn require_trusted(workdir: &Path, git_dir: &Path) -> Result<()> {
+    let is_ours = |path: &Path| {
+        fs::metadata(path).is_ok_and(|found| found.uid() == rustix::process::geteuid().as_raw())
+    };
+    if [workdir, &workdir.join(".git"), git_dir].into_iter().all(is_ours) {
+        return Ok(());
+    }
+    match command::run(workdir, &["rev-parse", "--git-dir"]) {
+        Err(error) if error.message.contains("safe.directory") => Err(Error::new(
+            Code::RepositoryNotReady,
+            format!(
+                "the repository at {} belongs to another user, and safe.directory does not name it",
+                workdir.display()
+            ),
+            format!(
+                "If you trust it, run `git config --global --add safe.directory {}`.",
+                shell_word(&workdir.to_string_lossy())
+            ),
+        )),
+        asked => asked.map(drop),
     }
 }

@@ -12,11 +12,15 @@ pub mod write;
 
 use std::path::{Path, PathBuf};
 
+use unicode_normalization::UnicodeNormalization;
+
 pub use paths::resolve;
 pub use view::{View, Want};
 
 use crate::asset::{AssetRef, path};
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
+use crate::base::text::one_line;
+use crate::privacy;
 
 /// Where a stash is. Finding it opens neither git nor the queue, so it costs a few system calls.
 #[derive(Clone, Debug)]
@@ -46,6 +50,17 @@ impl Stash {
     /// A path from the stash's root, as a path from the repository's.
     pub fn in_repository(&self, path: &str) -> String {
         path::join(&self.prefix, path)
+    }
+
+    /// A reason or a note as it may go into a commit or to the team. A path in the repository
+    /// stays, from its root.
+    pub fn note_for_others(&self, note: &str) -> String {
+        let note = note.replace(&format!("{}/", self.workdir.display()), "");
+        privacy::note_for_others(&note, &|name| Path::new("/").join(name).is_dir())
+    }
+
+    pub fn exclude_file(&self) -> PathBuf {
+        self.common_dir.join("info/exclude")
     }
 
     pub fn git_index(&self) -> PathBuf {
@@ -89,20 +104,55 @@ impl Stash {
         }
     }
 
-    /// The inverse of [`Self::key`].
-    fn prefix_of(key: &str) -> Option<String> {
+    /// The other stash of this working tree that has `key`.
+    pub fn sibling_with_key(&self, key: &str) -> Option<Self> {
         let escaped = if key == "stash" { "" } else { key.strip_prefix("stash-")? };
-        Some(escaped.replace("%2F", "/").replace("%25", "%"))
+        let prefix = escaped.replace("%2F", "/").replace("%25", "%");
+        let is_inside =
+            Path::new(&prefix).components().all(|part| matches!(part, std::path::Component::Normal(_)));
+        is_inside.then(|| self.sibling(&prefix))
+    }
+
+    /// Refuses akm's name for a stash, unless it means this one.
+    pub fn require_named(&self, name: &str) -> Result<()> {
+        if ["stash", "local"].contains(&name) || self.root.ends_with(name) {
+            return Ok(());
+        }
+        Err(Error::usage(
+            format!("`{}` is not this stash", one_line(name)),
+            "Choose a stash with --stash DIR.",
+        ))
+    }
+
+    /// `asset` as its name is spelt on disk, where that differs only in its Unicode form.
+    fn as_spelt_on_disk(&self, asset: AssetRef) -> AssetRef {
+        if asset.as_str().is_ascii() || self.root.join(asset.home()).exists() {
+            return asset;
+        }
+        let mut spelt = String::new();
+        for name in asset.home().split('/') {
+            let mut names = folder::entries(&self.root.join(&spelt))
+                .unwrap_or_default()
+                .into_iter()
+                .map(|(name, _)| name);
+            spelt = path::join(
+                &spelt,
+                &names.find(|other| other.nfc().eq(name.nfc())).unwrap_or(name.to_owned()),
+            );
+        }
+        spelt.parse().unwrap_or(asset)
     }
 
     /// Reads a ref in any spelling, or as a path that is absolute or starts at the current folder.
     pub fn parse_ref(&self, text: &str) -> Result<AssetRef> {
-        text.parse().or_else(|error| {
+        AssetRef::origin_in(text).map(|(origin, _)| self.require_named(origin)).transpose()?;
+        let parsed = text.parse().or_else(|error| {
             let given = std::path::absolute(text).ok().filter(|path| path.exists());
             let as_ref = |path: PathBuf| path.strip_prefix(&self.root).ok()?.to_str()?.parse().ok();
             given
                 .and_then(|path| as_ref(path.clone()).or_else(|| as_ref(path.canonicalize().ok()?)))
                 .ok_or(error)
-        })
+        });
+        parsed.map(|asset| self.as_spelt_on_disk(asset))
     }
 }

@@ -4,11 +4,13 @@
 //! file. Inside a skill no link is followed.
 
 use super::Stash;
+use super::git::Repo;
 use crate::asset::{AssetRef, path};
 use crate::base::error::{Code, Error, Result};
 use crate::base::text::one_line;
 use std::fs;
 use std::path::{Path, PathBuf};
+use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 impl Stash {
     /// Where one of an asset's files really is.
@@ -73,7 +75,16 @@ impl Stash {
                 Ok(_) => {}
             }
         }
-        Ok(inside.to_owned())
+        Ok(self.as_git_spells(inside.to_owned()))
+    }
+
+    /// macOS may list a name in NFD. With `core.precomposeUnicode`, git keeps it in NFC.
+    pub(super) fn as_git_spells(&self, path: String) -> String {
+        let precomposes = || {
+            Repo::open(self)
+                .is_ok_and(|repo| repo.git.config_snapshot().boolean("core.precomposeUnicode") == Some(true))
+        };
+        if cfg!(target_os = "macos") && !is_nfc(&path) && precomposes() { path.nfc().collect() } else { path }
     }
 }
 

@@ -1,7 +1,7 @@
 //! `proposal check`: a gate that judges by the team's queue, and keeps nothing of it.
 
 use super::remote::Remote;
-use super::{Bookmark, QUEUE_REF, SetAside, layout};
+use super::{Bookmark, QUEUE_REF, SetAside};
 use crate::base::error::{Code, Error, Result};
 use crate::base::text::one_line;
 use crate::review::Run;
@@ -9,7 +9,6 @@ use crate::review::Workspace;
 use crate::review::check::Checked;
 use crate::review::team::STARTED_HERE;
 use crate::source::Stash;
-use crate::source::git::Trees;
 use serde::Serialize;
 
 pub enum Gate<'a> {
@@ -41,7 +40,7 @@ pub fn check(stash: Stash, gate: &Gate, remote: Option<&str>) -> Result<Judgemen
     // With no commit in range the queue has no say, so a pre-commit hook works offline.
     let is_offline = matches!(gate, Gate::Review { since, staged: true } if workspace.is_head(since)?);
     let (seen, set_aside) = if is_offline { None } else { workspace.look_at_team_queue(remote)? }.unzip();
-    let expired = workspace.expire()?.len();
+    let expired = workspace.expire_as_dated()?.len();
     let checked = match *gate {
         Gate::Backlog { max_pending, max_age_days } => workspace.check_backlog(max_pending, max_age_days)?,
         Gate::Review { since, staged } => {
@@ -71,13 +70,13 @@ impl Workspace {
             found => found.map_err(|error| unseen(error.message))?,
         };
         let tip = remote.fetch(self).map_err(|error| unseen(error.message))?;
-        let trees = Trees::of(self.repo()?, tip)?;
-        if trees.entry(&layout::format_file(&self.stash))?.is_none() {
+        let theirs = self.shared_queue(tip)?;
+        if !theirs.has(&theirs.layout.format_file())? {
             let cause = format!("{} has no {QUEUE_REF} for this stash", one_line(&remote.shown_name()));
             return if can_stand_alone { Ok(None) } else { Err(unseen(cause)) };
         }
         let mut bookmark: Bookmark = self.queue.note(&remote.note_name(&self.stash))?.unwrap_or_default();
-        Ok(Some((remote.shown_name(), self.take_in(&trees, tip, &mut bookmark)?.1)))
+        Ok(Some((remote.shown_name(), self.take_in(&theirs, &mut bookmark)?.1)))
     }
 
     /// Deepens a shallow clone until it shows where HEAD left `revision`. If the remote will not,

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use gix::ObjectId;
 use serde::Serialize;
 use uuid::Uuid;
 
-use super::{Bookmark, layout};
+use super::Bookmark;
+use super::layout::{self, Layout, SharedQueue};
 use crate::asset::path;
 use crate::base::error::{Code, Error, Result};
 use crate::base::limits;
-use crate::base::text::{one_line, secrets};
+use crate::base::text::one_line;
+use crate::privacy::secrets;
 use crate::queue::Event;
 use crate::review::Workspace;
 use crate::review::receive::Sender;
@@ -27,13 +28,12 @@ impl Workspace {
     /// Returns how many events were new, and which files were set aside.
     pub(super) fn take_in(
         &self,
-        trees: &Trees,
-        tip: Option<ObjectId>,
+        SharedQueue { commit, trees, layout }: &SharedQueue,
         bookmark: &mut Bookmark,
     ) -> Result<(usize, Vec<SetAside>)> {
         let repo = self.repo()?;
         let read = bookmark.read_commit().filter(|commit| repo.git.has_object(commit));
-        let (mut files, lost_some) = self.new_event_files(&Trees::of(repo, read)?, trees)?;
+        let (mut files, lost_some) = new_event_files(layout, &Trees::of(repo, read)?, trees)?;
         if lost_some || read.is_none() {
             bookmark.offered = 0;
         }
@@ -43,13 +43,13 @@ impl Workspace {
         let mut refused: Vec<(String, Error)> = Vec::new();
         let mut by_proposal: BTreeMap<Uuid, Vec<Event>> = BTreeMap::new();
         for (file, entry) in files {
-            match self.read_event(&file, entry) {
+            match self.read_event(layout, &file, entry) {
                 Ok(event) => by_proposal.entry(event.proposal).or_default().push(event),
                 Err(error) => refused.push((file, error)),
             }
         }
         let content = |digest| {
-            let entry = trees.entry(&layout::content_file(&self.stash, digest))?;
+            let entry = trees.entry(&layout.content_file(digest))?;
             entry.map(|entry| self.read_blob(entry, limits::FILE_BYTES)).transpose()
         };
         let mut added = 0;
@@ -57,10 +57,8 @@ impl Workspace {
             let _lock = self.lock()?;
             self.queue.write(|| {
                 for (id, events) in by_proposal {
-                    let files: BTreeMap<Uuid, String> = events
-                        .iter()
-                        .map(|event| (event.id, layout::event_file(&self.stash, event)))
-                        .collect();
+                    let files: BTreeMap<Uuid, String> =
+                        events.iter().map(|event| (event.id, layout.event_file(event))).collect();
                     let received = self.receive(id, events, Sender::Team, &content)?;
                     added += received.added;
                     refused.extend(
@@ -70,7 +68,7 @@ impl Workspace {
                 Ok(())
             })?;
         }
-        bookmark.read = tip.map(|tip| tip.to_string());
+        bookmark.read = commit.map(|commit| commit.to_string());
         bookmark.set_aside = refused.iter().map(|(file, _)| file.clone()).collect();
         let name = |(file, error): (String, Error)| SetAside {
             file: secrets::redact(&one_line(&file)),
@@ -79,30 +77,9 @@ impl Workspace {
         Ok((added, refused.into_iter().map(name).collect()))
     }
 
-    /// The files that `new` has added or changed, and whether it has lost any. Only the two levels
-    /// of the layout are read, however deep a hostile tree goes.
-    fn new_event_files(&self, old: &Trees, new: &Trees) -> Result<(BTreeMap<String, Entry>, bool)> {
-        let folder = layout::events_folder(&self.stash);
-        let (old_fans, new_fans) = (old.children(old.entry(&folder)?)?, new.children(new.entry(&folder)?)?);
-        let mut lost_some = old_fans.keys().any(|fan| !new_fans.contains_key(fan));
-        let mut files = BTreeMap::new();
-        for (fan, entry) in new_fans.iter().filter(|(fan, entry)| old_fans.get(*fan) != Some(entry)) {
-            let fan_path = path::join(&folder, fan);
-            if !entry.is_tree() || fan.len() != 2 {
-                files.insert(fan_path, *entry);
-                continue;
-            }
-            let (before, after) = (old.children(old_fans.get(fan).copied())?, new.children(Some(*entry))?);
-            lost_some |= before.keys().any(|name| !after.contains_key(name));
-            let changed = after.iter().filter(|(name, entry)| before.get(*name) != Some(entry));
-            files.extend(changed.map(|(name, entry)| (path::join(&fan_path, name), *entry)));
-        }
-        Ok((files, lost_some))
-    }
-
-    pub(super) fn read_event(&self, file: &str, entry: Entry) -> Result<Event> {
-        let event = layout::decode(&self.read_blob(entry, limits::EVENT_BYTES)?)?;
-        if layout::event_file(&self.stash, &event) != file {
+    pub(super) fn read_event(&self, layout: &Layout, file: &str, entry: Entry) -> Result<Event> {
+        let event = layout::decode(&self.read_small(entry)?)?;
+        if layout.event_file(&event) != file {
             return Err(Error::new(
                 Code::InvalidProposal,
                 "its name does not match its ids",
@@ -110,6 +87,10 @@ impl Workspace {
             ));
         }
         Ok(event)
+    }
+
+    pub(super) fn read_small(&self, entry: Entry) -> Result<Vec<u8>> {
+        self.read_blob(entry, limits::EVENT_BYTES)
     }
 
     /// The size is checked before anything is inflated.
@@ -121,4 +102,25 @@ impl Workspace {
             None => Err(Error::new(Code::InvalidProposal, "it is not a file", "Remove it from the ref.")),
         }
     }
+}
+
+/// The files that `new` has added or changed, and whether it has lost any. Only the two levels
+/// of the layout are read, however deep a hostile tree goes.
+fn new_event_files(layout: &Layout, old: &Trees, new: &Trees) -> Result<(BTreeMap<String, Entry>, bool)> {
+    let folder = layout.events_folder();
+    let (old_fans, new_fans) = (old.children(old.entry(&folder)?)?, new.children(new.entry(&folder)?)?);
+    let mut lost_some = old_fans.keys().any(|fan| !new_fans.contains_key(fan));
+    let mut files = BTreeMap::new();
+    for (fan, entry) in new_fans.iter().filter(|(fan, entry)| old_fans.get(*fan) != Some(entry)) {
+        let fan_path = path::join(&folder, fan);
+        if !entry.is_tree() || fan.len() != 2 {
+            files.insert(fan_path, *entry);
+            continue;
+        }
+        let (before, after) = (old.children(old_fans.get(fan).copied())?, new.children(Some(*entry))?);
+        lost_some |= before.keys().any(|name| !after.contains_key(name));
+        let changed = after.iter().filter(|(name, entry)| before.get(*name) != Some(entry));
+        files.extend(changed.map(|(name, entry)| (path::join(&fan_path, name), *entry)));
+    }
+    Ok((files, lost_some))
 }

@@ -1,5 +1,6 @@
 //! Where things are in the queue's ref, and how an event is written there.
 
+use gix::ObjectId;
 use serde::{Deserialize, Serialize};
 
 use crate::asset::Digest;
@@ -8,27 +9,55 @@ use crate::base::json::parse_line;
 use crate::queue::Event;
 use crate::queue::format::{self, FORMAT};
 
-use crate::source::Stash;
+use crate::source::git::Trees;
 
 pub const QUEUE_REF: &str = "refs/renga/queue";
 
-/// Its presence tells an empty queue from one that was never pushed.
-pub fn format_file(stash: &Stash) -> String {
-    format!("{}/format", stash.key())
+/// One commit of the ref, and where a stash's queue is in it.
+pub struct SharedQueue<'r> {
+    pub commit: Option<ObjectId>,
+    pub trees: Trees<'r>,
+    pub layout: Layout,
 }
 
-pub fn events_folder(stash: &Stash) -> String {
-    format!("{}/events", stash.key())
+impl SharedQueue<'_> {
+    pub fn has(&self, file: &str) -> Result<bool> {
+        Ok(self.trees.entry(file)?.is_some())
+    }
 }
 
-pub fn event_file(stash: &Stash, event: &Event) -> String {
-    let proposal = event.proposal.to_string();
-    format!("{}/{}/{proposal}.{}.json", events_folder(stash), &proposal[..2], event.id)
+pub struct Layout {
+    folder: String,
 }
 
-pub fn content_file(stash: &Stash, digest: Digest) -> String {
-    let name = digest.to_string();
-    format!("{}/content/{}/{name}", stash.key(), &name[..2])
+impl Layout {
+    pub fn new(folder: &str) -> Self {
+        Self { folder: folder.to_owned() }
+    }
+
+    /// Its presence tells an empty queue from one that was never pushed.
+    pub fn format_file(&self) -> String {
+        format!("{}/format", self.folder)
+    }
+
+    /// Lists the folders that this one replaced.
+    pub fn moved_file(&self) -> String {
+        format!("{}/moved-from", self.folder)
+    }
+
+    pub fn events_folder(&self) -> String {
+        format!("{}/events", self.folder)
+    }
+
+    pub fn event_file(&self, event: &Event) -> String {
+        let proposal = event.proposal.to_string();
+        format!("{}/{}/{proposal}.{}.json", self.events_folder(), &proposal[..2], event.id)
+    }
+
+    pub fn content_file(&self, digest: Digest) -> String {
+        let name = digest.to_string();
+        format!("{}/content/{}/{name}", self.folder, &name[..2])
+    }
 }
 
 #[derive(Serialize, Deserialize)]

@@ -4,25 +4,28 @@ pub mod check;
 mod incoming;
 mod layout;
 mod outgoing;
+mod published;
 mod remote;
+mod renamed;
 
 use std::collections::BTreeSet;
 use std::fs::File;
 
 use gix::ObjectId;
 use serde::{Deserialize, Serialize};
+use uuid::Uuid;
 
 pub use incoming::SetAside;
 pub use layout::QUEUE_REF;
 pub use outgoing::KeptLocal;
+use published::Published;
 use remote::Remote;
 
 use crate::base::disk;
 use crate::base::error::{Error, Result};
 use crate::queue::{Filter, Proposal};
-use crate::review::team::{SYNCED_TO, SYNCED_WITH};
+use crate::review::team::{KEPT_BACK, SYNCED_TO, SYNCED_WITH};
 use crate::review::{Listed, Workspace};
-use crate::source::git::Trees;
 use crate::source::write::store_objects;
 
 /// Each lost race means that someone else's push got in, so a few tries are enough.
@@ -53,6 +56,9 @@ struct Bookmark {
     offered: i64,
     /// Files that could not be taken in. They are tried, and named, every time.
     set_aside: BTreeSet<String>,
+    /// Proposals that wait for a branch to be pushed. They are offered every time.
+    #[serde(default)]
+    waiting: BTreeSet<Uuid>,
     has_pushed: bool,
 }
 
@@ -70,24 +76,25 @@ impl Workspace {
         let mut bookmark: Bookmark = self.queue.note(&remote.note_name(&self.stash))?.unwrap_or_default();
         let mut synced = Synced { remote: remote.shown_name(), ..Synced::default() };
         let mut tip = remote.fetch(self)?;
+        let published = Published::on(&remote, self);
         for attempt in 1.. {
-            let trees = Trees::of(self.repo()?, tip)?;
-            let (fetched, set_aside) = self.take_in(&trees, tip, &mut bookmark)?;
+            let theirs = self.shared_queue(tip)?;
+            let (fetched, set_aside) = self.take_in(&theirs, &mut bookmark)?;
             synced.fetched_events += fetched;
             synced.set_aside = set_aside;
             self.expire()?;
 
-            let offer = self.offer(&trees, bookmark.offered, shared)?;
+            let offer = self.offer(&theirs, &published, &bookmark, shared)?;
             (synced.pushed_events, synced.pushed, synced.kept_local) =
                 (offer.events, offer.proposals.clone(), offer.kept_local.clone());
-            let position = offer.position;
+            let (position, waiting) = (offer.position, offer.waiting.clone());
             if let Some((commit, objects)) =
-                offer.into_commit(self, &trees, tip)?.filter(|_| !self.is_dry_run())
+                offer.into_commit(self, &theirs, tip)?.filter(|_| !self.is_dry_run())
             {
                 if !std::mem::replace(&mut bookmark.has_pushed, true) {
                     confirm(&synced)?;
                 }
-                store_objects(&self.lock()?, &self.stash, objects)?;
+                store_objects(&self.lock()?, self.repo()?, objects)?;
                 if let Err(error) = remote.push(self, commit, tip) {
                     let moved = remote.fetch(self)?;
                     if moved == tip || attempt == MOST_ATTEMPTS {
@@ -98,12 +105,13 @@ impl Workspace {
                 }
                 bookmark.read = Some(commit.to_string());
             }
-            bookmark.offered = position;
+            (bookmark.offered, bookmark.waiting) = (position, waiting);
             break;
         }
         self.queue.write(|| {
             self.queue.set_note(&remote.note_name(&self.stash), &bookmark)?;
             self.queue.set_note(SYNCED_TO, &bookmark.offered)?;
+            self.queue.set_note(KEPT_BACK, &bookmark.waiting)?;
             self.queue.set_note(SYNCED_WITH, &remote.shown_name())
         })?;
         let listed =

@@ -7,19 +7,24 @@ use gix::objs::Kind;
 use serde::Serialize;
 use uuid::Uuid;
 
-use super::layout;
+use super::Bookmark;
+use super::layout::{self, SharedQueue};
+use super::published::Published;
 use crate::asset::Digest;
 use crate::base::error::Result;
-use crate::base::text::{self, secrets};
+use crate::base::text;
+use crate::privacy::secrets;
 use crate::queue::format::FORMAT;
 use crate::queue::{Action, Channel, Event, Filter, History, Proposal, Status};
 use crate::review::{Listed, Workspace};
 use crate::source::git::objects::NewObjects;
 use crate::source::git::objects::new_commit;
-use crate::source::git::{Entry, Trees, unsigned};
+use crate::source::git::{Entry, unsigned};
 
 /// Generators that work from logs or from a person's question: renga's, and akm's.
 const PRIVATE_GENERATORS: [&str; 6] = ["distill", "reflect", "ask", "improve", "extract", "consolidate"];
+
+const UNPUBLISHED: &str = "it has text that is not committed, or is on a branch that is not pushed";
 
 #[derive(Clone, Debug, Serialize)]
 pub struct KeptLocal {
@@ -36,19 +41,24 @@ pub(super) struct Offer {
     pub events: usize,
     pub proposals: Vec<Listed>,
     pub kept_local: Vec<KeptLocal>,
+    pub waiting: BTreeSet<Uuid>,
     /// The position in the queue that this covers.
     pub position: i64,
 }
 
 impl Workspace {
-    /// What the ref `trees` lacks of the proposals that have had events after position `since`.
-    pub(super) fn offer(&self, trees: &Trees, since: i64, shared: &[Proposal]) -> Result<Offer> {
+    /// What the ref lacks of the proposals that have had events since the bookmark.
+    pub(super) fn offer(
+        &self,
+        theirs: &SharedQueue,
+        published: &Published,
+        bookmark: &Bookmark,
+        shared: &[Proposal],
+    ) -> Result<Offer> {
         self.queue.read(|| {
             let mut offer = Offer { position: self.queue.position()?, ..Offer::default() };
-            if trees.entry(&layout::format_file(&self.stash))?.is_none() {
-                offer
-                    .files
-                    .insert(layout::format_file(&self.stash), Some(format!("{FORMAT}\n").into_bytes()));
+            if !theirs.has(&theirs.layout.format_file())? {
+                offer.files.insert(theirs.layout.format_file(), Some(format!("{FORMAT}\n").into_bytes()));
             }
             let purged = self.queue.proposals(&Filter { purged: true, ..Filter::default() })?;
             let purged: Vec<History> =
@@ -61,77 +71,96 @@ impl Workspace {
                 .collect();
             let shared: BTreeSet<Uuid> = shared.iter().map(|proposal| proposal.id).collect();
             let mut touched = shared.clone();
-            self.queue.each_event(since, |_, event| {
-                touched.extend(event.map(|event| event.proposal));
+            // In the order of their events, since one's result may be the base of the next.
+            let mut order = Vec::from_iter(bookmark.waiting.iter().chain(&shared).copied());
+            self.queue.each_event(bookmark.offered, |_, event| {
+                order.extend(event.map(|event| event.proposal).filter(|id| touched.insert(*id)));
                 Ok(())
             })?;
-            for id in &touched {
-                self.offer_proposal(*id, shared.contains(id), trees, &banned, &mut offer)?;
+            let mut offered = HashSet::new();
+            for id in order.into_iter().filter(|id| offered.insert(*id)) {
+                let obstacle =
+                    self.offer_proposal(id, shared.contains(&id), theirs, published, &banned, &mut offer)?;
+                offer.waiting.extend((obstacle == Some(UNPUBLISHED)).then_some(id));
+                if let Some(reason) = obstacle.filter(|_| touched.contains(&id)) {
+                    offer.kept_local.push(KeptLocal { proposal: self.queue.proposal(id)?.into(), reason });
+                }
             }
             if purged
                 .iter()
                 .filter_map(History::submitted)
                 .any(|(event, _)| touched.contains(&event.proposal))
             {
-                self.withdraw(&purged, trees, &mut offer)?;
+                self.withdraw(&purged, theirs, &mut offer)?;
             }
             Ok(offer)
         })
     }
 
+    /// Returns why it stays in this clone, if it does.
     fn offer_proposal(
         &self,
         id: Uuid,
         is_wanted: bool,
-        trees: &Trees,
+        theirs: &SharedQueue,
+        published: &Published,
         banned: &HashSet<Digest>,
         offer: &mut Offer,
-    ) -> Result<()> {
-        let history = self.queue.history(id)?;
-        let Some((first, _)) = history.submitted() else {
-            return Ok(());
+    ) -> Result<Option<&'static str>> {
+        let (history, layout) = (self.queue.history(id)?, &theirs.layout);
+        let Some((first, submission)) = history.submitted() else {
+            return Ok(None);
         };
-        let is_there = |file: &str| trees.entry(file).map(|entry| entry.is_some());
-        let (is_shared, is_purged) =
-            (is_there(&layout::event_file(&self.stash, first))?, history.has(&Action::Purged));
+        let (is_shared, is_purged) = (theirs.has(&layout.event_file(first))?, history.has(&Action::Purged));
         if is_purged && !is_shared {
-            return Ok(());
+            return Ok(None);
         }
-        let mut files = BTreeMap::new();
-        let mut events = 0;
-        let mut obstacle = (!is_shared && !is_wanted).then(|| privacy(&history)).flatten();
+        if let Some(reason) = privacy(&history).filter(|_| !is_shared && !is_wanted) {
+            return Ok(Some(reason));
+        }
+        let (mut files, mut events) = (BTreeMap::new(), 0);
         for event in history.events().iter().filter(|event| !event.action.is_local()) {
-            let file = layout::event_file(&self.stash, event);
-            if obstacle.is_some() || is_there(&file)? {
+            if theirs.has(&layout.event_file(event))? {
                 continue;
             }
             events += 1;
-            files.insert(file, Some(layout::encode(self.for_others(event.clone(), is_purged))?));
-            for digest in event.action.digests().filter(|_| !is_purged) {
-                let file = layout::content_file(&self.stash, digest);
-                if is_there(&file)? || offer.files.contains_key(&file) {
+            files.insert(
+                layout.event_file(event),
+                Some(layout::encode(self.for_others(event.clone(), is_purged))?),
+            );
+            // A diff shows what a change adds to its base. Nobody was asked about the base itself, or
+            // about what was written directly.
+            let sides = event.action.files().iter().filter(|_| !is_purged).flat_map(|change| {
+                [(change.before, false), (change.after, submission.channel != Channel::Direct)]
+                    .into_iter()
+                    .filter_map(|(side, was_shown)| Some((&change.path, side?.sha256, was_shown)))
+            });
+            for (path, digest, was_shown) in sides {
+                let file = layout.content_file(digest);
+                if theirs.has(&file)? || offer.files.contains_key(&file) || files.contains_key(&file) {
                     continue;
                 }
-                let content = self.queue.get(digest)?;
-                obstacle = obstacle.or(match &content {
-                    None => Some("its stored content is damaged"),
-                    Some(_) if is_wanted => None,
-                    Some(_) if banned.contains(&digest) => Some("it has content that was purged"),
-                    Some(bytes) => (!secrets::find(&text::decode(bytes)).is_empty())
-                        .then_some("it has what looks like a secret"),
-                });
-                files.insert(file, content);
+                let Some(bytes) = self.queue.get(digest)? else {
+                    return Ok(Some("its stored content is damaged"));
+                };
+                match () {
+                    () if is_wanted => {}
+                    () if banned.contains(&digest) => return Ok(Some("it has content that was purged")),
+                    () if !secrets::find(&text::decode(&bytes)).is_empty() => {
+                        return Ok(Some("it has what looks like a secret"));
+                    }
+                    () if !was_shown && !published.has(path, bytes.clone())? => return Ok(Some(UNPUBLISHED)),
+                    () => {}
+                }
+                files.insert(file, Some(bytes));
             }
         }
-        let proposal = self.queue.proposal(id)?.into();
-        if let Some(reason) = obstacle {
-            offer.kept_local.push(KeptLocal { proposal, reason });
-        } else if events > 0 {
+        if events > 0 {
             offer.files.extend(files);
             offer.events += events;
-            offer.proposals.push(proposal);
+            offer.proposals.push(self.queue.proposal(id)?.into());
         }
-        Ok(())
+        Ok(None)
     }
 
     /// Evidence points into this machine's logs, and a path names its user.
@@ -139,14 +168,12 @@ impl Workspace {
         if is_purged {
             event.action.erase_text();
         }
-        let scrub = |text: &mut String| {
-            *text = without_local_paths(&text.replace(&format!("{}/", self.stash.workdir().display()), ""))
-        };
+        let scrub = |text: &mut String| *text = self.stash.note_for_others(text);
         match &mut event.action {
             Action::Submitted(submission) => {
                 submission.evidence.clear();
                 submission.run = None;
-                submission.reason.iter_mut().for_each(scrub);
+                submission.reason.iter_mut().chain([&mut submission.generator]).for_each(scrub);
             }
             Action::Accepted(landing) | Action::Reverted(landing) => {
                 landing.reason.iter_mut().for_each(scrub)
@@ -158,15 +185,22 @@ impl Workspace {
     }
 
     /// Takes out of the ref the free text of purged proposals, and the content that only they name.
-    fn withdraw(&self, purged: &[History], trees: &Trees, offer: &mut Offer) -> Result<()> {
+    fn withdraw(
+        &self,
+        purged: &[History],
+        SharedQueue { trees, layout, .. }: &SharedQueue,
+        offer: &mut Offer,
+    ) -> Result<()> {
         let mut changes = BTreeMap::new();
         let mut unwanted: HashSet<Digest> =
             purged.iter().flat_map(History::events).flat_map(|event| event.action.digests()).collect();
         let mut ids = HashSet::new();
         for event in purged.iter().flat_map(History::events) {
             ids.insert(event.proposal);
-            let file = layout::event_file(&self.stash, event);
-            if let Some(shared) = trees.entry(&file)?.and_then(|entry| self.read_event(&file, entry).ok()) {
+            let file = layout.event_file(event);
+            if let Some(shared) =
+                trees.entry(&file)?.and_then(|entry| self.read_event(layout, &file, entry).ok())
+            {
                 let mut erased = shared.clone();
                 erased.action.erase_text();
                 if erased != shared {
@@ -176,7 +210,7 @@ impl Workspace {
         }
         self.queue.each_event(0, |_, event| {
             for event in event.iter().filter(|event| !ids.contains(&event.proposal)) {
-                let file = layout::event_file(&self.stash, event);
+                let file = layout.event_file(event);
                 if event.action.digests().any(|digest| unwanted.contains(&digest))
                     && (offer.files.contains_key(&file) || trees.entry(&file)?.is_some())
                 {
@@ -185,31 +219,13 @@ impl Workspace {
             }
             Ok(())
         })?;
-        for file in unwanted.into_iter().map(|digest| layout::content_file(&self.stash, digest)) {
+        for file in unwanted.into_iter().map(|digest| layout.content_file(digest)) {
             changes.extend(trees.entry(&file)?.map(|_| (file, None)));
         }
         offer.drops_history = !changes.is_empty();
         offer.files.extend(changes);
         Ok(())
     }
-}
-
-/// A word is a local path if it starts at the home folder, or in a folder at this machine's root.
-/// That leaves `/healthz` and `/api/v1` alone.
-fn without_local_paths(text: &str) -> String {
-    let is_break = |c: char| c.is_whitespace() || "\"'`()[]<>=,;".contains(c);
-    let scrub = |piece: &str| {
-        let word = piece.trim_end_matches(is_break).trim_end_matches(['.', ':']);
-        let top = word
-            .strip_prefix("file://")
-            .unwrap_or(word)
-            .strip_prefix('/')
-            .and_then(|rest| rest.split('/').next());
-        let is_local = word.starts_with("~/")
-            || top.is_some_and(|top| !top.is_empty() && std::path::Path::new("/").join(top).is_dir());
-        if is_local { format!("[path]{}", &piece[word.len()..]) } else { piece.to_owned() }
-    };
-    text.split_inclusive(is_break).map(scrub).collect()
 }
 
 /// Why a proposal that the team has not seen stays in this clone, if it does.
@@ -226,14 +242,14 @@ impl Offer {
     pub(super) fn into_commit<'w>(
         self,
         workspace: &'w Workspace,
-        trees: &Trees,
+        theirs: &SharedQueue,
         tip: Option<ObjectId>,
     ) -> Result<Option<(ObjectId, NewObjects<'w>)>> {
-        if self.files.is_empty() {
-            return Ok(None);
-        }
         let repo = workspace.repo()?;
         let mut objects = NewObjects::new(repo);
+        if self.files.is_empty() {
+            return Ok(theirs.commit.filter(|commit| Some(*commit) != tip).map(|commit| (commit, objects)));
+        }
         let mut entries = Vec::new();
         for (file, content) in self.files {
             entries.push((
@@ -246,8 +262,8 @@ impl Offer {
         }
         let nobody = |_| (unsigned(workspace.now), unsigned(workspace.now));
         let signatures = repo.signatures(workspace.now).unwrap_or_else(nobody);
-        let tree =
-            objects.add_tree(trees.root(), entries.iter().map(|(file, entry)| (file.as_str(), *entry)))?;
+        let tree = objects
+            .add_tree(theirs.trees.root(), entries.iter().map(|(file, entry)| (file.as_str(), *entry)))?;
         let commit = new_commit(tree, tip.filter(|_| !self.drops_history), signatures, "Sync the queue\n");
         Ok(Some((objects.add_object(&commit)?, objects)))
     }

@@ -1,16 +1,16 @@
 //! Fetching and pushing the queue's ref, and nothing else, through the user's own git.
 
 use gix::ObjectId;
-use gix::refs::transaction::PreviousValue;
 
 use super::QUEUE_REF;
 use crate::asset::Digest;
 use crate::base::error::{Error, Result};
-use crate::base::text::{one_line, secrets};
+use crate::base::text::one_line;
+use crate::privacy::secrets;
 use crate::review::Workspace;
 use crate::review::team::SYNCED_WITH;
 use crate::source::Stash;
-use crate::source::git::{GitContext, command};
+use crate::source::git::command;
 
 /// Whatever the user has configured, a fetch takes what it names and no more.
 const ONLY_WHAT_IS_NAMED: [&str; 7] = [
@@ -65,6 +65,11 @@ impl Remote {
         secrets::redact(&self.name)
     }
 
+    /// Where git keeps what it knows of the remote's branches.
+    pub fn tracking_prefix(&self) -> String {
+        format!("refs/remotes/{}/", if self.urls.is_empty() { "origin" } else { &self.name })
+    }
+
     pub fn note_name(&self, stash: &Stash) -> String {
         format!("remote {}", Digest::of_parts(self.urls.iter().chain([&self.name, &stash.key()])))
     }
@@ -106,19 +111,15 @@ impl Remote {
         .map(drop)
     }
 
-    /// Moves the remote's ref to `commit`, unless it has moved from `expected`.
+    /// Moves the remote's ref to `commit`, unless it has moved from `expected`. No branch goes, so the
+    /// project's pre-push hook has nothing to check.
     pub fn push(&self, workspace: &Workspace, commit: ObjectId, expected: Option<ObjectId>) -> Result<()> {
         let mut push = command::git(
             workspace.stash.workdir(),
-            &["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no"],
+            &["push", "--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"],
         );
         push.args(command::swap(&self.name, QUEUE_REF, expected, commit));
         command::finish(push)?;
-        workspace
-            .repo()?
-            .git
-            .reference(QUEUE_REF, commit, PreviousValue::Any, "renga: sync")
-            .git("update the queue's ref")
-            .map(drop)
+        workspace.repo()?.set_tip(QUEUE_REF, commit)
     }
 }

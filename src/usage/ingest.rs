@@ -141,6 +141,7 @@ impl Workspace {
         };
         let mut keeper = Keeper {
             workspace: self,
+            now: self.steady_time(ingested.retention_days)?,
             store,
             uses,
             ingested,

@@ -22,6 +22,7 @@ pub(super) struct Keeper<'a> {
     pub(super) read: HashSet<i64>,
     /// Of each log that has had something left out.
     pub(super) scopes: HashMap<i64, i64>,
+    pub(super) now: clock::Time,
     pub(super) grown: isize,
 }
 
@@ -80,11 +81,11 @@ impl Keeper<'_> {
         tally.prompts += harvest.tally.prompts;
         tally.replies += harvest.tally.replies;
         tally.tool_calls += harvest.tally.tool_calls;
-        self.store.put(log, known, part, self.workspace.now)
+        self.store.put(log, known, part, self.now)
     }
 
     fn finish(&mut self) -> Result<()> {
-        if self.store.expire(clock::days_before(self.workspace.now, self.ingested.retention_days))? > 0
+        if self.store.expire(clock::days_before(self.now, self.ingested.retention_days))? > 0
             && !self.workspace.is_dry_run()
         {
             cache::delete(&self.workspace.stash.state_dir().join(VECTORS_FILE))?;

@@ -6,3 +6,4 @@ mod keep;
 mod plan;
 pub mod report;
 pub mod scope;
+mod steady;

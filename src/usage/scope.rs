@@ -6,7 +6,32 @@ use std::path::{Path, PathBuf};
 use crate::asset::{AssetType, Digest};
 use crate::base::error::Result;
 use crate::config::{POLICY_FILE, Personal, home_dir, xdg_dir};
+use crate::logs::{Conversation, Kind, Origin};
 use crate::source::{Stash, folder, resolve};
+
+/// What one run may make proposals from. Other projects' logs may have been read to count uses, and
+/// their work must not turn up in this project's repository.
+pub struct Scope {
+    project: Option<Project>,
+    named: Vec<PathBuf>,
+}
+
+impl Scope {
+    pub fn of(stash: &Stash, named: &[PathBuf]) -> Result<Self> {
+        Ok(Self {
+            project: Project::of(stash)?,
+            named: named.iter().flat_map(|path| path.canonicalize()).collect(),
+        })
+    }
+
+    pub fn allows(&self, conversation: &Conversation, log: &Path) -> bool {
+        // A log that names no folder is in renga's own form, so it was made to be read here.
+        conversation.origin == Origin::Community
+            || (conversation.agent == Kind::Plain && conversation.project.is_empty())
+            || self.named.iter().any(|named| log.starts_with(named))
+            || self.project.as_ref().is_none_or(|project| project.holds(&conversation.project))
+    }
+}
 
 /// The folders of the project that a stash belongs to: its own, then its other working trees.
 pub struct Project {

@@ -4,7 +4,10 @@ use super::{Hit, Rule, commands};
 use crate::asset::{AssetRef, AssetType, File};
 use crate::base::limits;
 use crate::base::text::hidden::{self, Kind};
-use crate::base::text::{self, LineIndex, secrets};
+use crate::base::text::{self, LineIndex};
+use crate::privacy::secrets;
+
+pub const NOT_UTF8: &str = "not UTF-8 text, which is all that agents read; save it as UTF-8";
 
 /// One stray zero-width character is an accident of copying. This many can spell a message.
 const ZERO_WIDTH_MESSAGE: usize = 24;
@@ -40,7 +43,7 @@ fn not_text(bytes: &[u8]) -> Hit {
     let valid = std::str::from_utf8(bytes).map_or_else(|error| error.valid_up_to(), str::len);
     let fault = memchr::memchr(0, &bytes[..valid]).unwrap_or(valid);
     let line = memchr::memchr_iter(b'\n', &bytes[..fault]).count() + 1;
-    Hit::new(Rule::Encoding, line, "not UTF-8 text, which is all that agents read; save it as UTF-8")
+    Hit::new(Rule::Encoding, line, NOT_UTF8)
 }
 
 fn over_limit(text: &str) -> Option<Hit> {
@@ -95,15 +98,33 @@ fn find_hidden(text: &str) -> Vec<Hit> {
     runs.map(hit).collect()
 }
 
+/// Whether the line of `=` at `at` is under a heading, or over one as in reStructuredText.
+fn marks_a_heading(lines: &[&str], at: usize) -> bool {
+    let line = |place: Option<usize>| place.and_then(|place| lines.get(place)).map_or("", |line| line.trim());
+    let (title, above, below) = (line(at.checked_sub(1)), line(at.checked_sub(2)), line(Some(at + 1)));
+    if title.is_empty() {
+        return !below.is_empty() && line(Some(at + 2)) == "=======";
+    }
+    let stands_alone = matches!(above, "" | "---" | "=======") || above.starts_with("```");
+    let is_sentence =
+        title.ends_with(['.', '。', ';', ',']) || title.starts_with(['-', '*', '#', '|', '>', '`']);
+    // The two sides of a conflict mostly start alike.
+    let is_rephrased = title.contains(' ') && title.split(' ').next() == below.split(' ').next();
+    stands_alone && !is_sentence && !is_rephrased
+}
+
 fn conflict_markers(text: &str) -> Vec<Hit> {
     let is_marker = |line: &str, marker: &str| {
         line.strip_prefix(marker).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
     };
     let mut hits = Vec::new();
     let mut open = false;
-    for (line, number) in text.lines().zip(1..) {
+    let lines: Vec<&str> = text.lines().collect();
+    for (&line, number) in lines.iter().zip(1..) {
         let (opens, closes) = (is_marker(line, "<<<<<<<"), is_marker(line, ">>>>>>>"));
-        if opens || (closes && !open) {
+        let divides = is_marker(line, "|||||||")
+            || (line.trim_end() == "=======" && !marks_a_heading(&lines, number - 1));
+        if opens || ((closes || divides) && !open) {
             hits.push(
                 Hit::new(Rule::ConflictMarkers, number, "a merge conflict was left in the text").on(line),
             );

@@ -7,7 +7,8 @@ use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
 use crate::base::error::Error;
-use crate::base::text::{one_line, secrets};
+use crate::base::text::one_line;
+use crate::privacy::secrets;
 
 /// In the order of showing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -10,6 +10,7 @@ mod shape;
 use std::collections::{BTreeSet, HashMap};
 
 pub use commands::pipes_to_shell;
+pub use content::NOT_UTF8;
 use finding::Hit;
 pub use finding::{Finding, Level, Rule};
 

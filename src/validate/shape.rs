@@ -6,8 +6,9 @@ use super::{Finding, Rule};
 use crate::asset::recipe::{RECIPE_FILE, Recipe};
 use crate::asset::{AssetRef, AssetType, File, Files, path};
 use crate::base::limits;
-use crate::base::text::{count, secrets};
+use crate::base::text::count;
 use crate::change::{Change, FileChange};
+use crate::privacy::secrets;
 
 const SCRIPT_EXTENSIONS: [&str; 21] = [
     "sh", "bash", "zsh", "fish", "ps1", "bat", "cmd", "py", "rb", "pl", "php", "lua", "js", "mjs", "cjs",

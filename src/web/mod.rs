@@ -20,6 +20,7 @@ use request::Reply;
 use crate::base::error::{Code, Error, Result};
 use crate::base::limits;
 use crate::source::Stash;
+use crate::source::write::Hooks;
 
 /// Each holds a queue open, so this bounds the memory. Further requests wait their turn.
 const WORKERS: usize = 8;
@@ -31,13 +32,14 @@ pub struct Dashboard {
 
 struct Shared {
     stash: Stash,
+    hooks: Hooks,
     guard: Guard,
     last_pulse: pulse::LastPulse,
 }
 
 impl Dashboard {
     /// Listens on the loopback address alone. Port 0 is any that is free.
-    pub fn bind(stash: Stash, port: u16) -> Result<Self> {
+    pub fn bind(stash: Stash, hooks: Hooks, port: u16) -> Result<Self> {
         let failed = |error: std::io::Error| {
             Error::new(
                 Code::IoFailed,
@@ -51,6 +53,7 @@ impl Dashboard {
             listener,
             shared: Arc::new(Shared {
                 stash,
+                hooks,
                 guard: Guard::new(address.port()),
                 last_pulse: Default::default(),
             }),

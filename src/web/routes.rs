@@ -19,7 +19,8 @@ pub(super) fn respond(shared: &Shared, request: &Request) -> Reply {
     if let Some((_, kind, content)) = FILES.iter().find(|(name, ..)| *name == request.path) {
         return Reply::Content(StatusCode::OK, kind, (*content).to_owned());
     }
-    let workspace = Workspace::open(shared.stash.clone(), Run::Real);
+    let workspace =
+        Workspace::open(shared.stash.clone(), Run::Real).map(|workspace| workspace.with_hooks(shared.hooks));
     let outcome = workspace.as_ref().map_err(Error::clone).and_then(|workspace| route(workspace, request));
     match outcome.unwrap_or_else(|error| Page::of_error(&error).into()) {
         Outcome::Page(page) => {
@@ -47,8 +48,12 @@ fn route(workspace: &Workspace, request: &Request) -> Result<Outcome> {
         (&Method::GET, ["bulk"]) => bulk::page(workspace, query),
         (&Method::POST, ["bulk"]) => bulk::accept(workspace, query, form),
         (&Method::GET, ["catalogue"]) => catalogue::page(workspace, query),
-        (&Method::GET, ["asset", name @ ..]) => asset::page(workspace, &name.join("/").parse()?, query),
-        (&Method::POST, ["asset", name @ ..]) => asset::take(workspace, &name.join("/").parse()?),
+        (&Method::GET, ["asset", name @ ..]) => {
+            asset::page(workspace, &workspace.stash.parse_ref(&name.join("/"))?, query)
+        }
+        (&Method::POST, ["asset", name @ ..]) => {
+            asset::take(workspace, &workspace.stash.parse_ref(&name.join("/"))?)
+        }
         (&Method::POST, ["gifts"]) => inbox::dismiss_gifts(form),
         (&Method::GET, ["ask", id @ ..]) => ask::page(workspace, id.first().copied()),
         (&Method::POST, ["ask", id @ ..]) => ask::send(workspace, id.first().copied(), form),

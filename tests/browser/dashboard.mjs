@@ -26,7 +26,9 @@ page.setDefaultTimeout(20_000);
 
 const visit = (path) => page.goto(url + path);
 const see = (text) => page.getByText(text).first().waitFor();
-const press = (key) => Promise.all([page.waitForEvent("load"), page.keyboard.press(key)]);
+const pressAtOnce = (key) => Promise.all([page.waitForEvent("load"), page.keyboard.press(key)]);
+const read = () => page.waitForTimeout(600);
+const press = (key) => read().then(() => pressAtOnce(key));
 
 /** Nothing hostile has become markup, nothing overflows a phone, and axe finds nothing serious. */
 async function inspect(path) {
@@ -68,6 +70,15 @@ await inspect();
 await press("u");
 assert.equal(statusOf(late), "pending");
 
+// A key that comes before the proposal can have been read decides nothing. The clock is held still.
+const hasty = await page.context().newPage();
+await hasty.addInitScript("performance.now = () => 0");
+await hasty.goto(`${url}proposal/${late}`);
+await hasty.keyboard.press("a");
+await hasty.locator("#too-soon").waitFor();
+assert.equal(statusOf(late), "pending");
+await hasty.close();
+
 // A page that has gone stale is refused. Accepting the fresh one commits, and reverting undoes it.
 const [first, second] = renga(["proposal", "list", "--ref", "skills/flaky-tests"]).proposals;
 await visit(`proposal/${first.id}`);
@@ -79,6 +90,7 @@ await inspect();
 await press("a");
 assert.match(run("git", ["log", "-1"]), new RegExp(`Renga-Proposal: ${first.id}`));
 await inspect(`proposal/${first.id}`);
+await read();
 await page.getByRole("button", { name: "Revert" }).click();
 await see("Reverted");
 assert.match(run("git", ["log", "-1"]), /Renga-Reverts/);
@@ -133,6 +145,7 @@ await page.locator("textarea").fill("But to a few users first.");
 await press("Control+Enter");
 await inspect();
 await page.getByRole("link", { name: "Review the draft" }).click();
+await read();
 await page.getByRole("button", { name: "Accept" }).click();
 await see("Accepted");
 await visit("asset/skills/deploy");

@@ -46,6 +46,7 @@ fn each_failure_is_named_and_only_a_passing_one_is_tried_again() {
         (error(302, "location: /elsewhere\r\n", ""), 1, ["MODEL_FAILED", "HTTP 302"]),
         (error(400, "", "content_filter"), 1, ["MODEL_REFUSED", "It went wrong."]),
         (Reply::Http(200, "", "<html>".to_owned()), 1, ["MODEL_FAILED", "not a chat completion"]),
+        (error(200, "", "overloaded"), 1, ["MODEL_FAILED", "It went wrong."]),
         (completion(cut_off, "length"), 1, ["MODEL_CUT_OFF", "maxTokens"]),
         (
             completion(json!({ "content": null, "refusal": "I will not." }), "stop"),
@@ -181,4 +182,46 @@ fn an_agents_cli_runs_with_its_tools_off_in_an_empty_folder() {
     status(&env).failed(1, &["Not logged in"]);
     env.set_model("agent = 'opencode'");
     status(&env).failed(1, &["cannot turn off"]);
+}
+
+#[test]
+fn an_answer_to_a_prompt_that_the_server_cut_is_not_used() {
+    let env = stash();
+    let counted = |tokens: u64| {
+        let choice = json!({ "message": { "content": "{}" }, "finish_reason": "stop" });
+        Reply::Http(200, "", json!({ "choices": [choice], "usage": { "prompt_tokens": tokens } }).to_string())
+    };
+    let task = "Add a word. ".repeat(300);
+    for (tokens, code) in [(600, "MODEL_CUT_OFF"), (4000, "MODEL_ANSWER_INVALID")] {
+        let _mock = env.mock_model(vec![counted(tokens)]);
+        env.pipe(&["propose", "skill", "pdf", "--task", &task], "").failed(1, &[code]);
+    }
+}
+
+#[test]
+fn an_answer_that_anthropic_could_not_hold_to_the_schema_is_asked_for_afresh() {
+    let message = |text: &str, stop_reason: &str| {
+        Reply::Http(200, "", json!({ "content": [{ "text": text }], "stop_reason": stop_reason }).to_string())
+    };
+    let (env, failed) = (Env::empty(), message(READY, "schema_enforcement_failed"));
+    for (second, works) in [(message(READY, "end_turn"), true), (failed.clone(), false)] {
+        let mock = Mock::start(vec![failed.clone(), second]);
+        env.set_model(&format!("api = 'anthropic'\nendpoint = '{}'", mock.url));
+        assert_eq!((status(&env).code == Some(0), mock.requests().len()), (works, 2));
+    }
+}
+
+#[test]
+fn a_download_keeps_to_one_revision_and_is_checked() {
+    const HEADERS: &str = "x-repo-commit: 1111111111111111111111111111111111111111\r\n\
+        etag: \"9e26dfeeb6e641a33dae4961196235bdb965b21b\"\r\n";
+    let file = |text: &str| Reply::Http(200, HEADERS, text.to_owned());
+    let hub = Mock::start(vec![error(429, "retry-after: 0\r\n", ""), file("{}"), file("{ }")]);
+    let env = Env::empty().var("HF_ENDPOINT", &hub.url).var("HF_TOKEN", "made-up");
+    env.pipe(&["model", "pull", "owner/model"], "").failed(1, &["its hash is"]);
+    env.pipe(&["model", "pull", "english"], "").failed(1, &["its hash is"]);
+    let heads: Vec<String> = hub.requests().into_iter().map(|request| request.head).collect();
+    let revisions = heads.iter().map(|head| head.split("/resolve/").nth(1).unwrap()[..4].to_owned());
+    assert_eq!(revisions.collect::<Vec<_>>(), ["main", "main", "1111", "9b5b"]);
+    assert!(heads.iter().all(|head| head.contains("authorization: bearer made-up")));
 }

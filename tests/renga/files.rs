@@ -299,8 +299,8 @@ fn a_name_is_refused_beside_its_twin_whichever_of_them_has_the_capitals_or_the_a
         ("pdf", "PDF"),
         ("PDF", "pdf"),
         ("Pdf", "pDF"),
-        ("caf\u{e9}", "cafe\u{301}"),
-        ("cafe\u{301}", "caf\u{e9}"),
+        ("caf\u{e9}", "Cafe\u{301}"),
+        ("cafe\u{301}", "Caf\u{e9}"),
     ];
     for (live, new) in pairs {
         let env = Env::with(&[(&format!("lessons/{live}.md"), "Live.\n")]);
@@ -310,5 +310,16 @@ fn a_name_is_refused_beside_its_twin_whichever_of_them_has_the_capitals_or_the_a
         let ids = [live, new].map(|name| env.submit(&format!("memories/{name}"), "New.\n", &[]));
         env.run(&["proposal", "accept", "--generator", "cli", "--yes"]);
         assert_eq!(ids.map(|id| env.status_of(&id)), ["accepted", "pending"]);
+    }
+}
+
+#[test]
+fn a_name_is_the_same_asset_however_its_accents_are_composed() {
+    for (live, typed) in [("caf\u{e9}", "cafe\u{301}"), ("cafe\u{301}", "caf\u{e9}")] {
+        let file = format!("lessons/{live}.md");
+        let env = Env::with(&[(&file, "Live.\n")]);
+        assert_eq!(env.ok(&["show", &format!("lessons/{typed}")])["content"], "Live.\n");
+        env.decide("accept", &env.submit(&format!("lessons/{typed}"), "New.\n", &[])).ok();
+        assert_eq!((&*env.read(&file), files_under(&env.dir.join("lessons")).len()), ("New.\n", 1));
     }
 }

@@ -365,3 +365,31 @@ fn real_logs_with_markers_and_decoys_planted_give_exact_counts() {
     env.ok(&["ingest", "--forget"]);
     assert_eq!((new_uses(&env, &["../logs"]), new_uses(&env, &["../logs"])), (0, 0));
 }
+
+#[test]
+fn a_time_is_read_in_any_usual_form_or_else_its_line_is_skipped() {
+    let read = |time: Value| {
+        let env = stash().var("TZ", "Asia/Seoul");
+        env.home().write(
+            "log.jsonl",
+            json!({ "session": "1", "role": "tool", "skill": "pdf", "time": time }).to_string() + "\n",
+        );
+        let skipped = env.ok(&["ingest", "../log.jsonl"])["skippedLines"].clone();
+        (skipped, env.ok(&["usage"])["skills"][0]["lastUsed"].clone())
+    };
+    let forms = [
+        "2026-12-02T18:00:00+0900",
+        "2026-12-02 09:00:00Z",
+        "2026-12-02T18:00:00",
+        "2026/12/02 18:00",
+        "Wed, 02 Dec 2026 09:00:00 GMT",
+    ];
+    for time in forms.map(Value::from).into_iter().chain([
+        json!(1796202000),
+        json!(1796202000.0),
+        json!(1796202000000_i64),
+    ]) {
+        assert_eq!(read(time.clone()), (json!(0), json!("2026-12-02T09:00:00Z")), "{time}");
+    }
+    assert_eq!(read(json!("last Tuesday")), (json!(1), Value::Null));
+}

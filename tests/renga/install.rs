@@ -45,6 +45,7 @@ fn a_copy_is_installed_followed_and_removed() {
     env.decide("revert", &id).ok();
     assert_eq!(stale(&env), ["out-of-date"]);
     env.git(&["rm", "-rq", "skills/pdf"]);
+    env.commit_all();
     assert_eq!(stale(&env), ["no-longer-live"]);
     copy.write("mine.txt", "Mine.");
     env.ok(&["install", "--update"]);
@@ -114,12 +115,14 @@ fn a_stash_is_reached_only_through_its_queue() {
 }
 
 #[test]
-fn copying_a_hand_edit_says_so() {
+fn only_what_is_committed_is_copied() {
     let env = stash();
     assert_eq!(install(&env, "codex").ok()["uncommitted"], false);
     env.write(PDF, pdf(&[(1, "By hand")]));
-    assert!(env.run(&["install", "--update"]).out.contains("a hand edit"));
-    assert!(env.home().read(&format!("{COPY}/SKILL.md")).contains("By hand"));
+    env.write("skills/pdf/.env", "Mine.");
+    assert_eq!(install(&env, "codex").ok()["uncommitted"], true);
+    assert!(!env.home().read(&format!("{COPY}/SKILL.md")).contains("By hand"));
+    assert_eq!(files_under(&env.home().dir.join(COPY)).len(), 1);
 }
 
 #[test]

@@ -29,7 +29,9 @@ fn imports_go_one_way() {
     for (place, file, text) in sources(&modules) {
         for import in text.split("crate::").skip(1) {
             assert!(
-                modules[..=place].iter().any(|module| import.starts_with(module)),
+                // Every error's message goes through the detector.
+                import.starts_with("privacy::secrets")
+                    || modules[..=place].iter().any(|module| import.starts_with(module)),
                 "{file:?} uses {import:.20}"
             );
         }

@@ -136,7 +136,7 @@ fn skills_are_merged_derived_renamed_and_updated() {
     let [first, second] = ["quillfeather", "marrowgate"].map(|name| org.member(name));
     first.share("brew", &brew(&[]));
     org.run();
-    second.share("tea", &brew(&[(3, "Warm the pot.")]).replace("name: brew", "name: tea"));
+    second.share("tea", &brew(&[]).replace("name: brew", "name: tea"));
     second.share("brew", &about("brew", "ferment barley malt", &[]));
     second.share(
         "iced",
@@ -145,7 +145,6 @@ fn skills_are_merged_derived_renamed_and_updated() {
     assert_eq!(counts(&org.run(), ["merged", "new", "derived", "accepted"]), [1, 1, 1, 2]);
     assert_eq!(org.skills(), ["skills/brew", "skills/brew-2", "skills/iced"]);
     assert!(org.text_of("brew-2").contains("name: brew-2\n") && org.text_of("brew-2").contains("id=brew-2 "));
-    assert!(!org.text_of("brew").contains("Warm"));
     assert_eq!(items(&org.records()[0]["handles"]).len(), 2);
     assert_eq!((gifts(&first), gifts(&second)), (vec!["built-on".to_owned()], vec![]));
     assert_eq!(first.ok(&["show", "skills/iced"])["lineage"]["parents"], json!(["skills/brew"]));
@@ -264,7 +263,7 @@ fn only_others_uses_count_once_and_up_to_the_cap() {
     forger
         .write("outbox.json", json!({ "format": 1, "key": uuid::Uuid::new_v4(), "uses": uses }).to_string());
     forger.commit_all();
-    assert_eq!(counts(&org.run(), ["merged", "uses"]), [1, 0]);
+    assert_eq!(counts(&org.run(), ["new", "derived", "uses"]), [0, 0, 0]);
 }
 
 #[test]
@@ -327,6 +326,7 @@ fn what_cannot_be_made_anonymous_is_not_sent() {
     let sent = member.share("brew", &brew(&[]).replacen("\n---\n", "\nauthor: zq-nightjar\n---\n", 1));
     assert_eq!(sent["leftOut"], json!(["skills/brew/photo.png"]));
     member.write("skills/brew/quillfeather.md", "Notes.\n");
+    member.commit_all();
     member.run(&["publish", "skills/brew", "--yes"]).failed(2, &["file name"]);
     let outbox = member.home().at("outbox.git").every_object();
     assert!(outbox.contains("oolong") && !outbox.contains("quillfeather") && !outbox.contains("nightjar"));
@@ -496,7 +496,7 @@ fn code_and_public_links_survive_publishing_and_private_details_do_not() {
     let member = org.member("mgrant");
     member.git(&["config", "user.name", "Mark Núñez"]);
     let sound = "@dataclass\npassword = os.environ[\"PW\"]\ntoken = get_token()\nimport scipy.io, threading.local\n\
-        ssh into the server, in $HOME/out or /home/user/x\ncurl -u https://docs.acme.dev/api https://github.com/psf/requests\n\
+        ssh into the server, in $HOME/out or /home/user/x\ncurl -u https://docs.python.org/3 https://github.com/rust-lang/cargo\n\
         Mark it as done. 仕様を読む。\n";
     let private = [
         "Nunez",

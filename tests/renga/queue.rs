@@ -178,7 +178,7 @@ fn patches_and_older_bases_are_taken() {
     env.pipe(&["proposal", "submit", "skills/other", "--patch", "-"], &patch)
         .failed(2, &["not part of skills/other"]);
     env.pipe(&["proposal", "submit", "skills/pdf", "--patch", "-"], patch.replace(PDF, "missing.md"))
-        .failed(2, &["missing.md"]);
+        .failed(2, &["missing.md, and there is no such file"]);
 
     let by_commit = env.submit("skills/pdf", pdf(&[(15, "B")]), &["--base", "HEAD~1"]);
     let by_revision = env.submit("skills/pdf", pdf(&[(45, "C")]), &["--base", &revision]);
@@ -350,7 +350,9 @@ fn proposals_expire_with_whichever_command_runs_next_and_can_be_reopened() {
     assert_eq!(env.status_of(&id), "pending");
 
     env.days_later(31).ok(&["search", "pdf"]);
-    assert_eq!(env.status_of(&id), "expired");
+    assert_eq!(env.days_later(31).status_of(&id), "expired");
+    let reported = || items(&env.days_later(31).ok(&["status"])["expired"]).len();
+    assert_eq!([reported(), reported()], [1, 0]);
     env.days_later(31).decide("reopen", &id).ok();
     assert_eq!(env.days_later(60).status_of(&id), "pending");
     assert_eq!(each(items(&env.proposal(&id)["history"]), "kind"), ["submitted", "expired", "reopened"]);
@@ -449,4 +451,58 @@ fn commands_as_akm_had_them_get_a_pointer() {
     env.run(&["accept", "1234"]).failed(2, &["renga proposal accept"]);
     env.run(&["proposals"]).failed(2, &["renga proposal list"]);
     env.run(&["improve", "skills/pdf"]).failed(2, &["is an asset", "--profile"]);
+}
+
+#[test]
+fn the_same_text_on_another_base_is_another_proposal() {
+    let env = stash();
+    env.decide("accept", &env.propose(&[(30, "Later")])).ok();
+    let on_wrong_base = env.propose(&[(5, "A")]);
+    env.decide("reject", &on_wrong_base).ok();
+    let corrected = env.submit("skills/pdf", pdf(&[(5, "A")]), &["--base", "HEAD~1"]);
+    env.decide("accept", &corrected).ok();
+    assert_eq!(env.read(PDF), pdf(&[(5, "A"), (30, "Later")]));
+}
+
+#[test]
+fn a_ref_in_another_stash_decides_nothing_here() {
+    let env = stash();
+    let id = env.propose(&[(5, "A")]);
+    assert_ne!(env.decide("accept", "team//skills/pdf").code, Some(0));
+    assert_eq!(env.status_of(&id), "pending");
+}
+
+#[test]
+fn a_bulk_accept_asks_about_what_will_land_and_accounts_for_the_rest() {
+    let env = stash();
+    let ids = [(5, "A"), (5, "B"), (30, "C")].map(|edit| env.propose(&[edit]));
+    env.run(&["proposal", "accept", "--generator", "cli"]).failed(2, &["Accept 2 ", &ids[1][..8]]);
+    env.run(&["proposal", "accept", "--generator", "cli", "--yes"]);
+    assert_eq!(ids.map(|id| env.status_of(&id)), ["accepted", "pending", "accepted"]);
+}
+
+#[test]
+fn a_dry_run_that_waits_for_its_reader_blocks_no_writer() {
+    let env = stash();
+    let id = env.submit("skills/long", skill("long", &[]), &[]);
+    let paged = env.var("PAGER", "sh -c 'echo paging; sleep 500'");
+    let mut terminal = Terminal::start(&paged, &["proposal", "diff", &id, "--dry-run"]);
+    terminal.shows(&["paging"]);
+    env.decide("accept", &id).ok();
+}
+
+#[test]
+fn a_line_of_equals_signs_is_a_conflict_unless_it_underlines_a_heading() {
+    let env = stash();
+    env.try_submit("lessons/a", "- Ours\n=======\n- Theirs\n", &[]).failed(2, &["conflict-markers"]);
+    env.submit("lessons/a", "Heading\n=======\n\nText.\n", &[]);
+}
+
+#[test]
+fn a_listing_notices_stored_content_that_has_been_damaged() {
+    let env = stash();
+    let id = env.propose(&[(5, "A")]);
+    assert_eq!(each(&env.list(&[]), "applies"), ["clean"]);
+    env.queue_db().execute("UPDATE blobs SET content = zeroblob(9)", []).unwrap();
+    assert_ne!(each(&env.list(&[]), "applies"), ["clean"], "{id}");
 }

@@ -297,3 +297,32 @@ fn the_demo_has_a_recipe_that_verifies() {
     env.ok(&["demo", "."]);
     assert_eq!(env.ok(&["recipe", "verify", "snapshot", "archive=../a.tar", "--yes"])["state"], "verified");
 }
+
+fn with_step(script: &str) -> Env {
+    with_recipe(&format!(
+        "name: Greet\ndescription: Make a file.\nsteps:\n  - run: [sh, -c, '{script}']\n  - run: touch done\n\
+         expect: [{{ file: done }}]\nstop: {{ onOutput: [FATAL] }}\nobserved: It worked.\n"
+    ))
+}
+
+#[test]
+fn a_step_is_stopped_as_it_prints_the_sign_however_much_came_before() {
+    for script in ["echo FATAL >&2; sleep 500", "seq 2400000; printf FA; sleep 0.1; echo TAL; sleep 500"] {
+        let ran = run(&with_step(script), "run", &[]);
+        assert!(ran.code == Some(1) && ran.out.contains("does not print"), "{:.500}", ran.out);
+    }
+}
+
+#[test]
+fn a_step_ends_with_a_renga_that_is_killed() {
+    let env = with_step("exec 3> alive; kill -9 $PPID; sleep 500");
+    env.run_program("mkfifo", &["alive"], "");
+    let mut renga = env
+        .command(RENGA, &["recipe", "run", "greet", "--yes"])
+        .stdout(std::process::Stdio::null())
+        .spawn()
+        .unwrap();
+    // This returns once every process that holds the pipe has ended.
+    assert_eq!(env.run_program("timeout", &["60", "cat", "alive"], "").code, Some(0));
+    assert_eq!(renga.wait().unwrap().code(), None);
+}

@@ -12,7 +12,7 @@ fn accept_twenty(edits: &[(String, String)]) {
     let mut terminal = Terminal::start(&env, &["review"]);
     for number in 1..=20 {
         terminal.shows(&[&format!("{number}/20  "), "@@", "a accept"]);
-        terminal.press("a");
+        terminal.decide("a");
     }
     terminal.shows(&["20 accepted."]);
     terminal.press("q");
@@ -98,7 +98,7 @@ fn each_key_decides_and_undo_takes_it_back() {
     let mut terminal = Terminal::start(&env, &["review"]);
     let mut step = |shown: &str, keys: &str| {
         terminal.shows(&[shown, "q quit"]);
-        terminal.press(keys);
+        terminal.decide(keys);
     };
     let title = |position: usize, id: &str| format!("{position}/3  {}", &id[..8]);
     step(&title(1, &a), "a");
@@ -121,10 +121,10 @@ fn what_changed_while_on_screen_is_shown_again() {
     terminal.shows(&["clean", "q quit"]);
     env.write(PDF, pdf(&[(7, "Meanwhile")]));
     env.commit_all();
-    terminal.press("a");
+    terminal.decide("a");
     terminal.shows(&["Meanwhile", "This is the new diff"]);
     assert_eq!(env.status_of(&id), "pending");
-    terminal.press("a");
+    terminal.decide("a");
     terminal.shows(&["1 accepted."]);
 }
 
@@ -199,7 +199,35 @@ fn a_contested_change_that_is_live_is_shown_and_one_key_reverts_it() {
     assert!(items(&first.days_later(28).ok(&["status"])["expiringSoon"]).is_empty());
     let mut terminal = Terminal::start(&first, &["review"]);
     terminal.shows(&["Disputed", "a keep", "r revert"]);
-    terminal.press("rWrong.\r");
+    terminal.decide("rWrong.\r");
     terminal.shows(&["Reverted"]);
     assert_eq!([first.status_of(&id), first.read(PDF)], ["reverted".to_owned(), pdf(&[])]);
+}
+
+#[test]
+fn a_second_press_does_not_decide_the_next_proposal() {
+    let env = stash();
+    let ids = [(5, "A"), (20, "B")].map(|edit| env.propose(&[edit]));
+    let mut terminal = Terminal::start(&env, &["review"]);
+    terminal.shows(&["1/2", "q quit"]);
+    terminal.decide("aa");
+    terminal.shows(&["2/2"]);
+    terminal.press("a");
+    terminal.shows(&["too soon"]);
+    assert_eq!(ids.map(|id| env.status_of(&id)), ["accepted", "pending"]);
+}
+
+#[test]
+fn undo_leaves_a_decision_that_was_made_elsewhere() {
+    let env = stash();
+    let [id, _] = [(5, "A"), (20, "B")].map(|edit| env.propose(&[edit]));
+    let mut terminal = Terminal::start(&env, &["review"]);
+    terminal.shows(&["1/2", "q quit"]);
+    terminal.decide("rNo.\r");
+    terminal.shows(&["2/2"]);
+    env.decide("reopen", &id).ok();
+    env.decide("accept", &id).ok();
+    terminal.decide("u");
+    terminal.shows(&["since"]);
+    assert_eq!([env.status_of(&id), env.read(PDF)], ["accepted".to_owned(), pdf(&[(5, "A")])]);
 }

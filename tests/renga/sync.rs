@@ -209,11 +209,12 @@ fn a_lost_race_is_retried_and_a_deleted_ref_is_filled_again() {
         env.propose(&[(line, "New")]);
     }
     // The other's push gets in after this one's fetch.
-    first.write(
-        ".git/hooks/pre-push",
-        format!("#!/bin/sh\nrm \"$0\"\n'{RENGA}' sync --yes --stash '{}'\n", second.path("")),
+    let race = first.home().path("race");
+    let script = format!(
+        "test -e '{race}' || {{ touch '{race}'; '{RENGA}' sync --yes --stash '{}' >&2; }}; git-receive-pack",
+        second.path("")
     );
-    first.run_program("chmod", &["+x", ".git/hooks/pre-push"], "");
+    first.git(&["config", "remote.origin.receivepack", &script]);
     assert_eq!(first.sync()["fetchedEvents"], 1);
     first.remote().git(&["update-ref", "-d", "refs/renga/queue"]);
     assert_eq!(first.sync()["pushedEvents"], 2);

@@ -30,7 +30,7 @@ fn only_the_token_from_this_host_and_origin_is_answered_and_no_get_decides() {
         );
         assert!(answer.head.contains("content-security-policy: default-src 'none'"));
     }
-    assert_eq!(web.send("POST", &accept, &host, &"x".repeat((8 << 20) + 1)).status, 413);
+    assert_eq!(web.send("POST", &accept, &host, &"x".repeat((10 << 20) + 1)).status, 413);
     assert_eq!(web.post(&format!("proposal/{id}/accept"), &[]).status, 409);
     assert_eq!(env.status_of(&id), "pending");
     assert!(web.url.starts_with("http://127.0.0.1:") && web.path("") != Web::start(&env).path(""));
@@ -44,21 +44,22 @@ fn an_edit_keeps_line_endings_and_neither_side_is_lost_to_a_change_meanwhile() {
     for live in [pdf as fn(&[(usize, &str)]) -> String, crlf] {
         let env = Env::with(&[(PDF, &live(&[]))]);
         let (page, web) = (format!("proposal/{}/edit", env.propose(&[(5, "A")])), Web::start(&env));
-        let stale = web.digest(&page);
-        env.decide("accept", &env.propose(&[(5, "B")])).ok();
-        let refused = web.post(&page, &[("digest", &stale), (PDF, &crlf(&[(5, "Typed")]))]);
-        assert!(
-            refused.status == 409
-                && refused.body.contains("Typed")
-                && web.get(&page).contains("&lt;&lt;&lt;&lt;&lt;&lt;&lt;")
-        );
-        assert_eq!(web.post(&page, &[("digest", &web.digest(&page))]).status, 400);
-        assert_eq!(
-            web.post(&page, &[("digest", &web.digest(&page)), (PDF, &crlf(&[(5, "A and B")]))]).status,
-            303
-        );
+        let opened = web.get(&page);
+        env.decide("accept", &env.propose(&[(30, "B")])).ok();
+        assert_eq!(web.submit(&page, &opened, &[(PDF, &crlf(&[(5, "Typed")]))]).status, 303);
         env.decide("accept", "skills/pdf").ok();
-        assert_eq!(env.read(PDF), live(&[(5, "A and B")]));
+        assert_eq!(env.read(PDF), live(&[(5, "Typed"), (30, "B")]));
+
+        let page = format!("proposal/{}/edit", env.submit("skills/pdf", live(&[(5, "C"), (30, "B")]), &[]));
+        env.decide("accept", &env.submit("skills/pdf", live(&[(5, "D"), (30, "B")]), &[])).ok();
+        let conflict = web.get(&page);
+        assert!(conflict.contains("&lt;&lt;&lt;&lt;&lt;&lt;&lt;"));
+        for unresolved in [vec![], vec![(PDF, &*crlf(&[(5, "C\n=======\nD"), (30, "B")]))]] {
+            assert_eq!(web.submit(&page, &conflict, &unresolved).status, 400);
+        }
+        assert_eq!(web.submit(&page, &conflict, &[(PDF, &crlf(&[(5, "C and D"), (30, "B")]))]).status, 303);
+        env.decide("accept", "skills/pdf").ok();
+        assert_eq!(env.read(PDF), live(&[(5, "C and D"), (30, "B")]));
     }
 }
 
@@ -67,18 +68,20 @@ fn a_bulk_accept_takes_only_what_was_shown_of_one_generator_and_lists_are_paged(
     let env = stash();
     let line = |number| json!({ "ref": format!("lessons/l{number}"), "content": "Text.\n", "generator": if number == 0 { "other" } else { "bot" } });
     env.pipe(&["proposal", "submit", "--batch", "-"], lines(&Vec::from_iter((0..60).map(line)))).ok();
-    let (ids, web) = (each(&env.list(&["--sort", "age"]), "id"), Web::start(&env));
+    let web = Web::start(&env);
     assert_eq!(
         ["inbox", "inbox?page=2", "inbox?page=3"].map(|page| web.get(page).matches("data-row").count()),
         [50, 10, 0]
     );
-    let shown: Vec<_> = ids[..56].iter().map(|id| ("id", id.as_str())).collect();
-    assert_eq!(web.post("bulk", &shown).status, 400);
-    assert!(web.post("bulk?generator=bot", &shown).body.contains("55 accepted, 0 skipped"));
-    assert_eq!(env.list(&[]).len(), 5);
+    let shown = web.get("bulk?generator=bot");
+    env.submit("lessons/late", "Late.\n", &["--generator", "bot"]);
+    assert_eq!(web.submit("bulk", &shown, &[]).status, 400);
+    assert!(shown.contains("Accept 59 proposals"));
+    assert!(web.submit("bulk?generator=bot", &shown, &[]).body.contains("59 accepted, 0 skipped"));
+    assert_eq!(env.list(&[]).len(), 2);
     assert_eq!(
         ["catalogue", "catalogue?page=2"].map(|page| web.get(page).matches("data-row").count()),
-        [50, 6]
+        [50, 10]
     );
 }
 
@@ -122,4 +125,26 @@ fn the_backlog_chart_has_what_waited_at_the_end_of_each_day() {
     env.days_later(-1).decide("accept", &old).ok();
     env.submit("lessons/new", "B.\n", &[]);
     assert!(Web::start(&env).get("insight").contains(", 0, 2, 2, 1, 2]"));
+}
+
+#[test]
+fn an_edit_moves_only_the_bytes_that_were_typed() {
+    let env = Env::with(&[("lessons/a.md", "One\r\nTwo\nThree\rFour\n")]);
+    let page = format!("proposal/{}/edit", env.submit("lessons/a", "One\r\nTwo\nThree\rFour\nFive\n", &[]));
+    let web = Web::start(&env);
+    web.submit(&page, &web.get(&page), &[("lessons/a.md", "One\r\nTwo!\r\nThree\r\nFour\r\nFive\r\n")]);
+    env.decide("accept", "lessons/a").ok();
+    assert_eq!(env.read("lessons/a.md"), "One\r\nTwo!\nThree\rFour\nFive\n");
+}
+
+#[test]
+fn a_rendered_page_hides_nothing_that_an_agent_reads() {
+    let text = "[//]: # (first)\n\n[a](http://x.example \"second\")\n\n[unused]: http://third.example\n\n\
+        | a |\n|---|\n| b | fourth |\n\n<!-- fifth -->\n\n```sh sixth\nls\n```\n";
+    let env = Env::with(&[("lessons/a.md", text)]);
+    let page = Web::start(&env).get("asset/lessons/a");
+    let visible: String = page.split('<').filter_map(|tag| Some(tag.split_once('>')?.1)).collect();
+    for word in ["first", "second", "third", "fourth", "fifth", "sixth"] {
+        assert!(visible.contains(word), "{word}: {visible}");
+    }
 }

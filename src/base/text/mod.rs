@@ -1,8 +1,6 @@
-//! Untrusted text: decoding it, drawing what it hides, and finding secrets in it.
+//! Untrusted text: decoding it, and drawing what it hides.
 
 pub mod hidden;
-pub mod scrub;
-pub mod secrets;
 
 use std::borrow::Cow;
 

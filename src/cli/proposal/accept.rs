@@ -1,10 +1,14 @@
 use super::{Filters, Overrule, bulk};
 use crate::base::error::Result;
+use crate::base::text::{count, one_line};
 use crate::cli::completions;
+use crate::cli::context::can_prompt;
+use crate::cli::line::{DIM, Line, WARY};
 use crate::cli::render::reminders::after_decisions;
 use crate::cli::{Context, Done, render};
 use crate::queue::Status;
-use crate::review::accept::Consent;
+use crate::review::Workspace;
+use crate::review::accept::{BulkConsent, Consent, Forecast};
 
 #[derive(clap::Args)]
 #[command(
@@ -35,8 +39,18 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     let workspace = context.open()?;
     let Some(id) = args.id else {
         consent.require_fit_for_bulk()?;
-        let proposals = bulk::choose(&workspace, &args.filters, args.limit, "Accept", context)?;
-        let outcomes = workspace.accept_many(&proposals, args.include_cautions, consent.reason.as_deref())?;
+        let (proposals, generator) = bulk::choose(&workspace, &args.filters, args.limit, "accept")?;
+        let mut consent =
+            BulkConsent { include_cautions: args.include_cautions, reason: consent.reason, shown: None };
+        if context.must_ask() {
+            let forecasts = workspace.forecast(&proposals, args.include_cautions)?;
+            ask(&workspace, &forecasts, &generator, context)?;
+            let landing = forecasts
+                .iter()
+                .filter_map(|forecast| Some((forecast.listed.proposal.id, *forecast.result.as_ref().ok()?)));
+            consent.shown = Some(landing.collect());
+        }
+        let outcomes = workspace.accept_many(&proposals, &consent)?;
         return bulk::report(&workspace, &outcomes, Status::Accepted, "accept", context);
     };
     let decided = workspace.accept(&workspace.find(&id, &[Status::Pending])?, &consent)?;
@@ -45,4 +59,34 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         render::findings(page, &decided.cautions);
     })?;
     after_decisions(&workspace, [&decided.asset]).map(|()| Done::Wholly)
+}
+
+/// The question counts what will land, and the rest are named with the reason.
+fn ask(workspace: &Workspace, forecasts: &[Forecast], generator: &str, context: &Context) -> Result<()> {
+    let (landing, others): (Vec<_>, Vec<_>) = forecasts.iter().partition(|forecast| forecast.lands());
+    if landing.is_empty() && can_prompt() {
+        return Ok(());
+    }
+    context.confirm(
+        &format!("Accept {} from {}?", count(landing.len(), "proposal"), one_line(generator)),
+        |page| {
+            render::proposal::table(
+                page,
+                &Vec::from_iter(landing.iter().map(|forecast| forecast.listed.clone())),
+                workspace.now,
+                true,
+            );
+            for Forecast { listed, result } in others {
+                let (verb, why) = match result {
+                    Ok(_) => ("Will close ", "it is already applied".to_owned()),
+                    Err(error) => ("Will skip ", one_line(&error.message)),
+                };
+                page.push(
+                    Line::of(WARY, verb)
+                        .then(render::proposal::name(&listed.proposal))
+                        .and(DIM, format!(": {why}")),
+                );
+            }
+        },
+    )
 }

@@ -51,7 +51,7 @@ pub fn export(args: ExportArgs, context: &Context) -> Result<Done> {
                 writeln!(file, "{}", serde_json::to_string(record).map_err(Error::bug)?)
                     .cannot("write", &path)
             })?;
-            file.flush().and_then(|()| file.get_ref().sync_all()).cannot("write", &path)?;
+            file.flush().and_then(|()| crate::base::disk::sync(file.get_ref())).cannot("write", &path)?;
             notice(format!("Exported the queue to {}.", path.display()));
             damaged
         }

@@ -57,5 +57,5 @@ fn describe(page: &mut Page, context: &Context, submitted: &Submitted) {
     } else {
         "The committed files are back"
     };
-    page.push(Line::of(DIM, format!("  {meanwhile} until this is accepted.")));
+    page.push(Line::of(DIM, format!("  {meanwhile} until this is accepted. Until then, or a sync, the only copy is in this clone's queue.")));
 }

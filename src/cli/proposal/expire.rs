@@ -7,7 +7,8 @@ use crate::cli::{Context, Done};
 use crate::review::Workspace;
 
 pub fn run(context: &Context) -> Result<Done> {
-    let expired = Workspace::open_without_expiry(context.stash()?, context.run())?.expire()?;
+    let workspace = Workspace::open_without_expiry(context.stash()?, context.run())?;
+    let expired = workspace.expire().and_then(|_| workspace.newly_expired())?;
     context.emit_change(true, &json!({ "expired": expired.len(), "proposals": expired }), |page| {
         if expired.is_empty() {
             page.say("Nothing has waited too long.");

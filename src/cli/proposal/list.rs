@@ -52,6 +52,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         return context.emit(&data, |_| {}).map(|()| Done::Wholly);
     }
     context.emit(&listing, |page| {
+        render::reminders::report_expired(page, &workspace);
         let noun = status.map_or_else(|| "proposal".to_owned(), |status| format!("{status} proposal"));
         if listing.total_count == 0 {
             page.say(format!(

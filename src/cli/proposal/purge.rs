@@ -22,9 +22,11 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     let workspace = context.open()?;
     let proposal = workspace.find(&args.id, &[])?;
     // A script that names the proposal has said enough; a person gets a chance to catch a slip.
-    if can_prompt() {
+    let is_only_copy = workspace.is_only_copy(&proposal)?;
+    if can_prompt() || is_only_copy {
+        let what = if is_only_copy { "the only copy of the edit" } else { "the content of" };
         context.confirm(
-            &format!("Erase the content of {} on {} for good?", proposal.short_id(), proposal.asset),
+            &format!("Erase {what} {} on {} for good?", proposal.short_id(), proposal.asset),
             |_| {},
         )?;
     }

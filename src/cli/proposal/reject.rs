@@ -2,7 +2,9 @@ use serde_json::json;
 
 use super::{Filters, bulk};
 use crate::base::error::Result;
+use crate::base::text::{count, one_line};
 use crate::cli::completions;
+use crate::cli::context::can_prompt;
 use crate::cli::output::with_fields;
 use crate::cli::render::reminders::after_decisions;
 use crate::cli::{Context, Done, render};
@@ -27,7 +29,19 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Done> {
     let workspace = context.open()?;
     let Some(id) = args.id else {
-        let proposals = bulk::choose(&workspace, &args.filters, args.limit, "Reject", context)?;
+        let (proposals, generator) = bulk::choose(&workspace, &args.filters, args.limit, "reject")?;
+        if !proposals.is_empty() || !can_prompt() {
+            let question =
+                format!("Reject {} from {}?", count(proposals.len(), "proposal"), one_line(&generator));
+            context.confirm(&question, |page| {
+                render::proposal::table(
+                    page,
+                    &Vec::from_iter(proposals.iter().cloned().map(Into::into)),
+                    workspace.now,
+                    true,
+                )
+            })?;
+        }
         return bulk::report(
             &workspace,
             &workspace.reject_many(&proposals, &args.reason)?,

@@ -91,7 +91,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         allow,
         ..Draft::new(asset, content, &args.generator, Channel::Cli)
     };
-    emit(context, &crate::review::Workspace::open(stash, context.run())?.submit(&draft)?)
+    emit(context, &context.open_at(stash)?.submit(&draft)?)
 }
 
 pub fn content_at(asset: &crate::asset::AssetRef, from: &Path) -> Result<Content> {

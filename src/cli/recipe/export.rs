@@ -31,7 +31,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             ));
         }
         Some(file) => {
-            (!context.dry_run).then(|| disk::replace(&file, content.as_bytes(), 0o644)).transpose()?;
+            (!context.dry_run).then(|| disk::replace(&file, content.as_bytes(), 0o666)).transpose()?;
             let said =
                 format!("{} {}. That verifies nothing.", context.verb("Wrote", "write"), file.display());
             context.emit_change(true, &json!({ "path": file }), |page| page.say(said))?;

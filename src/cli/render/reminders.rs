@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use crate::asset::AssetRef;
 use crate::base::error::Result;
-use crate::cli::line::{DIM, Line};
+use crate::base::text::count;
+use crate::cli::line::{DIM, Line, WARY};
 use crate::cli::page::Page;
 use crate::review::Workspace;
 use crate::review::accept::Outcome;
@@ -42,5 +43,15 @@ pub fn after_outcomes(workspace: &Workspace, outcomes: &[Outcome]) -> Result<()>
 pub fn suggest_first_sync(page: &mut Page, workspace: &Workspace) {
     if workspace.has_yet_to_sync().unwrap_or(false) {
         page.push(Line::of(DIM, "This clone has not fetched the team's queue. Run `renga sync`."));
+    }
+}
+
+pub fn report_expired(page: &mut Page, workspace: &Workspace) {
+    if let expired @ 1.. = workspace.newly_expired().unwrap_or_default().len() {
+        let text = format!(
+            "{} expired before anyone decided. See `renga proposal list --status expired`.",
+            count(expired, "proposal")
+        );
+        page.push(Line::of(WARY, text));
     }
 }

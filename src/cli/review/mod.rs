@@ -11,6 +11,7 @@ use super::{Context, Done};
 use crate::base::error::{Error, Result};
 use crate::queue::Filter;
 use crate::source::Stash;
+use crate::source::write::Hooks;
 
 #[derive(clap::Args)]
 #[command(
@@ -35,10 +36,10 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         return Err(Error::usage("`renga review` needs a terminal", hint));
     }
     let workspace = context.open()?;
-    session(&workspace.stash, &args.filters.pending(&workspace)?)?;
+    session(&workspace.stash, &args.filters.pending(&workspace)?, context.hooks())?;
     Ok(Done::Wholly)
 }
 
-pub fn session(stash: &Stash, filter: &Filter) -> Result<()> {
-    session::Session::new(stash, filter)?.run()
+pub fn session(stash: &Stash, filter: &Filter, hooks: Hooks) -> Result<()> {
+    session::Session::new(stash, filter, hooks)?.run()
 }

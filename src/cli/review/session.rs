@@ -1,6 +1,9 @@
 //! The loop of a review: show, take a key, act, and keep what is needed to undo it.
 
+use std::time::{Duration, Instant};
+
 use crossterm::event::KeyCode;
+use uuid::Uuid;
 
 use super::screen::{self, Card};
 use super::terminal::{Input, Terminal};
@@ -17,6 +20,7 @@ use crate::review::accept::Consent;
 use crate::review::triage::Round;
 use crate::review::{Run, Workspace};
 use crate::source::Stash;
+use crate::source::write::Hooks;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Choice {
@@ -28,25 +32,50 @@ enum Choice {
     Quit,
 }
 
+/// A deciding key that comes sooner was meant for the proposal before.
+const READING_TIME: Duration = Duration::from_millis(500);
+/// A key that is held down repeats faster than this.
+const KEY_REPEAT: Duration = Duration::from_millis(80);
+
+#[derive(Clone)]
+struct Step {
+    choice: Choice,
+    proposal: Proposal,
+    /// `None` for a skip.
+    decision: Option<Uuid>,
+}
+
 pub struct Session<'a> {
     stash: &'a Stash,
     round: Round,
     /// What was done, latest last.
-    done: Vec<(Choice, Proposal)>,
+    done: Vec<Step>,
+    hooks: Hooks,
+    /// When the present card was first drawn.
+    shown_at: Instant,
     closed: usize,
     message: Vec<Line>,
     grain: Grain,
 }
 
 impl<'a> Session<'a> {
-    pub fn new(stash: &'a Stash, filter: &Filter) -> Result<Self> {
+    pub fn new(stash: &'a Stash, filter: &Filter, hooks: Hooks) -> Result<Self> {
         let round = Round::new(&Workspace::open(stash.clone(), Run::Real)?, filter)?;
-        Ok(Self { stash, round, done: Vec::new(), closed: 0, message: Vec::new(), grain: diff::word_level() })
+        Ok(Self {
+            stash,
+            round,
+            hooks,
+            shown_at: Instant::now(),
+            done: Vec::new(),
+            closed: 0,
+            message: Vec::new(),
+            grain: diff::word_level(),
+        })
     }
 
     /// Opened for each step, so that each sees the present time, policy and branch.
     fn workspace(&self) -> Result<Workspace> {
-        Workspace::open(self.stash.clone(), Run::Real)
+        Ok(Workspace::open(self.stash.clone(), Run::Real)?.with_hooks(self.hooks))
     }
 
     /// Prints a summary once the screen is gone.
@@ -110,7 +139,7 @@ impl<'a> Session<'a> {
 
     /// Shows a card, or the end of the round, and scrolls it until a key decides something.
     fn choose(&mut self, terminal: &Terminal, card: Option<&Card>) -> Result<Choice> {
-        let (mut top, mut layout) = (0, None);
+        let (mut top, mut layout, mut is_drawn, mut dropped_at) = (0, None, false, None);
         loop {
             let size = terminal.size();
             let (title, body) = layout.get_or_insert_with(|| match card {
@@ -124,6 +153,9 @@ impl<'a> Session<'a> {
                 .map_or_else(|| Line::of(PLAIN, "u undo  q quit"), |card| card.keys(!self.done.is_empty()));
             let (rows, room) = screen::frame(title.clone(), body, &mut top, &self.message, footer, size);
             terminal.draw(&rows)?;
+            if !std::mem::replace(&mut is_drawn, true) {
+                self.shown_at = Instant::now();
+            }
             let key = match terminal.input()? {
                 Input::Interrupt => return Ok(Choice::Quit),
                 Input::Paste(_) => continue,
@@ -131,6 +163,15 @@ impl<'a> Session<'a> {
                 Input::Key(key) => key,
             };
             match key {
+                KeyCode::Char('a')
+                    if card.is_some()
+                        && (self.is_too_soon()
+                            || dropped_at.is_some_and(|at: Instant| at.elapsed() < KEY_REPEAT)) =>
+                {
+                    self.message.truncate(1);
+                    self.message.push(too_soon());
+                    dropped_at = Some(Instant::now());
+                }
                 KeyCode::Char('a') => return Ok(Choice::Accept),
                 KeyCode::Char('r') => return Ok(Choice::Reject),
                 KeyCode::Char('e') => return Ok(Choice::Edit),
@@ -154,6 +195,10 @@ impl<'a> Session<'a> {
         }
     }
 
+    fn is_too_soon(&self) -> bool {
+        self.shown_at.elapsed() < READING_TIME
+    }
+
     /// A proposal that is left undecided comes up again, as it is by then.
     fn act(&mut self, terminal: &Terminal, choice: Choice, card: &Card) -> Result<()> {
         let mut proposal = card.detail.listed.proposal.clone();
@@ -162,13 +207,13 @@ impl<'a> Session<'a> {
         let decided = match choice {
             Choice::Accept => self.accept(&proposal, digest).map(Some),
             Choice::Reject => self.reject(terminal, card),
-            Choice::Edit => self.edit(terminal, &mut proposal),
-            _ => Ok(Some(Line::of(DIM, "Skipped "))),
+            Choice::Edit => self.edit(terminal, &mut proposal).map(Some),
+            _ => Ok(Some((Line::of(DIM, "Skipped "), None))),
         };
         match decided {
-            Ok(Some(verb)) => {
+            Ok(Some((verb, decision))) => {
                 self.message.push(verb.then(name(&proposal)));
-                self.done.push((choice, proposal));
+                self.done.push(Step { choice, proposal, decision });
                 Ok(())
             }
             undecided => {
@@ -178,7 +223,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn accept(&self, proposal: &Proposal, expect: Option<String>) -> Result<Line> {
+    fn accept(&self, proposal: &Proposal, expect: Option<String>) -> Result<Acted> {
         let accepted = self
             .workspace()?
             .accept(proposal, &Consent { expect, ..Consent::default() })
@@ -191,22 +236,24 @@ impl<'a> Session<'a> {
                 }
                 _ => error,
             })?;
-        Ok(Line::of(
-            GOOD,
-            if accepted.proposal.proposal.status == Status::Accepted { "Accepted " } else { "Closed " },
-        ))
+        let verb =
+            if accepted.proposal.proposal.status == Status::Accepted { "Accepted " } else { "Closed " };
+        Ok((Line::of(GOOD, verb), Some(accepted.decision)))
     }
 
-    fn reject(&self, terminal: &Terminal, card: &Card) -> Result<Option<Line>> {
-        let mut reason = String::new();
+    fn reject(&self, terminal: &Terminal, card: &Card) -> Result<Option<Acted>> {
+        let (mut reason, mut cue) = (String::new(), None);
         let body = card.body(terminal.size().0, self.grain);
         loop {
             let size = terminal.size();
-            let prompt = [Line::of(WARY, "Why? ").and(PLAIN, &reason).and(PLAIN, "█")];
+            let prompt = Vec::from_iter(
+                cue.take().into_iter().chain([Line::of(WARY, "Why? ").and(PLAIN, &reason).and(PLAIN, "█")]),
+            );
             let footer = Line::of(DIM, "Enter rejects it, Esc goes back  ");
             terminal.draw(&screen::frame(card.title(size.0), &body, &mut 0, &prompt, footer, size).0)?;
             match terminal.input()? {
                 Input::Interrupt | Input::Key(KeyCode::Esc) => return Ok(None),
+                Input::Key(KeyCode::Enter) if self.is_too_soon() => cue = Some(too_soon()),
                 Input::Key(KeyCode::Enter) => break,
                 Input::Key(KeyCode::Backspace) => drop(reason.pop()),
                 Input::Key(KeyCode::Char(character)) => reason.push(character),
@@ -216,11 +263,14 @@ impl<'a> Session<'a> {
         }
         let reason = if reason.trim().is_empty() { "no reason given" } else { reason.trim() };
         let decided = self.workspace()?.turn_down(&card.detail.listed.proposal, reason)?;
-        Ok(Some(Line::of(BAD, if decided.commit.is_some() { "Reverted " } else { "Rejected " })))
+        Ok(Some((
+            Line::of(BAD, if decided.commit.is_some() { "Reverted " } else { "Rejected " }),
+            Some(decided.decision),
+        )))
     }
 
     /// What the person saved is what lands. If the asset has changed meanwhile, the edit is shown.
-    fn edit(&self, terminal: &Terminal, proposal: &mut Proposal) -> Result<Option<Line>> {
+    fn edit(&self, terminal: &Terminal, proposal: &mut Proposal) -> Result<Acted> {
         let editing = self.workspace()?.begin_edit(proposal)?;
         let finish = |editing: &crate::review::edit::Editing| {
             Ok((self.workspace()?.finish_edit(editing, &[], None)?, editing.change().digest()))
@@ -230,18 +280,20 @@ impl<'a> Session<'a> {
             return Err(Error::new(Code::Cancelled, "nothing was edited", "Press a to accept it as it is."));
         }
         *proposal = submitted.proposal.proposal;
-        self.accept(proposal, Some(digest.to_string()))?;
-        Ok(Some(Line::of(GOOD, "Edited and accepted ")))
+        let (_, decision) = self.accept(proposal, Some(digest.to_string()))?;
+        Ok((Line::of(GOOD, "Edited and accepted "), decision))
     }
 
     fn undo(&mut self) -> Result<()> {
-        let Some((choice, proposal)) = self.done.last().cloned() else {
+        let Some(Step { choice, proposal, decision }) = self.done.last().cloned() else {
             return Ok(());
         };
-        if choice != Choice::Skip {
-            self.workspace()?.undo(&proposal)?;
+        let undone = decision.map_or(Ok(()), |decision| self.workspace()?.undo(&proposal, decision));
+        // A decision that another has replaced can never be undone.
+        if undone.as_ref().err().is_none_or(|error| error.code == Code::ResultChanged) {
+            self.done.pop();
         }
-        self.done.pop();
+        undone?;
         let state = if choice == Choice::Skip { " is back" } else { " is pending again" };
         self.message.push(Line::of(WARY, "Undone: ").then(name(&proposal)).and(PLAIN, state));
         self.round.put_back(proposal);
@@ -249,7 +301,7 @@ impl<'a> Session<'a> {
     }
 
     fn tally(&self) -> String {
-        let times = |choice| self.done.iter().filter(|(done, _)| *done == choice).count();
+        let times = |choice| self.done.iter().filter(|step| step.choice == choice).count();
         let counts = [
             (times(Choice::Accept), "accepted"),
             (times(Choice::Edit), "edited and accepted"),
@@ -277,8 +329,16 @@ impl<'a> Session<'a> {
         if pending == 0 && self.done.is_empty() {
             reminders::suggest_first_sync(&mut page, &workspace);
         }
+        reminders::report_expired(&mut page, &workspace);
         page.print()?;
-        let decided = self.done.iter().filter(|(choice, _)| *choice != Choice::Skip);
-        reminders::after_decisions(&workspace, decided.map(|(_, proposal)| &proposal.asset))
+        let decided = self.done.iter().filter(|step| step.choice != Choice::Skip);
+        reminders::after_decisions(&workspace, decided.map(|step| &step.proposal.asset))
     }
+}
+
+/// What to say of a step, and the decision that it made.
+type Acted = (Line, Option<Uuid>);
+
+fn too_soon() -> Line {
+    Line::of(WARY, "That key came too soon after this proposal appeared, so nothing was decided.")
 }

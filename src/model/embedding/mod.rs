@@ -1,5 +1,6 @@
 //! A sentence model, run on the CPU from a folder in the sentence-transformers layout.
 
+mod download;
 mod encoder;
 mod layout;
 pub mod pull;

@@ -1,16 +1,16 @@
 //! Models behind HTTP: Anthropic's API, and OpenAI's with those that copy it.
 
 use std::fmt;
-use std::net::IpAddr;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 use ureq::http::Uri;
 
-use super::{Failure, Prompt, retry, schema};
-use crate::base::limits;
-use crate::base::text::secrets;
+use super::{Failure, Prompt, schema};
+use crate::base::{http, limits};
 use crate::config::{Api, Model};
+use crate::model::retry;
+use crate::privacy::secrets;
 
 pub struct Endpoint {
     api: Api,
@@ -51,15 +51,13 @@ impl Endpoint {
             );
         }
         let key = std::env::var(variable).ok().map(|key| key.trim().to_owned()).filter(|key| !key.is_empty());
-        let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
-        let is_local =
-            host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
+        let is_local = http::is_local(&url);
         let is_hosted = api != Api::Openai || is_openai;
         match key {
             None if model.key_env.is_some() || (is_hosted && !is_local) => {
                 Err(format!("needs its key in the environment variable {variable}"))
             }
-            Some(_) if url.scheme_str() != Some("https") && !is_local => {
+            Some(_) if !http::can_carry_a_key(&url) => {
                 Err(format!("would send the key in {variable} unencrypted; use https"))
             }
             _ => Ok(Self {
@@ -76,6 +74,13 @@ impl Endpoint {
 
     pub fn complete(&self, prompt: &Prompt, timeout: Duration) -> Result<String, Failure> {
         let reply = self.post(&self.request(prompt).to_string(), timeout)?;
+        // The hosted services refuse a prompt that is too long, and the servers that copy them cut it.
+        if let Some(tokens) = reply["usage"]["prompt_tokens"]
+            .as_u64()
+            .filter(|tokens| !self.is_hosted && is_cut(prompt, *tokens))
+        {
+            return Err(Failure::PromptCut(tokens));
+        }
         if self.api == Api::Anthropic { anthropic_answer(&reply) } else { openai_answer(&reply) }
     }
 
@@ -106,10 +111,8 @@ impl Endpoint {
 
     fn post(&self, body: &str, timeout: Duration) -> Result<Value, Failure> {
         // A redirect would take the prompt somewhere that the user did not name.
-        let config = crate::base::http::client()
-            .timeout_global(Some(timeout))
-            .http_status_as_error(false)
-            .max_redirects(0);
+        let config =
+            http::client().timeout_global(Some(timeout)).http_status_as_error(false).max_redirects(0);
         let client = if self.is_local { config.proxy(None) } else { config }.build().new_agent();
         let mut tries = 0;
         loop {
@@ -121,18 +124,19 @@ impl Endpoint {
                 Err(error) => (error.to_string(), None),
                 Ok((head, text)) => {
                     let reply = serde_json::from_str::<Value>(&text).unwrap_or_default();
-                    if head.status.is_success() {
+                    // Some gateways send the status before they know it, and then an error as the body.
+                    let error = &reply["error"];
+                    if head.status.is_success() && !error.is_object() && !error.is_string() {
                         return Ok(reply);
                     }
-                    let said = reply["error"]["message"].as_str().unwrap_or(&text);
+                    let stated = error["code"].as_u64().filter(|_| head.status.is_success());
+                    let status = stated.and_then(|code| code.try_into().ok()).unwrap_or(head.status.as_u16());
+                    let said = error["message"].as_str().or(error.as_str()).unwrap_or(&text);
                     if reply["error"]["code"] == "content_filter" {
                         return Err(Failure::Refused(said.to_owned()));
                     }
-                    let is_passing = retry::is_passing(head.status.as_u16(), &text);
-                    (
-                        format!("HTTP {}: {said}", head.status),
-                        is_passing.then(|| retry::wait(&head.headers, tries)),
-                    )
+                    let is_passing = retry::is_passing(status, &text);
+                    (format!("HTTP {status}: {said}"), is_passing.then(|| retry::wait(&head.headers, tries)))
                 }
             };
             match wait {
@@ -170,7 +174,7 @@ impl Endpoint {
         let text =
             body.into_with_config().limit(limits::FILE_BYTES as u64).lossy_utf8(true).read_to_string()?;
         // Some servers quote the key that they reject.
-        let key = self.key.as_ref().filter(|_| !head.status.is_success());
+        let key = self.key.as_ref().filter(|_| !head.status.is_success() || text.contains("\"error\""));
         Ok((head, key.map_or_else(|| text.clone(), |key| text.replace(key, secrets::STAND_IN))))
     }
 }
@@ -182,6 +186,19 @@ fn with_route(base: &str, route: &str) -> Option<Uri> {
     let path = if route.starts_with("/v1/") { path.trim_end_matches("/v1") } else { path };
     let url: Uri = format!("{path}{route}{query}").parse().ok()?;
     (matches!(url.scheme_str()?, "http" | "https") && !url.authority()?.as_str().contains('@')).then_some(url)
+}
+
+/// Whether `tokens` are too few for `prompt`. No tokeniser joins two words, or takes more than four of
+/// the characters that are written without spaces. A very small count is a cache's remainder, or no count.
+fn is_cut(prompt: &Prompt, tokens: u64) -> bool {
+    const SMALLEST_CONTEXT: u64 = 500;
+    let words = [&prompt.instructions, &prompt.input]
+        .into_iter()
+        .flat_map(|text| text.split(|c: char| !c.is_alphanumeric()));
+    let fewest = words.map(|word| {
+        if word.is_ascii() { usize::from(!word.is_empty()) } else { word.chars().count().div_ceil(4) }
+    });
+    (SMALLEST_CONTEXT..fewest.sum::<usize>() as u64).contains(&tokens)
 }
 
 fn openai_answer(reply: &Value) -> Result<String, Failure> {
@@ -204,6 +221,7 @@ fn anthropic_answer(reply: &Value) -> Result<String, Failure> {
     match reply["stop_reason"].as_str() {
         Some("max_tokens" | "model_context_window_exceeded") => Err(Failure::CutOff),
         Some("refusal") => Err(Failure::Refused(said)),
+        Some("schema_enforcement_failed") => Err(Failure::OffSchema),
         _ => Ok(said),
     }
 }

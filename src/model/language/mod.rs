@@ -2,7 +2,6 @@
 
 mod command;
 mod endpoint;
-mod retry;
 pub mod schema;
 
 use std::cell::Cell;
@@ -16,8 +15,9 @@ use command::Program;
 use endpoint::Endpoint;
 
 use crate::base::error::{Code, Error, Result};
-use crate::base::text::{self, secrets};
+use crate::base::text;
 use crate::config::{Model, Personal};
+use crate::privacy::secrets;
 
 /// Starts all instructions, so that a log of one of renga's own calls is never taken for a person's work.
 pub const SIGNATURE: &str = "You are answering the program renga, not a person.";
@@ -133,11 +133,15 @@ impl LanguageModel {
     }
 
     fn complete(&self, prompt: &Prompt) -> Result<String> {
-        self.calls.update(|calls| calls + 1);
-        let answer = match &self.backend {
-            Backend::Endpoint(endpoint) => endpoint.complete(prompt, self.timeout),
-            Backend::Program(program) => program.complete(prompt, self.timeout),
+        let ask = || {
+            self.calls.update(|calls| calls + 1);
+            match &self.backend {
+                Backend::Endpoint(endpoint) => endpoint.complete(prompt, self.timeout),
+                Backend::Program(program) => program.complete(prompt, self.timeout),
+            }
         };
+        let answer =
+            ask().or_else(|failure| if matches!(failure, Failure::OffSchema) { ask() } else { Err(failure) });
         answer.map_err(|failure| failure.explain(self))
     }
 }
@@ -167,6 +171,10 @@ impl Backend {
 enum Failure {
     TimedOut,
     CutOff,
+    /// The server read only this many tokens of the prompt.
+    PromptCut(u64),
+    /// The server could not hold the answer to the schema. It has no fault to send back, so it is asked afresh.
+    OffSchema,
     Refused(String),
     Other(String),
 }
@@ -184,6 +192,16 @@ impl Failure {
                 Code::ModelCutOff,
                 "was cut off before the end of its answer".to_owned(),
                 "Raise its maxTokens or the server's context size, or ask for less.",
+            ),
+            Self::PromptCut(tokens) => (
+                Code::ModelCutOff,
+                format!("read only {tokens} tokens of the prompt, so its answer is not used"),
+                "Raise the server's context size. For Ollama, start it with OLLAMA_CONTEXT_LENGTH=32768.",
+            ),
+            Self::OffSchema => (
+                Code::ModelAnswerInvalid,
+                "twice failed to keep to the answer's schema".to_owned(),
+                "Try again, or use another model.",
             ),
             Self::Refused(said) => {
                 (Code::ModelRefused, format!("refused: {}", quote(&said)), "Reword the request.")

@@ -1,51 +1,127 @@
-//! The ignore rules that keep all but assets out of a repository that `init` has made.
+//! The ignore rules that keep an agent's credentials and logs out of the repository that holds its home.
 
-use super::Plan;
-use crate::asset::{AssetType, path};
-use crate::base::error::{IoContext, Result};
-use crate::config::POLICY_FILE;
-use crate::source::folder;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-pub(super) const EXCLUDE_FILE: &str = ".git/info/exclude";
+use crate::asset::{AssetType, path};
+use crate::base::disk;
+use crate::base::error::Result;
+use crate::config::{POLICY_FILE, home_dir, xdg_dir};
+use crate::source::{Stash, resolve};
 
-const EXCLUDE_HEADER: &str = "# Written by `renga init`: only assets are tracked here.";
+const HEADER: &str = "# Written by `renga init`: only assets are tracked here.";
 
-const AGENT_HOMES: [&str; 8] =
-    [".claude", ".agents", ".codex", ".copilot", ".gemini", ".cursor", ".opencode", "opencode"];
+const AGENT_HOMES: [&str; 7] =
+    [".claude", ".agents", ".codex", ".copilot", ".gemini", ".cursor", ".opencode"];
+/// What only an agent's home has, whatever it is called.
+const TELLTALES: [&str; 4] = [".credentials.json", "oauth_creds.json", "history.jsonl", "shell-snapshots"];
+/// What people write by hand in an agent's home, besides assets.
+const HAND_WRITTEN: [&str; 6] = ["CLAUDE.md", "AGENTS.md", "GEMINI.md", "rules", "hooks", "output-styles"];
 
-impl Plan {
-    /// An agent's home holds credentials and logs, now or later. The rules go where git keeps them
-    /// for this repository alone, so that `git add -A` takes only assets.
-    pub(super) fn exclude_the_rest(&self) -> Result<()> {
-        let root = &self.stash_dir;
-        let is_ours =
-            |name: &str| AssetType::of_folder(name).is_some() || [POLICY_FILE, ".git"].contains(&name);
-        let is_agent_home = root.file_name().is_some_and(|name| AGENT_HOMES.iter().any(|home| name == *home));
-        let mut rules = Vec::new();
-        if is_agent_home || folder::entries(root)?.iter().any(|(name, _)| !is_ours(name)) {
-            rules.extend(["/*".to_owned(), format!("!/{POLICY_FILE}")]);
-            rules.extend(AssetType::ALL.map(|kind| format!("!/{}", kind.folder())));
-        }
-        rules.extend(path::LITTER.map(str::to_owned));
-        rules.extend(self.left_out.iter().map(|file| exclusion(&file.path)));
-        let earlier = fs::read_to_string(root.join(EXCLUDE_FILE)).unwrap_or_default();
-        let (file, text) =
-            (root.join(EXCLUDE_FILE), format!("{earlier}\n{EXCLUDE_HEADER}\n{}\n", rules.join("\n")));
-        fs::create_dir_all(root.join(".git/info"))
-            .and_then(|()| fs::write(&file, text))
-            .cannot("write", &file)
+/// Whether the folder holds credentials and logs, now or later. It may be reached through a link.
+/// `covering` is its place in a repository, if it has one yet.
+pub fn is_agent_home(root: &Path, covering: Option<&Stash>) -> bool {
+    let named = [
+        xdg_dir("CLAUDE_CONFIG_DIR", ".claude"),
+        xdg_dir("CODEX_HOME", ".codex"),
+        xdg_dir("COPILOT_HOME", ".copilot"),
+    ];
+    let usual = AGENT_HOMES.map(|name| home_dir().join(name));
+    let opencode = xdg_dir("XDG_CONFIG_HOME", ".config").join("opencode");
+    // These are taken for one only in a repository that `init` makes for them.
+    let is_likely = resolve(&home_dir()) == root || AGENT_HOMES.iter().any(|name| root.ends_with(name));
+    named.iter().chain(&usual).chain([&opencode]).any(|home| resolve(home) == root)
+        || TELLTALES.iter().any(|name| root.join(name).exists())
+        || (is_likely && covering.is_none_or(|stash| Rules::of(stash).hides_the_rest()))
+}
+
+/// The repository's own ignore rules, which no clone shares.
+pub struct Rules {
+    file: PathBuf,
+    prefix: String,
+    text: String,
+}
+
+impl Rules {
+    pub fn of(stash: &Stash) -> Self {
+        let file = stash.exclude_file();
+        Self { text: fs::read_to_string(&file).unwrap_or_default(), file, prefix: stash.prefix().to_owned() }
     }
-}
 
-pub(super) fn own_rules(root: &Path) -> Option<String> {
-    fs::read_to_string(root.join(EXCLUDE_FILE)).ok().filter(|rules| rules.contains(EXCLUDE_HEADER))
-}
+    /// Whether an earlier `init` left out exactly this path of the stash.
+    pub fn leaves_out(&self, path: &str) -> bool {
+        self.has(&self.rule_for(path))
+    }
 
-/// The ignore rule for exactly this path.
-pub(super) fn exclusion(path: &str) -> String {
-    let escape =
-        |c: char| "\\*?[ ".contains(c).then_some('\\').into_iter().chain([if c == '\n' { '?' } else { c }]);
-    format!("/{}", path.chars().flat_map(escape).collect::<String>())
+    /// Whether all but assets is ignored.
+    pub fn hides_the_rest(&self) -> bool {
+        self.has(&self.rule_for_the_rest())
+    }
+
+    fn has(&self, rule: &str) -> bool {
+        self.text.split_once(HEADER).is_some_and(|(_, ours)| ours.lines().any(|line| line == rule))
+    }
+
+    fn rule_for(&self, path: &str) -> String {
+        let escape = |c: char| {
+            "\\*?[ ".contains(c).then_some('\\').into_iter().chain([if c == '\n' { '?' } else { c }])
+        };
+        format!("/{}", path::join(&self.prefix, path).chars().flat_map(escape).collect::<String>())
+    }
+
+    fn rule_for_the_rest(&self) -> String {
+        format!("{}*", self.rule_for(""))
+    }
+
+    pub fn hide_the_rest(&mut self, is_wanted: bool) {
+        let names =
+            AssetType::ALL.map(AssetType::folder).into_iter().chain([POLICY_FILE]).chain(HAND_WRITTEN);
+        let rules = [self.rule_for_the_rest()]
+            .into_iter()
+            .chain(names.map(|name| format!("!{}", self.rule_for(name))));
+        let rules: Vec<String> = rules.collect();
+        if is_wanted { self.add(rules) } else { self.remove(&rules) }
+    }
+
+    /// Those of the stash's paths that are `left_out` are ignored, and those that are `taken` no longer.
+    pub fn update<'a>(&mut self, left_out: impl Iterator<Item = &'a str>, taken: &[String]) {
+        self.add(
+            path::LITTER
+                .map(str::to_owned)
+                .into_iter()
+                .chain(left_out.map(|path| self.rule_for(path)))
+                .collect(),
+        );
+        self.remove(&Vec::from_iter(taken.iter().map(|path| self.rule_for(path))));
+    }
+
+    fn add(&mut self, mut rules: Vec<String>) {
+        rules.retain(|rule| !self.has(rule));
+        if !self.text.contains(HEADER) {
+            rules.insert(0, format!("\n{HEADER}"));
+        }
+        self.text.extend(rules.into_iter().map(|rule| rule + "\n"));
+    }
+
+    fn remove(&mut self, rules: &[String]) {
+        let unwanted: std::collections::HashSet<&str> = rules.iter().map(String::as_str).collect();
+        if let Some((theirs, ours)) = self.text.split_once(HEADER) {
+            let kept: String = ours
+                .split_inclusive('\n')
+                .filter(|line| !unwanted.contains(line.trim_end_matches('\n')))
+                .collect();
+            self.text = format!("{theirs}{HEADER}{kept}");
+        }
+    }
+
+    pub fn are_rengas(&self) -> bool {
+        self.text.contains(HEADER)
+    }
+
+    pub fn save(&self) -> Result<()> {
+        if fs::read_to_string(&self.file).unwrap_or_default() == self.text {
+            return Ok(());
+        }
+        disk::rewrite(&self.file, self.text.as_bytes())
+    }
 }

@@ -2,8 +2,9 @@
 
 use crate::asset::path;
 use crate::base::error::{Code, Result};
-use crate::base::text::{self, LineIndex, secrets};
+use crate::base::text::{self, LineIndex};
 use crate::base::{limits, parallel};
+use crate::privacy::secrets;
 use crate::source::{folder, scan};
 use serde::Serialize;
 use std::collections::BTreeSet;
@@ -47,6 +48,12 @@ pub(super) fn asset_files(root: &Path) -> Result<(Vec<String>, Vec<LeftOut>)> {
     left_out.sort_by(|a, b| a.path.cmp(&b.path));
     left_out.dedup_by(|a, b| a.path == b.path);
     Ok((files, left_out))
+}
+
+/// A script may be in any encoding.
+pub fn is_utf8(main_file: &Path) -> bool {
+    let is_prose = main_file.extension().is_some_and(|end| end.eq_ignore_ascii_case("md"));
+    !is_prose || folder::read_file(main_file).ok().is_none_or(|file| file.text().is_some())
 }
 
 fn reason_to_leave_out(root: &Path, path: &str) -> Option<String> {

@@ -1,15 +1,14 @@
 //! Making a folder a stash.
 
 mod exclude;
-mod files;
+pub(super) mod files;
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use self::exclude::{EXCLUDE_FILE, exclusion, own_rules};
+use self::exclude::{Rules, is_agent_home};
 use self::files::{LeftOut, asset_files};
 use super::team::STARTED_HERE;
 use super::{Run, Workspace};
@@ -18,7 +17,7 @@ use crate::base::error::{Code, Error, IoContext, Result};
 use crate::config::{POLICY_FILE, Policy};
 use crate::source::git::{Checkout, Repo, command};
 use crate::source::resolve;
-use crate::source::write::{Writer, adopt};
+use crate::source::write::{Hooks, Writer, adopt};
 use crate::source::{Stash, scan};
 
 /// What `init` is about to do.
@@ -34,6 +33,10 @@ pub struct Plan {
     pub left_out: Vec<LeftOut>,
     /// The assets that are links out of the repository. They are searched, and take no proposal.
     pub outside: Vec<AssetRef>,
+    /// It is an agent's home, so git is told to ignore all of it but what people write.
+    pub ignores_the_rest: bool,
+    /// Neither agents nor renga can read these.
+    pub not_utf8: Vec<AssetRef>,
 }
 
 pub fn plan(dir: &Path) -> Result<Plan> {
@@ -61,9 +64,8 @@ pub fn plan(dir: &Path) -> Result<Plan> {
             .map(|path| (stash.in_repository(&path), path))
             .collect();
         // What an earlier `init` left out, and is now in order, is taken.
-        let rules = own_rules(&root).unwrap_or_default();
-        let mut mended: Vec<_> =
-            new.extract_if(.., |(_, path)| rules.lines().any(|rule| rule == exclusion(path))).collect();
+        let rules = Rules::of(stash);
+        let mut mended: Vec<_> = new.extract_if(.., |(_, path)| rules.leaves_out(path)).collect();
         checkout.drop_ignored(&mut new, |(path, _)| path)?;
         new.append(&mut mended);
         files = new.into_iter().map(|(_, path)| path).collect();
@@ -76,6 +78,12 @@ pub fn plan(dir: &Path) -> Result<Plan> {
         .cloned()
         .collect();
     Ok(Plan {
+        ignores_the_rest: is_agent_home(&root, covering.as_ref()),
+        not_utf8: assets
+            .iter()
+            .filter(|asset| !files::is_utf8(&root.join(asset.main_path())))
+            .cloned()
+            .collect(),
         repository: covering.map(|stash| stash.workdir().to_owned()),
         stash_dir: root,
         assets: assets.len(),
@@ -83,6 +91,11 @@ pub fn plan(dir: &Path) -> Result<Plan> {
         left_out,
         outside,
     })
+}
+
+/// Whether an `init` of 0.3.0 has had git ignore a project's own files.
+pub fn hides_a_project(stash: &Stash) -> bool {
+    Rules::of(stash).hides_the_rest() && !is_agent_home(stash.root(), Some(stash))
 }
 
 /// A repository that ignores the folder does not cover it.
@@ -103,10 +116,10 @@ fn covering_repository(root: &Path) -> Result<Option<Stash>> {
 
 impl Plan {
     /// Returns the commit, unless there was nothing to commit.
-    pub fn carry_out(&self) -> Result<Option<String>> {
+    pub fn carry_out(&self, hooks: Hooks) -> Result<Option<String>> {
         let root = &self.stash_dir;
         let (had_folder, had_git) = (root.exists(), root.join(".git").exists());
-        let result = fs::create_dir_all(root).cannot("create", root).and_then(|()| self.commit());
+        let result = fs::create_dir_all(root).cannot("create", root).and_then(|()| self.commit(hooks));
         if result.as_ref().is_err_and(|error| error.code == Code::RepositoryNotReady) {
             // Leave things as they were found.
             if self.repository.is_none() && !had_git {
@@ -119,7 +132,7 @@ impl Plan {
         result
     }
 
-    fn commit(&self) -> Result<Option<String>> {
+    fn commit(&self, hooks: Hooks) -> Result<Option<String>> {
         let root = &self.stash_dir;
         if self.repository.is_none() {
             let is_set = command::run(root, &["config", "init.defaultBranch"]).is_ok();
@@ -127,17 +140,6 @@ impl Plan {
                 root,
                 if is_set { &["init", "--quiet"] } else { &["init", "--quiet", "--initial-branch=main"] },
             )?;
-            self.exclude_the_rest()?;
-        } else if let Some(rules) = own_rules(root) {
-            let taken: BTreeSet<String> = self.files.iter().map(|path| exclusion(path)).collect();
-            let kept: String =
-                rules.lines().filter(|rule| !taken.contains(*rule)).flat_map(|rule| [rule, "\n"]).collect();
-            fs::write(root.join(EXCLUDE_FILE), kept).cannot("write", root.join(EXCLUDE_FILE))?;
-        } else if root.join(".git").is_dir()
-            && command::run(root, &["rev-parse", "--verify", "HEAD"]).is_err()
-        {
-            // Nothing has been committed here yet, so nobody has chosen what to track.
-            self.exclude_the_rest()?;
         }
         let stash = Stash::in_repository_at(root)?.ok_or_else(|| {
             Error::new(
@@ -147,6 +149,13 @@ impl Plan {
             )
         })?;
         let stash = if root.join(POLICY_FILE).exists() { Stash::open(root)? } else { stash };
+        let mut rules = Rules::of(&stash);
+        rules.hide_the_rest(self.ignores_the_rest);
+        // In a project, what to ignore is for its people to say.
+        if rules.are_rengas() || (stash.prefix().is_empty() && Repo::open(&stash)?.head()?.is_none()) {
+            rules.update(self.left_out.iter().map(|file| file.path.as_str()), &self.files);
+        }
+        rules.save()?;
         if !self.files.is_empty() {
             let repo = Repo::open(&stash)?;
             repo.ready_branch().and_then(|_| repo.signatures(Default::default()))?;
@@ -160,6 +169,6 @@ impl Plan {
         }
         let lock = workspace.lock()?;
         let paths: Vec<String> = self.files.iter().map(|path| workspace.stash.in_repository(path)).collect();
-        adopt(Writer::begin(&lock, workspace.repo()?, workspace.now)?, &workspace.queue, &paths)
+        adopt(Writer::begin(&lock, workspace.repo()?, workspace.now, hooks)?, &workspace.queue, &paths)
     }
 }

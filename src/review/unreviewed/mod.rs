@@ -11,7 +11,7 @@ use gix::ObjectId;
 use serde::{Deserialize, Serialize};
 use steps::{Range, usable};
 
-use crate::asset::{AssetRef, AssetType, SKILL_FILE, path};
+use crate::asset::{AssetRef, AssetType, File, SKILL_FILE, path};
 use crate::base::clock::{self};
 use crate::base::error::Result;
 use crate::config::Policy;
@@ -80,7 +80,7 @@ impl Workspace {
             let steps = usable(&steps[asset], &range, |path| files.contains_key(path));
             for (path, (inside, before, after)) in files {
                 let file = |entry: &Option<Entry>| {
-                    entry.map(|entry| checkout.checked_out(inside, entry)).transpose()
+                    entry.map(|entry| self.committed_file(checkout, inside, entry)).transpose()
                 };
                 let on_file: Vec<_> =
                     steps.iter().filter_map(|step| Some((step.at, step.file(path)?))).collect();
@@ -95,6 +95,23 @@ impl Workspace {
         let mut outside: Vec<_> = outside.map(|(path, (_, asset))| OutsideChange { asset, path }).collect();
         outside.sort();
         Ok(outside)
+    }
+
+    /// A pointer of git-lfs names its content by the hash that the queue keeps it under, so a check
+    /// needs neither git-lfs nor a download.
+    fn committed_file(&self, checkout: &Checkout, path: &str, entry: Entry) -> Result<File> {
+        let stored = checkout.repo.blob(entry.id)?;
+        let pointer = std::str::from_utf8(&stored)
+            .ok()
+            .filter(|text| text.starts_with("version https://git-lfs.github.com/spec/"));
+        match pointer
+            .and_then(|text| text.lines().find_map(|line| line.strip_prefix("oid sha256:")?.parse().ok()))
+        {
+            Some(digest) => {
+                Ok(File::new(self.queue.get(digest)?.unwrap_or(stored), entry == Entry::file(entry.id, true)))
+            }
+            None => checkout.checked_out(path, entry),
+        }
     }
 }
 

@@ -17,8 +17,9 @@ use super::{Entry, GitContext, Trees, command, unsigned};
 use crate::asset::{File, Files};
 use crate::base::clock::Time;
 use crate::base::error::{Code, Error, IoContext, Result};
-use crate::base::text::{one_line, secrets};
+use crate::base::text::one_line;
 use crate::base::{limits, process};
+use crate::privacy::secrets;
 
 /// The most that a fetch may bring.
 #[derive(Clone, Copy)]
@@ -49,8 +50,14 @@ impl RemoteBranch {
         let name = format!("refs/heads/{branch}");
         let scratch = tempfile::tempdir().cannot("create", "a scratch folder")?;
         let seen = Self::peek(url, branch)?;
-        let format = format!("--object-format={}", seen.map(|id| id.kind()).unwrap_or_default());
-        command::run(scratch.path(), &["init", "--quiet", "--bare", "--template=", &format.to_lowercase()])?;
+        let format = format!("--object-format={}", seen.map_or_else(|| hash_of(url), |id| Ok(id.kind()))?);
+        let mut init = command::git(
+            scratch.path(),
+            &["init", "--quiet", "--bare", "--template=", &format.to_lowercase()],
+        );
+        // gix reads this repository's one ref.
+        init.env("GIT_DEFAULT_REF_FORMAT", "files");
+        command::finish(init)?;
         if seen.is_some() {
             // Git has no limit on what it fetches, so the system is given one on the size of the pack.
             let limit = Some(quota.bytes as u64);
@@ -137,6 +144,21 @@ impl RemoteBranch {
         self.tip = Some(commit);
         Ok(())
     }
+}
+
+/// The hash that a remote names its objects by. One with no refs tells it only to a clone.
+fn hash_of(url: &str) -> Result<gix::hash::Kind> {
+    let listing = transport(url, &mut command::git(Path::new("/"), &["ls-remote", "--", url]))?;
+    if let Some(id) = listing.split('\t').next().and_then(|id| id.parse::<ObjectId>().ok()) {
+        return Ok(id.kind());
+    }
+    let scratch = tempfile::tempdir().cannot("create", "a scratch folder")?;
+    transport(
+        url,
+        &mut command::git(scratch.path(), &["clone", "--quiet", "--bare", "--template=", "--", url, "."]),
+    )?;
+    let name = command::run(scratch.path(), &["--git-dir=.", "rev-parse", "--show-object-format"])?;
+    Ok(name.trim_end().parse().unwrap_or_default())
 }
 
 /// Nobody may be there to type a password, and one remote that hangs must not hold up the rest.

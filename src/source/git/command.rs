@@ -20,13 +20,22 @@ const INHERITED: [&str; 8] = [
     "GIT_PREFIX",
 ];
 
+/// Set for the hooks of a commit that renga is making.
+pub const IN_HOOK: &str = "RENGA_COMMIT";
+
 /// For the repository at `dir` and no other.
 pub fn git(dir: &Path, arguments: &[&str]) -> Command {
-    let mut command = Command::new("git");
+    let mut command = in_repository("git", dir);
+    command.args(arguments).env("LC_ALL", "C").env("GIT_LITERAL_PATHSPECS", "1");
+    command
+}
+
+pub fn in_repository(program: &str, dir: &Path) -> Command {
+    let mut command = Command::new(program);
     for name in INHERITED {
         command.env_remove(name);
     }
-    command.args(arguments).current_dir(dir).env("LC_ALL", "C").env("GIT_LITERAL_PATHSPECS", "1");
+    command.current_dir(dir);
     command
 }
 

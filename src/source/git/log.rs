@@ -103,7 +103,11 @@ impl Repo {
     /// What the commit being made would change. In a pre-commit hook git may be using an index of
     /// its own, which it names in the environment; the files of a merge or a squash were reviewed on their branch.
     pub fn staged_paths(&self) -> Result<HashSet<String>> {
-        if self.git.state().is_some() || self.stash.git_dir.join("SQUASH_MSG").exists() {
+        let is_rengas_commit = std::env::var_os(command::IN_HOOK).is_some();
+        if self.operation_under_way().is_some()
+            || is_rengas_commit
+            || self.stash.git_dir.join("SQUASH_MSG").exists()
+        {
             return Ok(HashSet::new());
         }
         let index = std::env::var_os("GIT_INDEX_FILE").and_then(|path| std::fs::canonicalize(path).ok());
@@ -115,6 +119,19 @@ impl Repo {
                 .map(|index| ("GIT_INDEX_FILE", index)),
         );
         Ok(command::finish(git)?.split_terminator('\0').map(str::to_owned).collect())
+    }
+
+    /// Every file and folder that has been at or below `scope` in the history of `tips`.
+    pub fn objects_below(&self, tips: &[ObjectId], scope: &str) -> Result<HashSet<ObjectId>> {
+        if tips.is_empty() {
+            return Ok(HashSet::new());
+        }
+        let listing = ["rev-list", "--objects", "--no-object-names", "--full-history", "--missing=allow-any"];
+        let mut git = command::git(&self.stash.workdir, &listing);
+        git.args(tips.iter().map(ToString::to_string))
+            .arg("--")
+            .args(Some(scope).filter(|scope| !scope.is_empty()));
+        Ok(command::finish(git)?.lines().filter_map(|id| id.parse().ok()).collect())
     }
 
     /// The newest commits that changed `scope`.

@@ -4,8 +4,11 @@ mod branch;
 mod checkout;
 pub mod command;
 mod filters;
+mod links;
 pub mod log;
 pub mod objects;
+mod refs;
+mod sharing;
 mod trees;
 mod uncommitted;
 
@@ -16,6 +19,7 @@ use gix::objs::Kind;
 pub use branch::{Quota, RemoteBranch};
 pub use checkout::Checkout;
 pub use filters::Filters;
+pub use sharing::Sharing;
 pub use trees::{Difference, Entry, Trees};
 pub(super) use uncommitted::{is_settled, staged};
 
@@ -29,6 +33,7 @@ pub struct Repo {
     pub(crate) stash: Stash,
     /// What is written names nobody, whatever git's settings and the environment say.
     pub(crate) is_unsigned: bool,
+    pub(crate) has_reftable: bool,
 }
 
 /// The name and the address on what is nobody's.
@@ -68,18 +73,22 @@ fn not_ready(message: impl std::fmt::Display, hint: &str) -> Error {
 
 impl Repo {
     pub fn open(stash: &Stash) -> Result<Self> {
-        if stash.common_dir.join("reftable").is_dir() {
-            return Err(not_ready(
-                "this repository keeps its refs in a reftable, which renga cannot use",
-                "Convert it with `git refs migrate --ref-format=files`.",
-            ));
-        }
         // Inside a git hook, the environment describes some other repository, index or namespace.
-        let options = gix::open::Options::default().open_path_as_is(true);
+        // Whether to trust it was settled when the stash was found.
+        let options = gix::open::Options::default().open_path_as_is(true).with_trust(gix::sec::Trust::Full);
         let mut git = gix::open_opts(&stash.git_dir, options).git("open the repository")?;
         git.set_workdir(stash.workdir.clone()).git("open the working tree")?;
         git.clear_namespace();
-        Ok(Self { git, stash: stash.clone(), is_unsigned: false })
+        Ok(Self {
+            git,
+            stash: stash.clone(),
+            is_unsigned: false,
+            has_reftable: stash.common_dir.join("reftable").is_dir(),
+        })
+    }
+
+    pub fn sharing(&self) -> Sharing {
+        Sharing::of(&self.git)
     }
 
     pub fn blob_id(&self, bytes: &[u8]) -> Result<ObjectId> {
@@ -133,34 +142,6 @@ impl Repo {
         })
     }
 
-    /// The branch that is checked out, in full: `refs/heads/main`.
-    pub fn branch(&self) -> Result<Option<String>> {
-        Ok(self.git.head_name().git("read HEAD")?.map(|name| name.to_string()))
-    }
-
-    /// What a ref points to, if it exists.
-    pub fn tip(&self, name: &str) -> Result<Option<ObjectId>> {
-        let reference = self.git.try_find_reference(name).git("read a ref")?;
-        reference.map(|mut reference| Ok(reference.peel_to_id().git("read a ref")?.detach())).transpose()
-    }
-
-    /// `None` before the first commit.
-    pub fn head(&self) -> Result<Option<ObjectId>> {
-        Ok(self.git.head().git("read HEAD")?.id().map(gix::Id::detach))
-    }
-
-    /// The commit that a user's `revision` names.
-    pub fn resolve(&self, revision: &str) -> Result<ObjectId> {
-        let commit =
-            self.git.rev_parse_single(revision).ok().and_then(|id| id.object().ok()?.peel_to_commit().ok());
-        commit.map(|commit| commit.id).ok_or_else(|| {
-            Error::usage(
-                format!("this repository has no revision `{}`", one_line(revision)),
-                "Name a commit, a branch or a tag. In a shallow clone, fetch it first.",
-            )
-        })
-    }
-
     /// Whether `commit` is `tip` or one of its ancestors.
     pub fn contains(&self, tip: Option<ObjectId>, commit: ObjectId) -> bool {
         tip.is_some_and(|tip| {
@@ -171,56 +152,5 @@ impl Repo {
     /// The newest commit that two have in common, as far as this clone has their history.
     pub fn fork_point(&self, a: ObjectId, b: ObjectId) -> Option<ObjectId> {
         Some(self.git.merge_base(a, b).ok()??.detach())
-    }
-
-    /// The remote's default branch, or else the first of the usual names that exists, or else the
-    /// only branch that there is.
-    pub fn default_branch(&self) -> Result<Option<String>> {
-        let remote_head = self.git.try_find_reference("refs/remotes/origin/HEAD").git("read a ref")?;
-        let target = remote_head.and_then(|head| Some(head.target().try_name()?.to_string()));
-        if let Some(name) = target.as_deref().and_then(|name| name.strip_prefix("refs/remotes/origin/")) {
-            return Ok(Some(name.to_owned()));
-        }
-        let references = self.git.references().git("list branches")?;
-        let branches = references.local_branches().git("list branches")?.flatten();
-        let branches: Vec<String> = branches.map(|branch| branch.name().shorten().to_string()).collect();
-        let configured = self.git.config_snapshot().string("init.defaultBranch").map(|name| name.to_string());
-        let mut usual = configured.into_iter().chain(["main", "master"].map(str::to_owned));
-        Ok(usual
-            .find(|name| branches.contains(name))
-            .or_else(|| branches.first().filter(|_| branches.len() == 1).cloned()))
-    }
-
-    /// Where the remotes' branches were when they were last fetched or pushed.
-    pub fn remote_tips(&self) -> Result<Vec<ObjectId>> {
-        let references = self.git.references().git("list branches")?;
-        let branches = references.remote_branches().git("list branches")?.flatten();
-        Ok(branches.filter_map(|branch| Some(branch.try_id()?.detach())).collect())
-    }
-
-    /// The branch that a commit would go on, or why none can be made now.
-    pub fn ready_branch(&self) -> Result<String> {
-        use gix::state::InProgress;
-        if let Some(state) = self.git.state() {
-            let (what, command) = match state {
-                InProgress::Merge => ("a merge", "merge --abort"),
-                InProgress::Rebase | InProgress::RebaseInteractive | InProgress::ApplyMailboxRebase => {
-                    ("a rebase", "rebase --abort")
-                }
-                InProgress::CherryPick | InProgress::CherryPickSequence => {
-                    ("a cherry-pick", "cherry-pick --abort")
-                }
-                InProgress::Revert | InProgress::RevertSequence => ("a revert", "revert --abort"),
-                InProgress::ApplyMailbox => ("`git am`", "am --abort"),
-                InProgress::Bisect => ("a bisect", "bisect reset"),
-            };
-            return Err(not_ready(
-                format!("{what} is under way"),
-                &format!("Finish it, or run `git {command}`."),
-            ));
-        }
-        self.branch()?.ok_or_else(|| {
-            not_ready("HEAD is detached, so a commit would be on no branch", "Run `git switch BRANCH` first.")
-        })
     }
 }

@@ -63,6 +63,15 @@ impl<'r> NewObjects<'r> {
         editor.write(|tree| self.add_object(tree))
     }
 
+    /// Makes them readable, for a dry run. No ref will name them, so they need not outlast a crash.
+    pub fn write_unsynced(self) -> Result<()> {
+        use gix::objs::Write;
+        let git = &self.repo.git;
+        self.objects
+            .values()
+            .try_for_each(|(kind, data)| git.objects.write_buf(*kind, data).map(drop).map_err(Error::bug))
+    }
+
     /// The files to create under `objects/`, in the order in which they must appear.
     pub fn into_files(self) -> Result<Vec<(String, Vec<u8>)>> {
         let mut packer = Packer::default();

@@ -173,6 +173,7 @@ impl Checkout<'_> {
 
     fn untracked(&self, scope: &str) -> Result<Vec<String>> {
         let (index, workdir): (&index::State, _) = (&self.index, &self.repo.stash.workdir);
+        let stash = &self.repo.stash;
         let is_tracked = |path: &str| index.entry_by_path(path.into()).is_some();
         let children = match fs::symlink_metadata(workdir.join(scope)) {
             Err(_) => return Ok(Vec::new()),
@@ -189,6 +190,7 @@ impl Checkout<'_> {
                 folder::walk(&workdir.join(child), child, &mut leaves)?;
             }
             let paths = leaves.into_iter().map(|leaf| leaf.path).chain((!is_dir).then(|| child.clone()));
+            let paths = paths.map(|path| stash.as_git_spells(path));
             // What a submodule holds is its own business.
             Ok(paths
                 .filter(|path| !is_tracked(path) && !path::folders(path).any(is_tracked))

@@ -37,7 +37,7 @@ pub fn adopt(writer: Writer, queue: &Queue, paths: &[String]) -> Result<Option<S
         let template =
             (*path == stash.in_repository(POLICY_FILE)).then(|| File::new(POLICY_TEMPLATE.as_bytes(), false));
         Ok(Edit {
-            path: path.clone(),
+            path: stash.as_git_spells(path.clone()),
             after: before.clone().or(template),
             before,
             own_folders: 0,

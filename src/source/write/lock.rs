@@ -29,6 +29,11 @@ impl StashLock {
         Ok(Self(Some(file)))
     }
 
+    /// For working out what a write would do.
+    pub fn none() -> Self {
+        Self(None)
+    }
+
     /// Finishes an interrupted write, if there is one. A write that is still running is left to it.
     pub fn recover_if_abandoned(stash: &Stash, queue: &Queue) -> Result<()> {
         if recover::is_needed(stash, queue)?

@@ -3,6 +3,7 @@
 use super::Write;
 use crate::base::text::{count, one_line};
 use crate::queue::{Action, Proposal, Submission};
+use crate::source::Stash;
 use crate::source::git::log;
 
 /// What a commit message says of a proposal.
@@ -34,7 +35,7 @@ impl From<&Submission> for Subject {
 }
 
 /// Untrusted text is kept to one line that it does not start, so it can never become a trailer.
-pub fn compose(writes: &[Write]) -> String {
+pub fn compose(writes: &[Write], stash: &Stash) -> String {
     let mut titles = Vec::new();
     let mut body = Vec::new();
     let mut trailers = String::new();
@@ -59,16 +60,16 @@ pub fn compose(writes: &[Write]) -> String {
             ("Proposed because", subject.reason.as_ref().filter(|_| !is_revert)),
             ("The reviewer noted", landing.reason.as_ref()),
         ];
-        body.extend(
-            reasons.iter().filter_map(|(lead, reason)| Some(format!("{lead}: {}", one_line((*reason)?)))),
-        );
+        body.extend(reasons.iter().filter_map(|(lead, reason)| {
+            Some(format!("{lead}: {}", one_line(&stash.note_for_others((*reason)?))))
+        }));
 
         let mut trailer = |key: &str, value: Option<String>| {
             trailers.extend(value.map(|value| format!("{key}: {}\n", one_line(&value))));
         };
         trailer(log::PROPOSAL, Some(event.proposal.to_string()));
         trailer(log::REF, Some(asset.to_string()));
-        trailer(log::GENERATOR, Some(subject.generator.clone()));
+        trailer(log::GENERATOR, Some(stash.note_for_others(&subject.generator)));
         trailer(log::CONFIDENCE, subject.confidence.map(|confidence| confidence.to_string()));
         trailer(log::REVERTS, is_revert.then(|| event.proposal.to_string()));
         trailer(log::AUTOMATIC, landing.automatic.then(|| "true".to_owned()));

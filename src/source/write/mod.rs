@@ -5,6 +5,7 @@
 
 mod adopt;
 mod branch;
+mod hooks;
 mod index;
 mod lock;
 mod message;
@@ -16,6 +17,7 @@ mod worktree;
 use std::collections::BTreeMap;
 
 pub use adopt::{adopt, replace_policy};
+pub use hooks::Hooks;
 pub use lock::StashLock;
 pub use message::Subject;
 use staging::Staging;
@@ -35,17 +37,18 @@ pub struct Writer<'a> {
     time: Time,
     /// `None` in a dry run, which locks and writes nothing.
     staging: Option<Staging>,
+    hooks: Hooks,
 }
 
 impl<'a> Writer<'a> {
     /// Refuses if the repository cannot take a commit now.
-    pub fn begin(lock: &'a StashLock, repo: &'a Repo, time: Time) -> Result<Self> {
+    pub fn begin(lock: &'a StashLock, repo: &'a Repo, time: Time, hooks: Hooks) -> Result<Self> {
         repo.ready_branch()?;
         repo.signatures(time)?;
-        let staging = lock.is_held().then(|| Staging::begin(&repo.stash)).transpose()?;
+        let staging = lock.is_held().then(|| Staging::begin(repo)).transpose()?;
         // Asked again: git may have switched branches while this waited for its lock.
         let branch = repo.ready_branch()?;
-        Ok(Self { checkout: Checkout::read(repo)?, branch, time, staging })
+        Ok(Self { checkout: Checkout::read(repo)?, branch, time, staging, hooks })
     }
 
     pub fn checkout(&self) -> &Checkout<'a> {
@@ -89,7 +92,7 @@ pub fn write_asset_to_source(
     further: Vec<Event>,
 ) -> Result<Option<String>> {
     let edits = combine(writes.iter_mut().flat_map(|write| write.edits.drain(..)))?;
-    let message = Some(message::compose(&writes));
+    let message = Some(message::compose(&writes, &writer.checkout.repo.stash));
     let (changes, events): (Vec<_>, Vec<_>) =
         writes.into_iter().map(|write| (write.validated, write.events)).unzip();
     let store_content = || changes.iter().try_for_each(|validated| queue.put_change(validated.change()));

@@ -5,9 +5,11 @@ use serde::{Deserialize, Serialize};
 
 use super::branch;
 use super::index::{self, IndexEdit};
+use super::lock::retry;
 use super::staging::{self, Owner, Staging};
 use super::worktree::Worktree;
 use crate::base::error::Result;
+use crate::base::limits;
 use crate::queue::{Event, Queue, StoredFile};
 use crate::source::Stash;
 use crate::source::git::{self, Checkout, Repo};
@@ -82,7 +84,11 @@ fn settle(stash: &Stash, queue: &Queue) -> Result<bool> {
     let branch_file = branch::file(&repo, &intent.branch);
     Staging::sweep(&stash, Some(&branch_file))?;
 
-    let mut staging = Staging::begin(&stash)?;
+    if repo.has_reftable {
+        // The git that the dead write started may still be moving the branch.
+        retry(limits::GIT_LOCK_WAIT, || Ok(!branch_file.with_added_extension("lock").exists()))?;
+    }
+    let mut staging = Staging::begin(&repo)?;
     // The crash may have come between moving the branch and syncing the move.
     staging.touch(branch_file.parent().unwrap_or(&branch_file));
     let tip = repo.tip(&intent.branch)?;

@@ -14,8 +14,9 @@ use serde::{Deserialize, Serialize};
 use super::StashLock;
 use super::lock::retry;
 use crate::base::error::{Code, Error, IoContext, Result};
-use crate::base::{failpoint, limits, parallel};
+use crate::base::{disk, failpoint, limits, parallel};
 use crate::source::git::objects::NewObjects;
+use crate::source::git::{Repo, Sharing};
 use crate::source::{Stash, folder};
 
 /// Which stash and worktree a write belongs to, since they all share one lock.
@@ -53,6 +54,7 @@ pub struct Staging {
     locks: Vec<PathBuf>,
     staged: usize,
     unsynced: BTreeSet<PathBuf>,
+    sharing: Sharing,
 }
 
 const FILES_IN_A_BLOCK: usize = 200;
@@ -71,19 +73,26 @@ pub fn is_in_use(stash: &Stash) -> bool {
 
 impl Staging {
     /// The caller holds the stash lock, so the folder is its own.
-    fn new(stash: &Stash) -> Result<Self> {
-        let dir = dir(stash);
+    fn new(repo: &Repo) -> Result<Self> {
+        let (dir, sharing) = (dir(&repo.stash), repo.sharing());
         failpoint::pass("staging: create")?;
-        fs::create_dir_all(&dir).cannot("create", &dir)?;
-        Ok(Self { worktree_dir: dir.clone(), dir, locks: Vec::new(), staged: 0, unsynced: BTreeSet::new() })
+        sharing.create_dir_all(&dir).cannot("create", &dir)?;
+        Ok(Self {
+            worktree_dir: dir.clone(),
+            dir,
+            locks: Vec::new(),
+            staged: 0,
+            unsynced: BTreeSet::new(),
+            sharing,
+        })
     }
 
     /// Also takes git's index lock.
-    pub fn begin(stash: &Stash) -> Result<Self> {
-        let mut staging = Self::new(stash)?;
+    pub fn begin(repo: &Repo) -> Result<Self> {
+        let (mut staging, stash) = (Self::new(repo)?, &repo.stash);
         let owner = serde_json::to_vec(&Owner::of(stash)).map_err(Error::bug)?;
         let path = staging.dir.join(OWNER);
-        fs::write(&path, owner).cannot("write", &path)?;
+        fs::write(&path, owner).and_then(|()| staging.sharing.apply(&path)).cannot("write", &path)?;
         staging.lock(&stash.git_dir.join("index"))?;
         let device = |path: &Path| fs::metadata(path).map(|metadata| metadata.dev()).ok();
         if device(&stash.root) != device(&staging.dir) {
@@ -102,7 +111,7 @@ impl Staging {
 
     /// Stages the new content of a branch's file, for [`Self::lock_branch`].
     pub fn stage_branch(&mut self, content: &[u8]) -> Result<()> {
-        self.create(self.dir.join(BRANCH), content, 0o666).map(drop)
+        self.create_for_git(BRANCH, content, 0o666).map(drop)
     }
 
     /// Takes git's lock on a branch's file. Renaming the lock over it then moves the branch.
@@ -118,7 +127,7 @@ impl Staging {
         let take = || match fs::hard_link(source, &lock) {
             // Some file systems have no hard links.
             Err(error) if error.kind() != ErrorKind::AlreadyExists => File::create_new(&lock)
-                .and_then(|mut new| new.write_all(&fs::read(source)?).and_then(|()| new.sync_all())),
+                .and_then(|mut new| new.write_all(&fs::read(source)?).and_then(|()| disk::sync(&new))),
             linked => linked,
         };
         let taken = retry(limits::GIT_LOCK_WAIT, || match take() {
@@ -147,7 +156,17 @@ impl Staging {
     /// Writes a file that is bound for the git folder.
     pub fn stage(&mut self, content: &[u8], mode: u32) -> Result<PathBuf> {
         self.staged += 1;
-        Ok(self.create(self.dir.join(self.staged.to_string()), content, mode)?.0)
+        self.create_for_git(&self.staged.to_string(), content, mode)
+    }
+
+    fn create_for_git(&mut self, name: &str, content: &[u8], mode: u32) -> Result<PathBuf> {
+        let (path, _) = self.create(self.dir.join(name), content, mode)?;
+        self.sharing.apply(&path).cannot("write", &path).map(|()| path)
+    }
+
+    /// A folder for scratch work, which recovery clears.
+    pub fn dir(&self) -> &Path {
+        &self.dir
     }
 
     /// Writes a file that is bound for the working tree.
@@ -193,7 +212,7 @@ impl Staging {
         };
         self.create_folders(parent)?;
         self.touch(parent.parent().unwrap_or(parent));
-        fs::create_dir_all(parent).cannot("create", parent)
+        self.sharing.create_dir_all(parent).cannot("create", parent)
     }
 
     /// Notes a folder whose entries have changed.
@@ -208,7 +227,7 @@ impl Staging {
         let sync = |path: &PathBuf| match File::open(path) {
             // A folder that a deletion has emptied and removed.
             Err(error) if folder::is_missing(&error) => Ok(()),
-            opened => opened.and_then(|file| file.sync_all()).cannot("sync", path),
+            opened => opened.and_then(|file| disk::sync(&file)).cannot("sync", path),
         };
         parallel::map_syncing(&paths, sync).into_iter().collect()
     }
@@ -218,6 +237,13 @@ impl Staging {
         let store = stash.common_dir.join("objects");
         let stage = |(name, content): (String, Vec<u8>)| Ok((self.stage(&content, 0o444)?, store.join(name)));
         objects.into_files()?.into_iter().map(stage).collect()
+    }
+
+    pub fn store(&mut self, stash: &Stash, objects: NewObjects) -> Result<()> {
+        let files = self.stage_objects(stash, objects)?;
+        self.sync()?;
+        files.iter().try_for_each(|(from, to)| self.place(from, to))?;
+        self.sync()
     }
 
     /// Removes what a dead write left: its locks, and its folder. `branch` is the file of the
@@ -261,15 +287,11 @@ impl Drop for Staging {
 }
 
 /// Stores objects durably, for a ref that the user's git is about to move.
-pub fn store_objects(lock: &StashLock, stash: &Stash, objects: NewObjects) -> Result<()> {
+pub fn store_objects(lock: &StashLock, repo: &Repo, objects: NewObjects) -> Result<()> {
     if !lock.is_held() {
         return Ok(());
     }
-    let mut staging = Staging::new(stash)?;
-    let files = staging.stage_objects(stash, objects)?;
-    staging.sync()?;
-    files.iter().try_for_each(|(from, to)| staging.place(from, to))?;
-    staging.sync()
+    Staging::new(repo)?.store(&repo.stash, objects)
 }
 
 fn lock_path(file: &Path) -> PathBuf {

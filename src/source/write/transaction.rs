@@ -7,11 +7,13 @@ use gix::index::entry::Stat;
 use gix::objs::Kind;
 use gix::objs::tree::EntryKind;
 
+use super::Writer;
+use super::branch::Move;
+use super::hooks::{self, Candidate, Hooks};
 use super::index::{self, IndexEdit};
 use super::recover::{self, INTENT, Intent, IntentFile};
 use super::staging::{Owner, Staging};
 use super::worktree::{self, Worktree};
-use super::{Writer, branch};
 use crate::asset::{File, path};
 use crate::base::clock::Time;
 use crate::base::error::{Code, Error, Result};
@@ -86,7 +88,7 @@ impl Transaction {
         queue: &Queue,
         store_content: impl FnOnce() -> Result<()>,
     ) -> Result<Option<String>> {
-        let Writer { mut checkout, branch, time, staging } = writer;
+        let Writer { mut checkout, branch, time, staging, hooks } = writer;
         let repo = checkout.repo;
         let worktree = Worktree::open(&repo.stash)?;
         self.edits.sort_by_key(|edit| (edit.after.is_some(), edit.is_main == edit.after.is_some()));
@@ -101,10 +103,24 @@ impl Transaction {
 
         let mut objects = NewObjects::new(repo);
         let entries = self.new_entries(&checkout, &mut objects)?;
-        let commit = self.add_commit(&checkout, &entries, &mut objects, time)?;
+        let tree = self.add_tree(&checkout, &entries, &mut objects)?;
+        if let Some((tree, installed)) =
+            tree.zip((hooks == Hooks::Run).then(|| hooks::Installed::find(repo)).flatten())
+        {
+            staging.store(&repo.stash, std::mem::replace(&mut objects, NewObjects::new(repo)))?;
+            let paths = self.edits.iter().map(|edit| edit.path.as_str()).collect();
+            let candidate = Candidate {
+                branch: &branch,
+                tree,
+                paths,
+                message: self.message.as_deref().unwrap_or_default(),
+            };
+            self.message = Some(installed.run(repo, staging.dir(), &candidate)?);
+        }
+        let commit = tree.map(|tree| self.add_commit(&checkout, tree, &mut objects, time)).transpose()?;
         let intent = self.intent(&checkout, &branch, commit, &entries)?;
         let staged = self.stage(&mut checkout, &worktree, &mut staging, objects, &entries)?;
-        if let Some(commit) = commit {
+        if let Some(commit) = commit.filter(|_| !repo.has_reftable) {
             staging.stage_branch(format!("{commit}\n").as_bytes())?;
         }
         let (synced, recorded) = overlap(
@@ -179,18 +195,25 @@ impl Transaction {
         self.edits.iter().map(entry).collect()
     }
 
-    fn add_commit(
-        &mut self,
+    /// `None` if no commit is to be made.
+    fn add_tree(
+        &self,
         checkout: &Checkout,
         entries: &[Option<Entry>],
         objects: &mut NewObjects,
-        time: Time,
     ) -> Result<Option<ObjectId>> {
-        let Some(message) = &self.message else {
-            return Ok(None);
-        };
-        let paths = self.edits.iter().map(|edit| edit.path.as_str());
-        let tree = objects.add_tree(checkout.trees.root(), paths.zip(entries.iter().copied()))?;
+        let edits = self.edits.iter().map(|edit| edit.path.as_str()).zip(entries.iter().copied());
+        self.message.is_some().then(|| objects.add_tree(checkout.trees.root(), edits)).transpose()
+    }
+
+    fn add_commit(
+        &mut self,
+        checkout: &Checkout,
+        tree: ObjectId,
+        objects: &mut NewObjects,
+        time: Time,
+    ) -> Result<ObjectId> {
+        let message = self.message.as_deref().unwrap_or_default();
         let mut commit = new_commit(tree, checkout.head, checkout.repo.signatures(time)?, message);
         let signed =
             checkout.repo.git.commit_signing_options_if_enabled().and_then(|options| match options {
@@ -202,7 +225,7 @@ impl Transaction {
         let id = objects.add_object(&commit)?;
         let landings = self.events.iter_mut().filter_map(|event| event.action.landing_mut());
         landings.for_each(|landing| landing.commit = Some(id.to_string()));
-        Ok(Some(id))
+        Ok(id)
     }
 
     fn intent(
@@ -267,18 +290,22 @@ impl Transaction {
         staged.objects.iter().try_for_each(|(from, to)| staging.place(from, to))?;
         staging.sync()?;
 
-        let commit = intent.commit_id();
-        let locked =
-            commit.map(|_| branch::lock(repo, staging, &intent.branch, checkout.head)).transpose()?;
+        let subject = self.message.as_deref().and_then(|message| message.lines().next()).unwrap_or_default();
+        let who = repo.signatures(time)?.1;
+        let moving = intent.commit_id().map(|new| Move {
+            branch: &intent.branch,
+            old: checkout.head,
+            new,
+            who,
+            subject,
+        });
+        let locked = moving.as_ref().map(|moving| moving.lock(repo, staging)).transpose()?;
         self.require_unchanged(worktree)?;
         // The index goes first. `git commit` reads it before locking it, and with the new HEAD and
         // the old index it would silently undo this commit.
         staging.place_index(&staged.index, &repo.stash)?;
-        if let Some((locked, commit)) = locked.zip(commit) {
-            let subject =
-                self.message.as_deref().and_then(|message| message.lines().next()).unwrap_or_default();
-            branch::log(repo, &intent.branch, checkout.head, commit, &repo.signatures(time)?.1, subject)?;
-            locked.advance(staging)?;
+        if let Some((moving, locked)) = moving.zip(locked) {
+            moving.advance(repo, locked, staging)?;
             staging.sync()?;
         }
 

@@ -2,6 +2,8 @@
 
 const POLL_MS = 2000;
 const TYPING_PAUSE_MS = 120;
+// A deciding key or click that comes sooner was meant for the page before.
+const READING_MS = 500;
 const root = document.documentElement;
 root.classList.add("scripted");
 root.dataset.theme = localStorage.getItem("theme") ?? "";
@@ -90,8 +92,21 @@ document.addEventListener("input", (event) => {
   }, TYPING_PAUSE_MS);
 });
 
+let shownAt = Number.POSITIVE_INFINITY;
+/** Notes when the page is next painted, which a hidden tab is not. @returns {void} */
+function startReading() {
+  shownAt = Number.POSITIVE_INFINITY;
+  requestAnimationFrame(() => {
+    shownAt = performance.now();
+  });
+}
+addEventListener("pageshow", startReading);
+
 document.addEventListener("submit", (event) => {
   if (!(event.target instanceof HTMLFormElement) || event.target.method !== "post") return;
+  const isTooSoon = event.target.hasAttribute("data-decides") && performance.now() - shownAt < READING_MS;
+  for (const cue of all("#too-soon")) cue.hidden = !isTooSoon;
+  if (isTooSoon) return event.preventDefault();
   if (root.classList.contains("busy")) event.preventDefault();
   root.classList.add("busy");
 });

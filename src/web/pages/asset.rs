@@ -39,6 +39,7 @@ pub fn page(workspace: &Workspace, asset: &AssetRef, query: &Fields) -> Result<O
                 section.file {
                     h2 { code { (name_of(&open)) } }
                     div.padded {
+                        @if file.not_utf8 { div.notice.wary { p { "This file is " (crate::validate::NOT_UTF8) "." } } }
                         @if file.is_binary { p { "Not text; " (limits::size(file.file.bytes.len())) "." } } @else { (markdown::file(&open, &file.content)) }
                     }
                 }

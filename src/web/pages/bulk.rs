@@ -3,12 +3,11 @@
 use maud::html;
 
 use super::inbox::{self};
-use crate::base::error::Result;
+use crate::base::error::{Code, Result};
 use crate::base::text::count;
-use crate::queue::{Filter, Status};
+use crate::queue::{Filter, Proposal, Status};
 use crate::review::Workspace;
-use crate::review::accept::{Outcome as Decision, bulk_generator};
-use crate::review::listing::Sort;
+use crate::review::accept::{BulkConsent, Forecast, Outcome as Decision, bulk_generator};
 use crate::web::parts::layout::{Outcome, Page};
 use crate::web::parts::{self, markdown, proposal_path, shown};
 use crate::web::request::FILTERS;
@@ -23,36 +22,63 @@ fn pending(query: &Fields) -> Result<Filter> {
 pub fn page(workspace: &Workspace, query: &Fields) -> Result<Outcome> {
     let (filter, filters) = (pending(query)?, query.only(&FILTERS));
     let generator = bulk_generator(&filter, "accept")?;
-    let chosen = workspace.list(&filter, Sort::Age, Some(MOST_AT_ONCE))?;
-    let title = format!("Accept {} from {}?", count(chosen.proposals.len(), "proposal"), shown(generator));
+    let (matching, with_cautions) = (workspace.matching(&filter)?, query.get("cautions").is_some());
+    let forecasts = workspace.forecast(&matching[..matching.len().min(MOST_AT_ONCE)], with_cautions)?;
+    let (landing, others): (Vec<_>, Vec<_>) = forecasts.iter().partition(|forecast| forecast.lands());
+    let needs_a_look =
+        |forecast: &&Forecast| forecast.result.as_ref().is_err_and(|error| error.code == Code::NeedsReview);
+    let title = format!("Accept {} from {}?", count(landing.len(), "proposal"), shown(generator));
     let body = html! {
         h1 { (title) }
         p.meta {
-            "They land oldest first, as one commit, and each can be reverted by itself. Those that conflict are skipped."
-            @if chosen.total_count > MOST_AT_ONCE { " These are the oldest of " (chosen.total_count) "." }
+            "They land oldest first, as one commit, and each can be reverted by itself."
+            @if matching.len() > MOST_AT_ONCE { " These are the oldest of " (matching.len()) "." }
         }
-        form.actions method="post" action=(filters.at("bulk")) {
-            // One that arrives meanwhile is not swept in unseen.
-            @for listed in &chosen.proposals { input type="hidden" name="id" value=(listed.proposal.id); }
-            button.primary disabled[chosen.proposals.is_empty()] { "Accept them" }
-            label.check { input type="checkbox" name="cautions"; " Also those with a caution" }
+        form.actions method="post" action=(filters.at("bulk")) data-decides {
+            // One that arrives or changes meanwhile is not swept in unseen.
+            @for Forecast { listed, result } in &forecasts {
+                input type="hidden" name="id" value=(listed.proposal.id);
+                @if let Ok(digest) = result { input type="hidden" name=(listed.proposal.id) value=(digest); }
+            }
+            @if with_cautions { input type="hidden" name="cautions" value="on"; }
+            button.primary disabled[landing.is_empty()] { "Accept them" }
+            @if !with_cautions && others.iter().any(needs_a_look) {
+                a.button href=(filters.with("cautions", "on").at("bulk")) { "Include those with a caution" }
+            }
             a.button.quiet href=(filters.at("inbox")) data-key="q" { "Cancel" }
         }
-        (inbox::rows(workspace, &chosen.proposals, &filters))
+        @if !landing.is_empty() { (inbox::rows(workspace, &Vec::from_iter(landing.iter().map(|forecast| forecast.listed.clone())), &filters)) }
+        @if !others.is_empty() {
+            h2 { "These will not land" }
+            ul.rows {
+                @for Forecast { listed, result } in others {
+                    li { div.what {
+                        a.name href=(proposal_path(listed.proposal.id)) data-row { (listed.proposal.asset) }
+                        p { (markdown::inline(result.as_ref().err().map_or("It is already applied, and will be closed.", |error| &error.message))) }
+                    } }
+                }
+            }
+        }
     };
     Ok(Page::new("inbox", &title, body).into())
 }
 
 pub fn accept(workspace: &Workspace, query: &Fields, form: &Fields) -> Result<Outcome> {
-    let filter = pending(query)?;
-    bulk_generator(&filter, "accept")?;
-    let shown_ids: std::collections::HashSet<uuid::Uuid> = form.all("id").flat_map(str::parse).collect();
-    let mut proposals = workspace.matching(&filter)?;
-    proposals.retain(|proposal| shown_ids.contains(&proposal.id));
-    let decisions = workspace.accept_many(&proposals, form.get("cautions").is_some(), None)?;
+    bulk_generator(&pending(query)?, "accept")?;
+    let proposals: Vec<Proposal> = form.all("id").map(|id| workspace.find(id, &[])).collect::<Result<_>>()?;
+    let digest = |proposal: &Proposal| Some((proposal.id, form.get(&proposal.id.to_string())?.parse().ok()?));
+    let consent = BulkConsent {
+        include_cautions: form.get("cautions").is_some(),
+        reason: None,
+        shown: Some(proposals.iter().filter_map(digest).collect()),
+    };
+    let decisions = workspace.accept_many(&proposals, &consent)?;
     let skipped = decisions.iter().filter(|decision| decision.result.is_err()).count();
     let accepted = decisions.iter().filter(|decision| decision.ended_as(Status::Accepted)).count();
-    let title = format!("{accepted} accepted, {skipped} skipped");
+    let title = match decisions.len() - accepted - skipped {
+        0 => format!("{accepted} accepted, {skipped} skipped"),
+        closed => format!("{accepted} accepted, {closed} closed as already applied, {skipped} skipped"),
+    };
     let body = html! {
         h1 { (title) }
         div.actions { a.button href="inbox" data-key="q" { "Inbox " kbd { "q" } } }

@@ -1,6 +1,8 @@
 //! Accepting, rejecting, reverting and the like, and going on to the next.
 
-use super::inbox::{self};
+use uuid::Uuid;
+
+use super::inbox;
 use super::proposal;
 use crate::base::error::{Code, Error, Result};
 use crate::queue::{Proposal, Status};
@@ -25,17 +27,23 @@ pub fn act(workspace: &Workspace, id: &str, verb: &str, query: &Fields, form: &F
                     ..Consent::default()
                 },
             )
-            .map(|_| next),
-        "reject" => workspace.turn_down(&proposal, reason.unwrap_or_default()).map(|_| next),
-        "revert" => workspace.revert(&proposal, reason).map(|_| here),
-        "reopen" => workspace.reopen(&proposal).map(|_| here),
-        "undo" => workspace.undo(&proposal).map(|()| here),
+            .map(|decided| (next, decided.decision)),
+        "reject" => {
+            workspace.turn_down(&proposal, reason.unwrap_or_default()).map(|decided| (next, decided.decision))
+        }
+        "revert" => workspace.revert(&proposal, reason).map(|decided| (here, decided.decision)),
+        "reopen" => workspace.reopen(&proposal).map(|_| (here, Uuid::nil())),
+        "undo" => workspace
+            .undo(&proposal, form.parsed("decision")?.unwrap_or_default())
+            .map(|()| (here, Uuid::nil())),
         _ => return Err(Error::new(Code::FileNotFound, "there is no such action", "Go on from the inbox.")),
     };
     match done {
-        Ok(to) => Ok(Outcome::Go(query.only(&FILTERS).with("done", proposal.short_id()).at(to))),
+        Ok((to, decision)) => Ok(Outcome::Go(
+            query.only(&FILTERS).with("done", proposal.short_id()).with("decision", decision).at(to),
+        )),
         Err(error) => {
-            let hint = if error.code == Code::ResultChanged {
+            let hint = if error.code == Code::ResultChanged && verb == "accept" {
                 "Nothing was accepted. Below is the change as it is now.".to_owned()
             } else {
                 error.hint

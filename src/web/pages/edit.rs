@@ -1,8 +1,9 @@
 //! Editing a proposal, which is also how a conflict is resolved.
 
+use base64::prelude::{BASE64_URL_SAFE, Engine};
 use maud::html;
 
-use crate::base::error::{Code, Error, Result};
+use crate::base::error::{Error, Result};
 use crate::review::Workspace;
 use crate::review::edit::Editing;
 use crate::web::parts::layout::{Outcome, Page};
@@ -15,19 +16,20 @@ pub fn page(workspace: &Workspace, id: &str, query: &Fields) -> Result<Outcome> 
 }
 
 pub fn save(workspace: &Workspace, id: &str, query: &Fields, form: &Fields) -> Result<Outcome> {
-    let opened = workspace.begin_edit(&workspace.find(id, &[])?)?;
+    let base = |field: &str| {
+        let (path, encoded) =
+            field.split_once('\t').map_or((field, None), |(path, encoded)| (path, Some(encoded)));
+        let bytes = encoded.map(|encoded| BASE64_URL_SAFE.decode(encoded)).transpose();
+        Ok((
+            path.to_owned(),
+            bytes.map_err(|_| Error::usage("the form is damaged", "Open the editor again."))?,
+        ))
+    };
+    let opened = workspace
+        .resume_edit(&workspace.find(id, &[])?, form.all("base").map(base).collect::<Result<_>>()?)?;
     let mut edited = opened.clone();
     opened.to_open.iter().for_each(|path| form.all(path).for_each(|text| edited.retype(path, text)));
-    let saved = match () {
-        () if form.get("digest") != Some(&opened.change().digest().to_string()) => Err(Error::new(
-            Code::ResultChanged,
-            format!("{} has changed since you began, and your text may undo that", opened.proposal.asset),
-            "Your text is still below. Save it again, and look at the diff before you accept it.",
-        )),
-
-        () => workspace.finish_edit(&edited, &[], None),
-    };
-    Ok(match saved {
+    Ok(match workspace.finish_edit(&edited, &[], None) {
         Ok(saved) => Outcome::Go(query.only(&FILTERS).at(proposal_path(saved.id))),
         Err(error) => render(&opened, query, form).refused(&error).into(),
     })
@@ -45,7 +47,10 @@ fn render(editing: &Editing, query: &Fields, typed: &Fields) -> Page {
             "Saving makes a new proposal in place of this one. Nothing is live until you accept that."
         }
         form method="post" action=(filters.at(format!("{path}/edit"))) {
-            input type="hidden" name="digest" value=(editing.change().digest());
+            // With these, a change that lands while the page is open is merged, and not undone.
+            @for (file, live) in editing.base() {
+                input type="hidden" name="base" value={ (file) @if let Some(live) = live { "\t" (BASE64_URL_SAFE.encode(&live.bytes)) } };
+            }
             @for (place, file) in editing.to_open.iter().enumerate() {
                 label.editor { code { (shown(file)) }
                     // A browser drops the first line feed of a text area.

@@ -45,6 +45,9 @@ pub fn page(workspace: &Workspace, query: &Fields) -> Result<Outcome> {
                 form method="post" action="gifts" { button name="seen" value=(gifts.len()) { "Dismiss" } }
             }
         }
+        @if let expired @ 1.. = workspace.newly_expired()?.len() {
+            div.notice.wary { p { (count(expired, "proposal")) " expired before anyone decided. " a href="inbox?status=expired" { "See what has expired" } "." } }
+        }
         h1 { "Inbox" }
         form.filters action="inbox" data-instant {
             (select("status", "Status", &["pending", "accepted", "rejected", "reverted", "expired", "superseded", "all"], query))

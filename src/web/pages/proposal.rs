@@ -72,18 +72,18 @@ fn actions(workspace: &Workspace, detail: &Detail, filters: &Fields) -> Markup {
     html! {
         div.actions {
             @if let Some(assessment) = &detail.assessment {
-                form method="post" action=(to("accept")) {
+                form method="post" action=(to("accept")) data-decides {
                     input type="hidden" name="digest" value=(assessment.change().digest());
                     button.primary data-key="a" disabled[detail.listed.is_blocked()] { "Accept " kbd { "a" } }
                 }
                 a.button href=(to("edit")) data-key="e" { @if assessment.conflicts.is_empty() { "Edit " } @else { "Resolve " } kbd { "e" } }
                 a.button href=(to("next")) data-key="s" { "Skip " kbd { "s" } }
-                form.wide method="post" action=(to("reject")) {
+                form.wide method="post" action=(to("reject")) data-decides {
                     input name="reason" required data-key="r" aria-label="Why it is rejected" placeholder="Why not? (r)" autocomplete="off";
                     button.danger { "Reject" }
                 }
             } @else if workspace.can_revert(proposal) {
-                form.wide method="post" action=(to("revert")) {
+                form.wide method="post" action=(to("revert")) data-decides {
                     input name="reason" data-key="r" aria-label="Why it is reverted" placeholder="Why? (r)" autocomplete="off";
                     button.danger { "Revert" }
                 }

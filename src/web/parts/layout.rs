@@ -101,6 +101,7 @@ pub fn document(
                     @if let Some(notice) = workspace.and_then(|workspace| just_decided(workspace, &request.query)) { (notice) }
                     (page.body)
                 }
+                p.notice.wary #too-soon role="status" hidden { "That came too soon after this page appeared, so nothing was decided." }
                 footer { @if let Some(workspace) = workspace { (shown(workspace.stash.root().display())) } }
             }
         }
@@ -112,6 +113,10 @@ pub fn document(
 fn just_decided(workspace: &Workspace, query: &Fields) -> Option<Markup> {
     let proposal =
         workspace.find(query.get("done")?, &[]).ok().filter(|proposal| proposal.status != Status::Pending)?;
+    let decision = workspace
+        .latest_decision(proposal.id)
+        .ok()
+        .filter(|latest| query.parsed("decision").ok() == Some(Some(*latest)))?;
     let path = proposal_path(proposal.id);
     Some(html! {
         div.notice.good role="status" {
@@ -122,7 +127,7 @@ fn just_decided(workspace: &Workspace, query: &Fields) -> Option<Markup> {
                 @if workspace.may_have_a_team().unwrap_or(false) { " Run " code { "renga sync" } " and " code { "git push" } " to tell the team." }
             }
             @if matches!(proposal.status, Status::Accepted | Status::Rejected) {
-                form method="post" action=(query.only(&FILTERS).at(format!("{path}/undo"))) { button data-key="u" { "Undo " kbd { "u" } } }
+                form method="post" action=(query.only(&FILTERS).at(format!("{path}/undo"))) { input type="hidden" name="decision" value=(decision); button data-key="u" { "Undo " kbd { "u" } } }
             }
         }
     })

@@ -70,6 +70,12 @@ impl Terminal {
         self.keyboard.write_all(keys.as_bytes()).unwrap();
     }
 
+    /// Takes as long as a person must before a deciding key counts.
+    pub fn decide(&mut self, keys: &str) {
+        std::thread::sleep(Duration::from_millis(600));
+        self.press(keys);
+    }
+
     /// Waits until the screen has all of `words`, and gives it.
     #[track_caller]
     pub fn shows(&mut self, words: &[&str]) -> String {

@@ -58,6 +58,15 @@ impl Web {
         self.send("POST", &self.path(page), &format!("host: {0}\r\norigin: http://{0}", self.host()), &form)
     }
 
+    /// Posts the hidden fields of `html` with `typed`.
+    pub fn submit(&self, page: &str, html: &str, typed: &[(&str, &str)]) -> Answer {
+        let hidden = html.split("type=\"hidden\" name=\"").skip(1).filter_map(|input| {
+            let (name, rest) = input.split_once("\" value=\"")?;
+            Some((name, rest.split_once('"')?.0))
+        });
+        self.post(page, &hidden.chain(typed.iter().copied()).collect::<Vec<_>>())
+    }
+
     /// The digest that a page's form would send.
     pub fn digest(&self, page: &str) -> String {
         self.get(page).split_once("name=\"digest\" value=\"").unwrap().1[..64].to_owned()

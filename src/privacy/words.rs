@@ -19,7 +19,9 @@ const COMMON: &str = "\
     server service services set setup site source src stage staging start stash static status stop store support sync system tag \
     target task team temp test testing tests thanks that the then this tmp to today tomorrow tool tools ui update upgrade upload use \
     user users usr util utils var version volumes we web website what when why with work worker workspace workspaces worktrees www \
-    yes you \
+    yes you your yourname username name foo bar baz bucket company domain org server noreply info sales billing hub registry \
+    them him her us it anyone someone everyone about only each if once first more questions clarifying whether until directly \
+    library applications linuxbrew shared node_modules \
     monday tuesday wednesday thursday friday saturday sunday january february march july september october november december \
     english korean japanese chinese french german spanish \
     actions airflow alembic alpine amazon angular ansible apache apple aws azure bash bazel cargo celery chrome claude cloud \
@@ -42,24 +44,4 @@ pub fn is_also_a_word(name: &str) -> bool {
     const NAMES: &str = "art best bill black brown chase cook cross day field grant gray green hall hill hope king lane light little \
         long love major mark max may min page park pat price ray rich rose sharp short small stone strong sun wait white will young";
     is_in(NAMES, &name.to_ascii_lowercase())
-}
-
-/// Whether a host is one that only a company's own network knows.
-pub fn is_internal_host(host: &str) -> bool {
-    let is_address = host.parse().is_ok_and(|address: std::net::Ipv4Addr| address.is_private());
-    is_address
-        || host
-            .split('.')
-            .skip(1)
-            .any(|label| ["corp", "internal", "intra", "intranet", "lan", "local"].contains(&label))
-}
-
-/// Whether a link to this host says nothing of who made it. Code hosts are not among them: their
-/// paths name owners and repositories.
-pub fn is_public_host(host: &str) -> bool {
-    const PUBLIC: &str = "localhost 127.0.0.1 0.0.0.0 example.com example.org example.net docs.rs python.org rust-lang.org \
-        mozilla.org kubernetes.io k8s.io docs.docker.com docs.github.com git-scm.com nodejs.org go.dev postgresql.org w3.org";
-    PUBLIC.split(' ').any(|public| {
-        host.to_lowercase().strip_suffix(public).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
-    })
 }
