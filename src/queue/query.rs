@@ -157,21 +157,23 @@ impl Queue {
     }
 
     pub fn count(&self, filter: &Filter) -> Result<usize> {
-        self.aggregate("count(*)", filter)
-    }
-
-    /// When the oldest of those that `filter` takes was made.
-    pub fn oldest(&self, filter: &Filter) -> Result<Option<Time>> {
-        Ok(self
-            .aggregate::<Option<i64>>("min(CAST(created_at AS INTEGER))", filter)?
-            .and_then(Time::from_timestamp_millis))
-    }
-
-    fn aggregate<T: rusqlite::types::FromSql>(&self, what: &str, filter: &Filter) -> Result<T> {
         let (condition, values) = filter.to_sql();
         let mut select =
-            self.db().prepare_cached(&format!("SELECT {what} FROM proposals WHERE {condition}"))?;
+            self.db().prepare_cached(&format!("SELECT count(*) FROM proposals WHERE {condition}"))?;
         Ok(select.query_row(params_from_iter(values), |row| row.get(0))?)
+    }
+
+    /// When the oldest pending proposal was made.
+    pub fn oldest_pending(&self) -> Result<Option<Time>> {
+        // A queue that was made before this index gets it here.
+        self.db().execute_batch(
+            "CREATE INDEX IF NOT EXISTS proposals_by_age ON proposals (created_at) WHERE status = 'pending'",
+        )?;
+        let oldest = "SELECT CAST(min(created_at) AS INTEGER) FROM proposals INDEXED BY proposals_by_age WHERE status = 'pending'";
+        Ok(self
+            .db()
+            .query_row(oldest, [], |row| row.get::<_, Option<i64>>(0))?
+            .and_then(Time::from_timestamp_millis))
     }
 
     pub fn find(&self, id: Uuid) -> Result<Option<Proposal>> {

@@ -40,6 +40,7 @@ CREATE TABLE proposals (
     seen        INTEGER
 );
 CREATE INDEX proposals_by_status ON proposals (status, updated_at);
+CREATE INDEX proposals_by_age ON proposals (created_at) WHERE status = 'pending';
 CREATE INDEX proposals_by_edit ON proposals (ref, edit_key);
 CREATE INDEX proposals_by_content ON proposals (ref, content_key);
 CREATE INDEX proposals_automatic ON proposals (auto_at) WHERE auto_at IS NOT NULL;

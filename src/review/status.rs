@@ -69,7 +69,7 @@ impl Workspace {
     }
 
     pub fn oldest_pending(&self) -> Result<Option<Time>> {
-        self.queue.oldest(&Filter::pending())
+        self.queue.oldest_pending()
     }
 
     pub fn status(&self) -> Result<Overview> {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::labels::{self, Label};
 use super::value::{self, Look};
-use super::{KEY, PASSWORD, Secret, words};
+use super::{KEY, PASSWORD, Secret, shapes, words};
 use crate::base::text::is_in;
 use crate::privacy::Certainty::{self, Likely, Possible, Sure};
 
@@ -30,6 +30,7 @@ pub fn find(text: &str, least: Certainty) -> Vec<Secret> {
     let mut found = Vec::new();
     for range in words::of(text) {
         let word = &text[range.clone()];
+        found.extend(shapes::by_prefix(text, range.clone()));
         // A flag and its value may be one word, and a link may end in a key.
         let is_flag = word.starts_with('-') && !word.starts_with("--") && text[..range.start].ends_with(' ');
         let is_default = word.starts_with('-') && text[..range.start].ends_with(':');

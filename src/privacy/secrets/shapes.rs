@@ -103,9 +103,16 @@ const AWS_KEY: &str = "an AWS access key";
 
 pub fn find(text: &str) -> Vec<Secret> {
     static COMPILED: [OnceLock<Regex>; RULES.len()] = [const { OnceLock::new() }; RULES.len()];
-    let mut found: Vec<Secret> =
-        words::of(text).filter(|word| word.len() >= 20).filter_map(|word| by_prefix(text, word)).collect();
-    for (rule, compiled) in RULES.iter().zip(&COMPILED).filter(|(rule, _)| rule.is_cued_in(text)) {
+    let mut found = Vec::new();
+    // Most texts are short, and lack a letter of most cues. That is quicker to see than to search.
+    let bit = |byte: u8| 1u128 << (byte & 127);
+    let present = text.bytes().fold(0, |present, byte| present | bit(byte));
+    let has = |cue: &str| cue.bytes().all(|byte| present & bit(byte) != 0) && text.contains(cue);
+    for (rule, compiled) in RULES
+        .iter()
+        .zip(&COMPILED)
+        .filter(|(rule, _)| rule.cues.iter().any(|cue| has(cue)) && (rule.cues != ["@"] || has("://")))
+    {
         let compile = || RegexBuilder::new(&rule.pattern.replace('§', ARGUMENT)).unicode(false).build();
         let pattern = compiled.get_or_init(|| compile().expect("the pattern is valid"));
         for value in
@@ -122,9 +129,9 @@ pub fn find(text: &str) -> Vec<Secret> {
     found
 }
 
-fn by_prefix(text: &str, word: std::ops::Range<usize>) -> Option<Secret> {
+pub fn by_prefix(text: &str, word: std::ops::Range<usize>) -> Option<Secret> {
     let whole = &text[word.clone()];
-    if !whole.bytes().any(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit()) {
+    if whole.len() < 20 || !whole.bytes().any(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit()) {
         return None;
     }
     // A token may be a part of a path or of a file's name.
@@ -149,10 +156,6 @@ fn by_prefix(text: &str, word: std::ops::Range<usize>) -> Option<Secret> {
 }
 
 impl Rule {
-    fn is_cued_in(&self, text: &str) -> bool {
-        self.cues.iter().any(|cue| text.contains(cue)) && (self.cues != ["@"] || text.contains("://"))
-    }
-
     fn certainty_of(&self, value: &str) -> Option<Certainty> {
         let sure_if = |is_real: bool| is_real.then_some(Certainty::Sure);
         match self.what {

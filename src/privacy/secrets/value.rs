@@ -73,7 +73,7 @@ pub fn look(word: &str) -> Option<Look> {
 }
 
 pub fn is_symbol(character: char) -> bool {
-    "!#$%&*+?@^~".contains(character)
+    matches!(character, '!' | '#'..='&' | '*' | '+' | '?' | '@' | '^' | '~')
 }
 
 pub fn is_stand_in(word: &str) -> bool {

@@ -24,6 +24,7 @@ pub fn of(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
+#[inline(always)]
 fn ends_word(bytes: &[u8], at: usize) -> bool {
     match bytes[at] {
         b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' => false,
@@ -32,7 +33,7 @@ fn ends_word(bytes: &[u8], at: usize) -> bool {
             let mut name = bytes[at + 1..].iter().take(32);
             name.find(|byte| !byte.is_ascii_alphabetic() && !b"_-".contains(byte)) == Some(&b'=')
         }
-        byte => !b"!#$%*+-./@^_~".contains(&byte),
+        byte => !matches!(byte, b'!' | b'#'..=b'%' | b'*' | b'+' | b'-'..=b'/' | b'@' | b'^' | b'_' | b'~'),
     }
 }
 
