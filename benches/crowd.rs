@@ -1,6 +1,8 @@
 //! 32 clients use the dashboard for a minute, on 10,000 skills with 10,000 proposals pending. Most
 //! requests read, and one in ten decides a proposal. Any error ends the run.
 
+#![allow(clippy::disallowed_methods, reason = "variables say where the corpus and the tools are")]
+
 mod support;
 
 use std::sync::Mutex;
@@ -35,7 +37,7 @@ fn main() {
         let timed = || (Instant::now() < end).then(|| support::milliseconds(|| visit(&mut random)));
         std::iter::from_fn(timed).collect::<Vec<_>>()
     };
-    let times = renga::base::parallel::map_on(CLIENTS, &Vec::from_iter(0..CLIENTS), client).concat();
+    let times = renga_core::system::parallel::map_on(CLIENTS, &Vec::from_iter(0..CLIENTS), client).concat();
     let decided = SIZE - pending.lock().unwrap().len();
     assert_eq!(env.ok(&["status"])["pending"], SIZE - decided);
     let slowest = times.iter().copied().fold(0.0, f64::max);

@@ -3,6 +3,8 @@
 //! It needs `RENGA_CORPUS` and `RENGA_MODELS`. `cargo bench --bench distill -- GROUP` runs one of
 //! `tuning`, `held-out` and `growth`.
 
+#![allow(clippy::disallowed_methods, reason = "variables say where the corpus and the tools are")]
+
 mod support;
 
 use support::corpus::write_copies_of_logs;

@@ -3,15 +3,17 @@
 //! `cargo bench --bench hub -- pairs` sorts pairs of real skills, and `-- simulation` runs 1,000 members
 //! with 20 skills each. Both need `RENGA_CORPUS` and `RENGA_MODELS`.
 
+#![allow(clippy::disallowed_methods, reason = "variables say where the corpus and the tools are")]
+
 mod support;
 
 use std::collections::HashMap;
 
-use renga::asset::{AssetRef, AssetType, File};
-use renga::base::progress::Silent;
-use renga::config::Hub;
-use renga::hub::sort::{Features, Kinship, sort};
-use renga::search::meaning::Meanings;
+use renga_core::asset::{AssetRef, AssetType, File};
+use renga_core::progress::Silent;
+use renga_core::settings::Hub;
+use renga_search::meaning::Meanings;
+use renga_share::org::hub::sort::{Features, Kinship, sort};
 use serde_json::Value;
 use support::corpus::{corpus, corpus_lines};
 use support::env::{Env, RENGA};
@@ -35,9 +37,12 @@ fn real_skills() -> Vec<(String, String, String)> {
 fn pairs() {
     let env = Env::empty();
     env.pull("multilingual");
-    // SAFETY: no other thread is running.
-    unsafe { std::env::set_var("XDG_CONFIG_HOME", env.home().path(".config")) };
-    let meanings = Meanings::open(&env.dir.join("vectors.db"), &Silent).unwrap();
+    let meanings = Meanings::open(
+        &renga_core::Environment::new(env.home().dir, []),
+        &env.dir.join("vectors.db"),
+        &Silent,
+    )
+    .unwrap();
 
     let (mut small, mut large) = (Vec::new(), Vec::new());
     for edit in corpus_lines("edits.jsonl") {

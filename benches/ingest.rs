@@ -2,6 +2,8 @@
 //!
 //! It needs `RENGA_CORPUS`, `jq` and GNU `time`. `cargo bench --bench ingest -- MEGABYTES` sets the size.
 
+#![allow(clippy::disallowed_methods, reason = "variables say where the corpus and the tools are")]
+
 mod support;
 
 use std::io::Write;

@@ -2,9 +2,11 @@
 //!
 //! `cargo bench --bench retrieval -- MODEL…` takes the names that `renga model pull` does.
 
+#![allow(clippy::disallowed_methods, reason = "variables say where the corpus and the tools are")]
+
 mod support;
 
-use renga::asset::front_matter::Document;
+use renga_core::asset::front_matter::Document;
 use serde_json::{Value, json};
 use support::corpus::{corpus, corpus_lines, mean};
 use support::env::Env;

@@ -3,6 +3,8 @@
 //! `cargo bench` runs it all. `cargo bench --bench speed -- small` runs one group: `small`, `large`
 //! or `bulk`. `RENGA_BENCH_SCALE=10` makes the large and bulk stashes ten times as big.
 
+#![allow(clippy::disallowed_methods, reason = "variables say where the corpus and the tools are")]
+
 mod support;
 
 use std::process::Command;

@@ -2,6 +2,8 @@
 //!
 //! `cargo bench --bench survey` runs them all, and `-- real decided` only those. `real` needs `RENGA_CORPUS`.
 
+#![allow(clippy::disallowed_methods, reason = "variables say where the corpus and the tools are")]
+
 mod support;
 
 use serde_json::json;

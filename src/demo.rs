@@ -2,22 +2,27 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use chrono::TimeDelta;
 use include_dir::{Dir, DirEntry, include_dir};
 use serde::Deserialize;
 
-use crate::asset::{AssetRef, File, Files, path};
-use crate::base::disk;
-use crate::base::error::{Code, Error, IoContext, Result};
-use crate::queue::Channel;
-use crate::recipe::remember::Remembering;
-use crate::review::accept::Consent;
-use crate::review::{Content, Draft, Run, Workspace, init};
-use crate::source::git::command;
-use crate::source::write::Hooks;
-use crate::source::{Stash, folder};
-use crate::usage::ingest;
+use renga_core::asset::{AssetRef, File, Files, path};
+use renga_core::error::{Code, Error, IoContext, Result};
+use renga_core::git::command;
+use renga_core::progress::Silent;
+use renga_core::propose::submit::submit;
+use renga_core::propose::{Content, Draft};
+use renga_core::queue::Channel;
+use renga_core::stash::{Stash, folder};
+use renga_core::system::disk;
+use renga_core::{Environment, Run};
+use renga_learn::recipe::remember::{Remembering, remember_recipe};
+use renga_learn::usage::ingest::{self, ingest};
+use renga_review::Hooks;
+use renga_review::decide::accept::{Consent, accept};
+use renga_review::upkeep::init;
 
 static STASH: Dir = include_dir!("$CARGO_MANIFEST_DIR/stash");
 const LOGS: &[u8] = include_bytes!("../logs/sample.jsonl");
@@ -55,7 +60,7 @@ pub fn require_empty(dir: &Path) -> Result<()> {
 }
 
 /// Builds the demo in `dir`, which must be new or empty, or else in a new temporary folder.
-pub fn create(dir: Option<&Path>) -> Result<Stash> {
+pub fn create(env: &Arc<Environment>, dir: Option<&Path>) -> Result<Stash> {
     let root: PathBuf = match dir {
         Some(dir) => require_empty(dir).map(|()| dir.to_owned())?,
         None => tempfile::Builder::new()
@@ -75,19 +80,19 @@ pub fn create(dir: Option<&Path>) -> Result<Stash> {
     ] {
         command::run(&root, &["config", key, value])?;
     }
-    init::plan(&root)?.carry_out(Hooks::Run)?;
+    init::plan(env, &root)?.carry_out(Hooks::Run)?;
 
     let manifest = PROPOSALS.get_file("queue.toml").map_or(&[][..], |file| file.contents());
     let manifest: Manifest = toml_edit::de::from_slice(manifest).map_err(Error::bug)?;
-    let mut workspace = Workspace::open(Stash::open(&root)?, Run::Real)?;
-    let now = workspace.now;
+    let mut decider = renga_review::open(Stash::open(env, &root)?, Run::Real, &Silent)?;
+    let now = decider.now;
     let mut to_accept = Vec::new();
     for sample in manifest.proposal {
-        workspace.now = now - TimeDelta::hours(sample.hours_ago.into());
+        decider.now = now - TimeDelta::hours(sample.hours_ago.into());
         let draft = Draft {
             confidence: sample.confidence,
             reason: Some(sample.reason),
-            evidence: sample.evidence,
+            evidence: sample.evidence.into_iter().map(Into::into).collect(),
             ..Draft::new(
                 sample.asset.clone(),
                 content(&sample.asset, &sample.from)?,
@@ -95,7 +100,7 @@ pub fn create(dir: Option<&Path>) -> Result<Stash> {
                 Channel::Cli,
             )
         };
-        let submitted = workspace.submit(&draft)?;
+        let submitted = submit(&decider, &draft)?;
         to_accept.extend(sample.accepted.then_some(submitted.proposal.proposal));
     }
     let yaml = PROPOSALS.get_file("snapshot.yaml").map_or(&[][..], |file| file.contents());
@@ -108,14 +113,14 @@ pub fn create(dir: Option<&Path>) -> Result<Stash> {
         channel: Channel::Cli,
     };
     to_accept
-        .extend(workspace.remember_recipe(&request)?.proposal.map(|submitted| submitted.proposal.proposal));
-    workspace.now = now;
-    to_accept.iter().try_for_each(|proposal| workspace.accept(proposal, &Consent::default()).map(drop))?;
+        .extend(remember_recipe(&decider, &request)?.proposal.map(|submitted| submitted.proposal.proposal));
+    decider.now = now;
+    to_accept.iter().try_for_each(|proposal| accept(&decider, proposal, &Consent::default()).map(drop))?;
     // With a folder of its own work, the stash counts as a project's, and leaves the user's real logs alone.
     disk::replace(&root.join(".git/info/exclude"), b"/logs\n", 0o644)?;
     disk::replace(&root.join("logs/sample.jsonl"), LOGS, 0o644)?;
-    workspace.ingest(&ingest::Request { paths: vec![root.join("logs")], ..Default::default() })?;
-    Ok(workspace.stash)
+    ingest(&decider, &ingest::IngestOptions { paths: vec![root.join("logs")], ..Default::default() })?;
+    Ok(decider.stash.clone())
 }
 
 fn content(asset: &AssetRef, from: &str) -> Result<Content> {

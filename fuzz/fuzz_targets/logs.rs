@@ -1,7 +1,8 @@
 #![no_main]
 
-use renga::logs::read::Reading;
-use renga::logs::{Origin, find};
+use renga_core::settings::Origin;
+use renga_learn::logs::find;
+use renga_learn::logs::read::Reading;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // The same bytes are a log of whichever agent they look like, and an OpenCode message with its part.
@@ -12,7 +13,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         std::fs::write(dir.join(path), content).unwrap();
     }
     for log in &find::logs_at(&dir).unwrap().0 {
-        let deliver = |part: renga::logs::read::Part| {
+        let deliver = |part: renga_learn::logs::read::Part| {
             assert!(part.cursor.offset <= bytes.len() as u64);
             true
         };

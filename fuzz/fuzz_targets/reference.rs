@@ -1,6 +1,6 @@
 #![no_main]
 
-use renga::asset::AssetRef;
+use renga_core::asset::AssetRef;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(asset) = text.parse::<AssetRef>() {

@@ -1,10 +1,13 @@
+use renga_core::error::Result;
+use renga_core::queue::{Channel, short_id};
+use renga_core::text::one_line;
+use renga_learn::generate::ask::{Question, Thread, ask};
+use renga_learn::language_model::LanguageModel;
+
+use super::context::Done;
+use super::environment::environment;
 use super::line::{BOLD, DIM, Line, PLAIN};
-use super::{Context, Done, render};
-use crate::base::error::Result;
-use crate::base::text::one_line;
-use crate::generate::ask::{Request, Thread};
-use crate::model::language::LanguageModel;
-use crate::queue::{Channel, short_id};
+use super::{Context, render};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  renga ask 'A test fails only on CI. Where do I start?'\n  \
@@ -35,7 +38,7 @@ pub struct ModelChoice {
 
 impl ModelChoice {
     pub fn open(&self) -> Result<Option<LanguageModel>> {
-        if self.no_model { Ok(None) } else { LanguageModel::chosen(self.model.as_deref()) }
+        if self.no_model { Ok(None) } else { LanguageModel::chosen(environment(), self.model.as_deref()) }
     }
 }
 
@@ -45,10 +48,10 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         None if args.follow_up => Thread::Latest,
         None => Thread::New,
     };
-    let (workspace, model) = (context.open()?, args.model.open()?);
+    let (proposer, model) = (context.proposer()?, args.model.open()?);
     let request =
-        Request { text: &args.text.join(" "), thread, model: model.as_ref(), channel: Channel::Cli };
-    let answer = workspace.ask(&request)?;
+        Question { text: &args.text.join(" "), thread, model: model.as_ref(), channel: Channel::Cli };
+    let answer = ask(&proposer, &request)?;
     context.emit_change(true, &answer, |page| {
         for recommended in &answer.recommendations {
             page.gap();

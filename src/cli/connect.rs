@@ -1,24 +1,28 @@
 use serde_json::json;
 
+use renga_agents::connect::{self, ConnectOptions, Scope};
+use renga_core::Agent;
+use renga_core::asset::File;
+use renga_core::change::FileChange;
+use renga_core::error::{Code, Result};
+use renga_core::privacy::secrets;
+use renga_core::settings::SettingsFile;
+use renga_core::text::count;
+
+use super::Context;
+use super::context::{Done, one_of};
+use super::environment::environment;
 use super::line::{DIM, Line};
 use super::page::Page;
 use super::render::diff::{self, Grain};
-use super::{Context, Done};
-use crate::agents::connect::{self, Request};
-use crate::agents::{Agent, Scope};
-use crate::asset::File;
-use crate::base::error::{Code, Result};
-use crate::base::text::count;
-use crate::change::FileChange;
-use crate::config::SettingsFile;
-use crate::privacy::secrets;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga connect claude")]
 pub struct Args {
+    #[arg(value_parser = one_of::<Agent>())]
     agent: Agent,
     /// Whose settings to change [default: project for a project's .claude or .agents, else user]
-    #[arg(long)]
+    #[arg(long, value_parser = one_of::<Scope>())]
     scope: Option<Scope>,
     /// Claude Code: do not refuse its direct edits to assets
     #[arg(long)]
@@ -30,12 +34,12 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
     let request =
-        Request { agent: args.agent, scope: args.scope, guard: !args.no_guard, remove: args.remove };
+        ConnectOptions { agent: args.agent, scope: args.scope, guard: !args.no_guard, remove: args.remove };
     let stash = match context.stash() {
         Err(error) if args.remove && error.code == Code::StashNotFound => None,
         found => Some(found?),
     };
-    let plan = connect::plan(stash.as_ref(), request)?;
+    let plan = connect::plan(environment(), stash.as_ref(), request)?;
     let files: Vec<_> = plan.changes().map(|file| &file.path).collect();
     let show_changes = |page: &mut Page| {
         // The lines around a change may hold other servers' keys.

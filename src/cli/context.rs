@@ -3,18 +3,20 @@
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 
+use renga_core::error::{Code, Error, Result};
+use renga_core::stash::Stash;
+use renga_core::text::one_line;
+use renga_core::{Proposer, Reader, Run, limits};
+use renga_review::{Decider, Hooks};
+
+use super::environment::environment;
 use super::line::{DIM, Line};
 use super::output::{self, Format};
 use super::page::Page;
 use super::progress::BARS;
-use crate::base::error::{Code, Error, Result};
-use crate::base::limits;
-use crate::base::text::one_line;
-use crate::review::{Run, Workspace};
-use crate::source::Stash;
-use crate::source::write::Hooks;
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Options of every command")]
@@ -77,25 +79,38 @@ impl Context {
     }
 
     pub fn stash(&self) -> Result<Stash> {
-        let stash = Stash::find(self.named_stash())?;
+        let stash = Stash::find(environment(), self.named_stash())?;
         self.target.as_deref().map(|name| stash.require_named(name)).transpose()?;
         Ok(stash)
     }
 
-    pub fn open(&self) -> Result<Workspace> {
+    pub fn reader(&self) -> Result<Reader> {
+        self.decider().map(Decider::into_reader)
+    }
+
+    pub fn proposer(&self) -> Result<Proposer> {
+        self.decider().map(Decider::into_proposer)
+    }
+
+    pub fn decider(&self) -> Result<Decider> {
         self.open_at(self.stash()?)
     }
 
-    pub fn open_at(&self, stash: Stash) -> Result<Workspace> {
-        Ok(Workspace::open(stash, self.run())?.reporting_to(&BARS).with_hooks(self.hooks()))
+    pub fn open_at(&self, stash: Stash) -> Result<Decider> {
+        Ok(renga_review::open(stash, self.run(), &BARS)?.with_hooks(self.hooks()))
+    }
+
+    pub fn decider_without_expiry(&self) -> Result<Decider> {
+        Ok(Decider::open_without_expiry(self.stash()?, self.run(), &BARS)?.with_hooks(self.hooks()))
     }
 
     pub fn hooks(&self) -> Hooks {
         if self.no_verify { Hooks::Skip } else { Hooks::Run }
     }
 
-    pub fn open_for_reading(&self) -> Result<Workspace> {
-        Ok(Workspace::open_for_reading(self.stash()?, self.run())?.reporting_to(&BARS))
+    /// For a command that reads only assets, and so works even if the queue is damaged.
+    pub fn assets(&self) -> Result<Reader> {
+        renga_review::open_assets(self.stash()?, self.run(), &BARS)
     }
 
     /// Prints a result: `data` for programs, or the page that `text` makes for people.
@@ -161,6 +176,14 @@ impl Context {
     }
 }
 
+/// Parses one of the names of `T`, which help and completions list.
+pub fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: strum::VariantNames + std::str::FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse())
+}
+
 pub fn can_prompt() -> bool {
     std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
 }
@@ -191,4 +214,18 @@ pub fn read_input(path: &Path, limit: usize) -> Result<Vec<u8>> {
         return limits::read_stream(std::io::stdin().lock(), &PathBuf::from("standard input"), 0, limit);
     }
     Ok(limits::read_file(path, limit)?.0)
+}
+
+/// How a command that ran to its end went.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Done {
+    Wholly,
+    /// A check failed, or part of a bulk was left undone. The output has said which.
+    Partly,
+}
+
+impl Done {
+    pub(crate) fn wholly_if(is_whole: bool) -> Self {
+        if is_whole { Self::Wholly } else { Self::Partly }
+    }
 }

@@ -2,17 +2,19 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
+use renga_core::error::Result;
+use renga_core::proposal::listing::{Listing, Sort, list_proposals};
+use renga_core::queue::{Applies, Filter};
+use renga_core::stash::Stash;
+use renga_core::text::shell_word;
+
+use super::context::Done;
+use super::environment::environment;
 use super::line::{DIM, Line, PLAIN};
 use super::output::with_fields;
 use super::page::Page;
-use super::{Context, Done, render, review};
-use crate::base::error::Result;
-use crate::base::text::shell_word;
+use super::{Context, render, review};
 use crate::demo;
-use crate::queue::{Applies, Filter};
-use crate::review::listing::{Listing, Sort};
-use crate::review::{Run, Workspace};
-use crate::source::Stash;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga demo")]
@@ -30,12 +32,12 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         })?;
         return Ok(Done::Wholly);
     }
-    let stash = demo::create(args.dir.as_deref())?;
+    let stash = demo::create(environment(), args.dir.as_deref())?;
     if review::has_terminal() && !context.format().is_data() {
         review::session(&stash, &Filter::pending(), context.hooks())?;
     }
-    let workspace = Workspace::open(stash.clone(), Run::Real)?;
-    let listing = workspace.list(&Filter::pending(), Sort::Confidence, None)?;
+    let decider = context.open_at(stash.clone())?;
+    let listing = list_proposals(&decider, &Filter::pending(), Sort::Confidence, None)?;
     context.emit_change(true, &with_fields(&listing, json!({ "stashDir": stash.root() })), |page| {
         page.say(format!(
             "The demo stash is {}. Delete that folder when you are done.",
@@ -43,7 +45,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         ));
         page.gap();
         if !listing.proposals.is_empty() {
-            render::proposal::table(page, &listing.proposals, workspace.now, true);
+            render::proposal::table(page, &listing.proposals, decider.now, true);
         }
         next_commands(page, &stash, &listing);
     })?;
@@ -51,7 +53,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
 }
 
 fn next_commands(page: &mut Page, stash: &Stash, listing: &Listing) {
-    let id = |test: &dyn Fn(&crate::review::Listed) -> bool| {
+    let id = |test: &dyn Fn(&renga_core::proposal::listing::Listed) -> bool| {
         listing.proposals.iter().find(|listed| test(listed)).map(|listed| listed.proposal.short_id())
     };
     let invention = id(&|listed| listed.proposal.confidence > Some(0.95));

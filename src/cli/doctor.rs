@@ -1,7 +1,9 @@
+use renga_core::error::Result;
+use renga_review::upkeep::doctor;
+
+use super::Context;
+use super::context::Done;
 use super::line::{BAD, DIM, GOOD, Line, PLAIN, WARY};
-use super::{Context, Done};
-use crate::base::error::Result;
-use crate::review::doctor;
 
 pub fn run(context: &Context) -> Result<Done> {
     let diagnosis = doctor::examine(&context.stash()?, context.run())?;

@@ -4,21 +4,27 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
+use renga_core::asset::{File, path};
+use renga_core::error::{Code, Error, IoContext, Result};
+use renga_core::stash::folder;
+use renga_core::text::shell_word;
+use renga_review::decide::edit::Editing;
+
 use super::context::{ask, can_prompt};
-use super::output::{self, Format};
-use crate::asset::{File, path};
-use crate::base::error::{Code, Error, IoContext, Result};
-use crate::base::text::shell_word;
-use crate::review::edit::Editing;
-use crate::source::folder;
+use super::environment::environment;
+use super::page::notice;
 
 /// Runs the editor, then `finish`. If that refuses, the person may go back to the editor; if they
 /// do not, their text stays on disk and the error says where.
 pub fn edit<T>(mut editing: Editing, finish: impl Fn(&Editing) -> Result<T>) -> Result<T> {
     let id = editing.proposal.short_id();
-    let named = ["VISUAL", "EDITOR"]
-        .iter()
-        .find_map(|name| std::env::var(name).ok().filter(|editor| !editor.is_empty()));
+    let named = ["VISUAL", "EDITOR"].iter().find_map(|name| {
+        environment()
+            .raw(name)
+            .and_then(std::ffi::OsStr::to_str)
+            .map(str::to_owned)
+            .filter(|editor| !editor.is_empty())
+    });
     let editor = named
         .or_else(|| can_prompt().then(|| "vi".to_owned()))
         .filter(|_| !editing.to_open.is_empty())
@@ -71,8 +77,7 @@ pub fn edit<T>(mut editing: Editing, finish: impl Fn(&Editing) -> Result<T>) -> 
         match finish(&editing) {
             Ok(finished) => return Ok(finished),
             Err(error) if can_prompt() && error.details.contains_key("findings") => {
-                let error = Error { hint: "Put right what is named.".to_owned(), ..error };
-                output::report(Format::Text, &error);
+                notice(&error.message);
                 if !ask("Edit it again?") {
                     break error;
                 }
@@ -85,5 +90,5 @@ pub fn edit<T>(mut editing: Editing, finish: impl Fn(&Editing) -> Result<T>) -> 
     }
     let _ = scratch.keep();
     let kept: Vec<String> = places.iter().map(|place| shell_word(&place.to_string_lossy())).collect();
-    Err(Error { hint: format!("{} Your text is kept in {}.", error.hint, kept.join(", ")), ..error })
+    Err(error.and_then(format!("Your text is kept in {}.", kept.join(", "))))
 }

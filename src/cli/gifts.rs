@@ -1,8 +1,10 @@
+use renga_core::error::Result;
+use renga_share::org::member::gifts::Gift;
+
+use super::Context;
+use super::context::Done;
+use super::environment::environment;
 use super::line::{DIM, Line, PLAIN};
-use super::{Context, Done};
-use crate::base::error::Result;
-use crate::config::Membership;
-use crate::org::gifts::Gift;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga org pull && renga gifts")]
@@ -13,7 +15,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
-    let membership = Membership::required()?;
+    let membership = renga_share::org::member::join::Member::required(environment())?;
     let mut gifts = membership.gifts()?;
     gifts.retain(|gift| args.all || !gift.seen);
     context.emit(&serde_json::json!({ "gifts": gifts }), |page| match gifts.as_slice() {

@@ -2,14 +2,17 @@ use std::path::Path;
 
 use serde_json::json;
 
+use renga_core::error::Result;
+use renga_core::text::{count, one_line};
+use renga_share::org::hub::report::Report;
+use renga_share::org::hub::{self, setup};
+
+use super::Context;
+use super::context::Done;
+use super::environment::environment;
 use super::line::{BAD, BOLD, DIM, GOOD, Line, PLAIN};
 use super::page::Page;
 use super::progress::BARS;
-use super::{Context, Done};
-use crate::base::error::Result;
-use crate::base::text::{count, one_line};
-use crate::hub::run::Report;
-use crate::hub::{self, setup};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -48,6 +51,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     match args.command {
         Command::Init { catalogue, ledger } => {
             let dir = setup::init(
+                environment(),
                 context.named_stash().unwrap_or(Path::new(".")),
                 &catalogue,
                 &ledger,

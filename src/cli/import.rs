@@ -2,21 +2,22 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::context::read_input;
+use renga_core::asset::{AssetRef, AssetType};
+use renga_core::error::{Code, Error, Result};
+use renga_core::propose::Content;
+use renga_core::text::count;
+use renga_core::validate::Level;
+use renga_core::{Reader, limits};
+use renga_review::decide::direct::{Incoming, WriteOptions, Written};
+use renga_review::decide::import::{self, Erased, Found, edits_erased_by, write_imported};
+
+use super::context::{Done, read_input};
 use super::line::{BOLD, DIM, GOOD, Line};
 use super::output::with_fields;
 use super::page::Page;
-use super::proposal::Overrule;
-use super::{Context, Done, render};
-use crate::asset::{AssetRef, AssetType};
-use crate::base::error::{Code, Error, Result};
-use crate::base::limits;
-use crate::base::text::count;
-use crate::cli::render::reminders::after_decisions;
-use crate::review::direct::{Incoming, Options, Written};
-use crate::review::import::{self, Erased, Found};
-use crate::review::{Content, Workspace};
-use crate::validate::Level;
+use super::proposal::flags::Overrule;
+use super::render::reminders::after_decisions;
+use super::{Context, render};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga import ~/Downloads/skills")]
@@ -43,14 +44,19 @@ pub struct WriteFlags {
 }
 
 impl WriteFlags {
-    pub fn options(self) -> Result<Options> {
-        Ok(Options { force: self.force, allow: self.overrule.rules()?, reason: self.overrule.reason })
+    pub fn options(self) -> Result<WriteOptions> {
+        Ok(WriteOptions {
+            force: self.force,
+            allow: self.overrule.rules()?,
+            reason: self.overrule.reason,
+            ..WriteOptions::default()
+        })
     }
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
     let (kind, options) = (args.kind.map(|kind| kind.parse()).transpose()?, args.flags.options()?);
-    let workspace = context.open()?;
+    let decider = context.decider()?;
     let source = args.path.to_string_lossy();
     let found = match (&*source, &args.name) {
         ("-", None) => {
@@ -80,20 +86,14 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             Found::One(incoming) => std::slice::from_ref(incoming),
             Found::Tree(incoming) => incoming,
         };
-        confirm_erasing(&workspace.edits_erased_by(incoming)?, context)?;
+        confirm_erasing(&edits_erased_by(&decider, incoming)?, context)?;
     }
     let results = match found {
         Found::One(incoming) => {
-            let written =
-                workspace.write_directly(vec![incoming], import::GENERATOR, &options)?.remove(0).1?;
-            return emit_written(
-                &workspace,
-                context,
-                &written,
-                json!({ "source": source, "shape": "import" }),
-            );
+            let written = write_imported(&decider, vec![incoming], &options)?.remove(0).1?;
+            return emit_written(&decider, context, &written, json!({ "source": source, "shape": "import" }));
         }
-        Found::Tree(incoming) => workspace.write_directly(incoming, import::GENERATOR, &options)?,
+        Found::Tree(incoming) => write_imported(&decider, incoming, &options)?,
     };
     let imported =
         results.iter().filter(|(_, result)| result.as_ref().is_ok_and(|written| !written.unchanged)).count();
@@ -120,7 +120,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         ));
     })?;
     let saved = results.iter().flat_map(|(_, result)| result).filter(|written| !written.unchanged);
-    after_decisions(&workspace, saved.map(|written| &written.asset)).map(|()| Done::wholly_if(skipped == 0))
+    after_decisions(&decider, saved.map(|written| &written.asset)).map(|()| Done::wholly_if(skipped == 0))
 }
 
 fn confirm_erasing(erased: &[Erased], context: &Context) -> Result<()> {
@@ -146,16 +146,11 @@ fn confirm_erasing(erased: &[Erased], context: &Context) -> Result<()> {
     )
 }
 
-pub fn emit_written(
-    workspace: &Workspace,
-    context: &Context,
-    written: &Written,
-    more: Value,
-) -> Result<Done> {
+pub fn emit_written(reader: &Reader, context: &Context, written: &Written, more: Value) -> Result<Done> {
     context.emit_change(true, &with_fields(written, more), |page| {
         describe(page, context, written, Level::Warning)
     })?;
-    after_decisions(workspace, (!written.unchanged).then_some(&written.asset)).map(|()| Done::Wholly)
+    after_decisions(reader, (!written.unchanged).then_some(&written.asset)).map(|()| Done::Wholly)
 }
 
 fn describe(page: &mut Page, context: &Context, written: &Written, least: Level) {
@@ -167,7 +162,7 @@ fn describe(page: &mut Page, context: &Context, written: &Written, least: Level)
     let id = written
         .id
         .filter(|_| written.commit.is_some())
-        .map(|id| format!(" as proposal {}", crate::queue::short_id(id)));
+        .map(|id| format!(" as proposal {}", renga_core::queue::short_id(id)));
     page.push(verb.and(BOLD, &written.asset).and(DIM, id.unwrap_or_default()));
     render::findings(page, written.findings.iter().filter(|finding| finding.level <= least));
 }

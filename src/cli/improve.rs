@@ -1,15 +1,17 @@
 use std::path::PathBuf;
 
+use renga_core::error::Result;
+use renga_core::queue::Status;
+use renga_core::text::count;
+use renga_learn::improve::run::{ImproveOptions, Improved, improve};
+use renga_review::decide::auto::apply_profile_to_improve;
+use renga_review::upkeep::expire::expire_overdue;
+
 use super::ask::ModelChoice;
+use super::context::Done;
 use super::line::{BAD, DIM, Line, PLAIN, WARY};
 use super::page::Page;
-use super::progress::BARS;
-use super::{Context, Done, ingest, render};
-use crate::base::error::Result;
-use crate::base::text::count;
-use crate::improve::run::{Improved, Request};
-use crate::queue::Status;
-use crate::review::Workspace;
+use super::{Context, ingest, render};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  renga improve --dry-run\n  renga improve --profile nightly")]
@@ -38,16 +40,22 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
     let context = &if args.json_to_stdout { context.in_json() } else { context.clone() };
-    let workspace = Workspace::open_without_expiry(context.stash()?, context.run())?.reporting_to(&BARS);
+    let decider = context.decider_without_expiry()?;
     let model = args.model.open()?;
-    let improved = workspace.improve(&Request {
-        paths: args.paths,
-        profile: args.profile.as_deref(),
-        generators: args.generator,
-        limit: args.limit,
-        model_calls: args.max_model_calls,
-        model: model.as_ref(),
-    })?;
+    let expired = expire_overdue(&decider)?.len();
+    let mut improved = improve(
+        &decider,
+        &ImproveOptions {
+            paths: args.paths,
+            profile: args.profile.as_deref(),
+            generators: args.generator,
+            limit: args.limit,
+            model_calls: args.max_model_calls,
+            model: model.as_ref(),
+        },
+    )?;
+    improved.expired = expired;
+    apply_profile_to_improve(&decider, args.profile.as_deref(), &mut improved.proposals)?;
     let is_whole = improved.errors.is_empty() && improved.ingested.failed.is_empty();
     context.emit_change(is_whole, &improved, |page| {
         match (improved.ingested.conversations, improved.ingested.kept_conversations) {
@@ -62,7 +70,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         }
         page.gap();
         if !improved.proposals.is_empty() {
-            render::proposal::table(page, &improved.proposals, workspace.now, false);
+            render::proposal::table(page, &improved.proposals, decider.now, false);
             page.gap();
         }
         summary(page, context, &improved);
@@ -72,7 +80,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
 
 fn summary(page: &mut Page, context: &Context, improved: &Improved) {
     for error in &improved.errors {
-        page.push(Line::of(BAD, "error: ").and(PLAIN, &error.message).and(DIM, format!(" {}", error.hint)));
+        page.push(Line::of(BAD, "error: ").and(PLAIN, &error.message).and(DIM, format!(" {}", error.remedy)));
     }
     let accepted =
         improved.proposals.iter().filter(|listed| listed.proposal.status == Status::Accepted).count();

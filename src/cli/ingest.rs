@@ -2,13 +2,17 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
+use renga_core::error::Result;
+use renga_core::settings::Origin;
+use renga_core::text::count;
+use renga_learn::logs::{LogFormat, Tally};
+use renga_learn::usage::ingest::{IngestOptions, forget_logs, ingest};
+use renga_learn::usage::keep::Ingested;
+
+use super::context::Done;
 use super::line::{BOLD, DIM, Line, PLAIN};
 use super::page::Page;
-use super::{Context, Done, render};
-use crate::base::error::Result;
-use crate::base::text::count;
-use crate::logs::{Kind, Origin, Tally};
-use crate::usage::ingest::{Ingested, Request};
+use super::{Context, render};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  renga ingest\n  renga ingest data-set.jsonl --origin community")]
@@ -17,7 +21,7 @@ pub struct Args {
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Whose logs they are [default: as before, or personal]
-    #[arg(long, ignore_case = true)]
+    #[arg(long, value_name = "personal|organization|community")]
     origin: Option<Origin>,
     /// In a project's stash, read the conversations of other projects too
     #[arg(long)]
@@ -28,9 +32,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
-    let workspace = context.open()?;
+    let reader = context.reader()?;
     if args.forget {
-        let forgotten = workspace.forget_logs()?;
+        let forgotten = forget_logs(&reader)?;
         context.emit_change(true, &json!({ "forgotten": forgotten }), |page| {
             page.say(format!(
                 "{} the excerpts of {}.",
@@ -44,13 +48,12 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         })?;
         return Ok(Done::Wholly);
     }
-    let ingested = workspace.ingest(&Request {
-        paths: args.paths,
-        origin: args.origin,
-        all_projects: args.all_projects,
-    })?;
+    let ingested = ingest(
+        &reader,
+        &IngestOptions { paths: args.paths, origin: args.origin, all_projects: args.all_projects },
+    )?;
     context.emit_change(ingested.failed.is_empty(), &ingested, |page| {
-        let row = |(agent, tally): (&Kind, &Tally)| {
+        let row = |(agent, tally): (&LogFormat, &Tally)| {
             let counts = [
                 (tally.files, "log"),
                 (tally.prompts, "prompt"),

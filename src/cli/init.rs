@@ -2,14 +2,17 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
+use renga_core::error::Result;
+use renga_core::text::count;
+use renga_core::validate::NOT_UTF8;
+use renga_review::upkeep::init::{self, Plan};
+
+use super::Context;
+use super::context::Done;
+use super::environment::environment;
 use super::line::{DIM, GOOD, Line, PLAIN, WARY};
 use super::output::with_fields;
 use super::page::Page;
-use super::{Context, Done};
-use crate::base::error::Result;
-use crate::base::text::count;
-use crate::review::init::{self, Plan};
-use crate::validate::NOT_UTF8;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga init ~/.claude")]
@@ -19,7 +22,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
-    let plan = init::plan(args.dir.as_deref().or(context.named_stash()).unwrap_or(".".as_ref()))?;
+    let plan =
+        init::plan(environment(), args.dir.as_deref().or(context.named_stash()).unwrap_or(".".as_ref()))?;
     if let Some(repository) = plan.repository.as_ref().filter(|_| !plan.files.is_empty()) {
         let question = format!(
             "Commit {} to the repository at {}?",
@@ -38,7 +42,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     let commit = if context.dry_run { None } else { plan.carry_out(context.hooks())? };
     context.emit_change(true, &with_fields(&plan, json!({ "commit": commit })), |page| {
         let stash = format!("{} with {}", plan.stash_dir.display(), count(plan.assets, "asset"));
-        if !plan.files.is_empty() && !plan.files.iter().any(|file| file == crate::config::POLICY_FILE) {
+        if !plan.files.is_empty() && !plan.files.iter().any(|file| file == renga_core::settings::POLICY_FILE) {
             page.say(format!("{} {} to the stash at {stash}.", context.verb("Added", "add"), count(plan.files.len(), "file")));
         } else if plan.files.is_empty() {
             page.say(format!("There is already a stash at {stash}."));

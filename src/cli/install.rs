@@ -1,27 +1,28 @@
 use serde_json::json;
 
+use renga_agents::connect::Scope;
+use renga_agents::install::copies::{Checked, State, installed_copies, stale_copies};
+use renga_agents::install::{Destination, Outcome, install, install_prompt, uninstall, update_copy};
+use renga_core::error::{Code, Error, Result};
+use renga_review::Decider;
+
+use super::context::{Done, one_of};
 use super::line::{BOLD, DIM, GOOD, Line, PLAIN, WARY};
 use super::output::with_fields;
 use super::page::Page;
-use super::{Context, Done, render};
-use crate::agents::Scope;
-use crate::agents::copies::{Checked, State};
-use crate::agents::install::{Destination, Outcome};
-use crate::base::error::{Code, Error, Result};
-use crate::cli::completions;
-use crate::review::Workspace;
+use super::{Context, candidates, render};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  renga install skills/deploy --to codex\n  renga install --update")]
 pub struct Args {
     /// A live skill; with none, the installed copies are listed
-    #[arg(value_name = "REF", add = completions::refs())]
+    #[arg(value_name = "REF", add = candidates::refs())]
     asset: Option<String>,
     /// claude, codex, copilot, gemini, cursor or opencode; a folder of skills; or another stash
     #[arg(long, value_name = "AGENT|DIR", requires = "asset")]
     to: Option<String>,
     /// Which of the agent's folders [default: project for a project's .claude or .agents, else user]
-    #[arg(long, requires = "to")]
+    #[arg(long, requires = "to", value_parser = one_of::<Scope>())]
     scope: Option<Scope>,
     /// Print text to paste into any agent, and write nothing
     #[arg(long, requires = "asset", group = "job")]
@@ -35,33 +36,33 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
-    let workspace = context.open()?;
-    let asset = args.asset.map(|asset| workspace.stash.parse_ref(&asset)).transpose()?;
+    let decider = context.decider()?;
+    let asset = args.asset.map(|asset| decider.stash.parse_ref(&asset)).transpose()?;
     let to = args.to.map(|to| Destination::named(&to, args.scope)).transpose()?;
     match (asset, to) {
         (asset, _) if args.update => {
-            let stale = workspace.stale_copies(|other| asset.as_ref().is_none_or(|asset| other == asset))?;
-            return update(&workspace, &stale, context);
+            let stale = stale_copies(&decider, |other| asset.as_ref().is_none_or(|asset| other == asset))?;
+            return update(&decider, &stale, context);
         }
         (None, _) => {
-            let copies = workspace.installed(|_| true)?;
+            let copies = installed_copies(&decider, |_| true)?;
             context.emit(&json!({ "installed": copies }), |page| match copies.as_slice() {
                 [] => page.say("Nothing is installed. Try `renga install REF --to AGENT`."),
                 _ => page.0.extend(copies.iter().map(describe)),
             })?;
         }
         (Some(asset), _) if args.prompt => {
-            let prompt = workspace.install_prompt(&asset)?;
+            let prompt = install_prompt(&decider, &asset)?;
             context.emit(&json!({ "ref": asset, "prompt": prompt }), |page| page.quote("", &prompt))?;
         }
         (Some(asset), from) if args.remove => {
-            let results = workspace.uninstall(&asset, from.as_ref())?;
+            let results = uninstall(&decider, &asset, from.as_ref())?;
             context.emit_change(true, &json!({ "results": results }), |page| {
                 results.iter().for_each(|outcome| show(page, context, outcome))
             })?;
         }
         (Some(asset), Some(to)) => {
-            let outcome = workspace.install(&asset, &to)?;
+            let outcome = install(&decider, &asset, &to)?;
             context.emit_change(true, &with_fields(&outcome, json!({ "ref": asset })), |page| {
                 show(page, context, &outcome)
             })?;
@@ -77,8 +78,8 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     Ok(Done::Wholly)
 }
 
-fn update(workspace: &Workspace, stale: &[Checked], context: &Context) -> Result<Done> {
-    let results: Vec<_> = stale.iter().map(|stale| workspace.update_copy(&stale.copy)).collect();
+fn update(decider: &Decider, stale: &[Checked], context: &Context) -> Result<Done> {
+    let results: Vec<_> = stale.iter().map(|stale| update_copy(decider, &stale.copy)).collect();
     let listed: Vec<_> = results
         .iter()
         .map(|result| result.as_ref().map_or_else(Error::to_json, |outcome| json!(outcome)))

@@ -1,10 +1,12 @@
 //! One line for people. Whatever goes into it has its hidden characters drawn, so nothing that a
 //! proposal says can act on the terminal.
 
-use crate::base::text::hidden;
-use anstyle::{AnsiColor, Style};
 use std::fmt::{Display, Write as _};
+
+use anstyle::{AnsiColor, Style};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use renga_core::text::hidden;
 
 pub const PLAIN: Style = Style::new();
 

@@ -1,23 +1,25 @@
 use serde_json::json;
 
+use renga_core::error::Result;
+use renga_core::git::log::Entry;
+use renga_core::live::history::asset_log;
+
+use super::context::Done;
 use super::line::{ACCENT, DIM, Line, PLAIN, WARY};
-use super::{Context, Done, render};
-use crate::base::error::Result;
-use crate::cli::completions;
-use crate::source::git::log::Entry;
+use super::{Context, candidates, render};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga log skills/deploy")]
 pub struct Args {
     /// The asset, such as skills/deploy
-    #[arg(value_name = "REF", add = completions::refs())]
+    #[arg(value_name = "REF", add = candidates::refs())]
     asset: String,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
-    let workspace = context.open_for_reading()?;
-    let asset = workspace.stash.parse_ref(&args.asset)?;
-    let entries = workspace.log(&asset)?;
+    let reader = context.assets()?;
+    let asset = reader.stash.parse_ref(&args.asset)?;
+    let entries = asset_log(&reader, &asset)?;
     context.emit(&json!({ "ref": asset, "entries": entries }), |page| {
         if entries.is_empty() {
             page.say(format!("{asset} has never been committed."));

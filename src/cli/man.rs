@@ -2,11 +2,12 @@ use std::fs;
 use std::path::PathBuf;
 
 use clap::Command;
-use clap::CommandFactory;
 
+use renga_core::error::{IoContext, Result};
+
+use super::Context;
+use super::context::Done;
 use super::line::{DIM, Line};
-use super::{Cli, Context, Done};
-use crate::base::error::{IoContext, Result};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga man ~/.local/share/man/man1")]
@@ -15,10 +16,10 @@ pub struct Args {
     dir: PathBuf,
 }
 
-pub fn run(Args { dir }: Args, context: &Context) -> Result<Done> {
+pub fn run(Args { dir }: Args, root: Command, context: &Context) -> Result<Done> {
     if !context.dry_run {
         fs::create_dir_all(&dir)
-            .and_then(|()| clap_mangen::generate_to(commands(), &dir))
+            .and_then(|()| clap_mangen::generate_to(commands(root), &dir))
             .cannot("write in", &dir)?;
     }
     context.emit_change(true, &serde_json::json!({ "dir": dir }), |page| {
@@ -29,12 +30,12 @@ pub fn run(Args { dir }: Args, context: &Context) -> Result<Done> {
 }
 
 /// A page's synopsis is the usage line of `--help`. Left alone, it lists each flag without its value.
-fn commands() -> Command {
+fn commands(root: Command) -> Command {
     fn with_usage(mut command: Command) -> Command {
         let usage = command.render_usage().to_string();
         command.override_usage(usage.trim_start_matches("Usage: ").to_owned()).mut_subcommands(with_usage)
     }
-    let mut root = Cli::command().disable_help_subcommand(true);
+    let mut root = root.disable_help_subcommand(true);
     root.build();
     with_usage(root)
 }

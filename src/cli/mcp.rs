@@ -1,5 +1,8 @@
-use super::{Context, Done};
-use crate::base::error::{Error, Result};
+use renga_core::error::{Error, Result};
+
+use super::Context;
+use super::context::Done;
+use super::environment::environment;
 use crate::mcp::Server;
 
 #[derive(clap::Args)]
@@ -17,7 +20,12 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     if context.dry_run {
         return Err(Error::usage("a server has no dry run", "Leave out --dry-run."));
     }
-    Server { stash: context.named_stash().map(Into::into), generator: args.generator, profile: args.profile }
-        .serve()?;
+    Server {
+        env: environment().clone(),
+        stash: context.named_stash().map(Into::into),
+        generator: args.generator,
+        profile: args.profile,
+    }
+    .serve()?;
     Ok(Done::Wholly)
 }

@@ -1,10 +1,12 @@
 use std::path::PathBuf;
 
+use renga_agents::akm::{self, Locations};
+use renga_core::error::Result;
+use renga_core::text::count;
+
+use super::Context;
+use super::context::Done;
 use super::line::{Line, PLAIN, WARY};
-use super::{Context, Done};
-use crate::akm::{self, Locations};
-use crate::base::error::Result;
-use crate::base::text::count;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga init ~/skills && renga migrate akm --stash ~/skills")]
@@ -28,7 +30,7 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Done> {
     let locations =
         Locations { stash: args.from, state: args.state, config: args.config, queue_of: args.queue_of };
-    let migrated = akm::migrate(&context.open()?, &locations)?;
+    let migrated = akm::migrate(&context.decider()?, &locations)?;
     context.emit_change(true, &migrated, |page| {
         let (assets, proposals) = (count(migrated.assets, "asset"), count(migrated.proposals, "proposal"));
         page.say(format!(

@@ -1,12 +1,14 @@
 //! The command line. Each command has a file: its arguments, its help, and one function.
 
 mod ask;
+pub mod candidates;
 mod completions;
 mod connect;
 mod context;
 mod demo;
 mod doctor;
 mod editor;
+pub mod environment;
 mod gifts;
 mod hook;
 mod hub;
@@ -42,13 +44,15 @@ mod usage;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use clap::CommandFactory;
-use context::Context;
-use output::Format;
+use renga_core::error::{Code, Error, Result};
 
-use crate::base::error::{Code, Error, Result};
+use self::context::Context;
+use self::environment::stash_in_arguments;
+use self::output::Format;
+
+pub use self::context::Done;
 
 /// A git-native proposal queue for AI-agent skills.
 ///
@@ -136,22 +140,8 @@ enum Command {
     Man(man::Args),
 }
 
-/// How a command that ran to its end went.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Done {
-    Wholly,
-    /// A check failed, or part of a bulk was left undone. The output has said which.
-    Partly,
-}
-
-impl Done {
-    fn wholly_if(is_whole: bool) -> Self {
-        if is_whole { Self::Wholly } else { Self::Partly }
-    }
-}
-
 pub fn main() -> ExitCode {
-    completions::answer_shell();
+    completions::answer_shell(Cli::command);
     let arguments: Vec<_> = std::env::args_os().collect();
     // A usage error exits 2, which would block the agent's tool. The hook has none to make.
     if arguments.get(1).is_some_and(|word| word == "hook")
@@ -183,13 +173,6 @@ pub fn main() -> ExitCode {
             error.code.exit_status().into()
         }
     }
-}
-
-/// For where the arguments are not parsed.
-fn stash_in_arguments() -> Option<std::path::PathBuf> {
-    let joined = std::env::args_os().find_map(|word| Some(word.to_str()?.strip_prefix("--stash=")?.into()));
-    let named = std::env::args_os().skip_while(|word| word != "--stash").nth(1).or(joined);
-    named.or_else(|| std::env::var_os("RENGA_STASH")).filter(|dir| !dir.is_empty()).map(Into::into)
 }
 
 fn run(command: Command, context: &Context) -> Result<Done> {
@@ -224,7 +207,7 @@ fn run(command: Command, context: &Context) -> Result<Done> {
         Command::Hook => Ok(hook::run(context.named_stash())),
         Command::Migrate(args) => migrate::run(args, context),
         Command::Completions(args) => completions::run(args),
-        Command::Man(args) => man::run(args, context),
+        Command::Man(args) => man::run(args, Cli::command(), context),
         Command::Doctor => doctor::run(context),
     }
 }
@@ -237,7 +220,7 @@ fn usage_error(error: &clap::Error) -> Error {
         _ => Code::InvalidFlagValue,
     };
     let text = error.render().to_string();
-    let mut paragraphs = text.trim_start_matches("error: ").split("\n\n").map(crate::base::text::one_line);
+    let mut paragraphs = text.trim_start_matches("error: ").split("\n\n").map(renga_core::text::one_line);
     let message = paragraphs.next().unwrap_or_default();
     let tips: Vec<String> =
         paragraphs.filter_map(|paragraph| Some(paragraph.strip_prefix("tip: ")?.to_owned() + ". ")).collect();

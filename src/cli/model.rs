@@ -1,13 +1,15 @@
 use serde_json::json;
 
+use renga_core::error::{Code, Result};
+use renga_learn::model_status::Tested;
+use renga_search::embedding::pull::{Choice, DEFAULT};
+use renga_search::{Freshness, Searcher};
+
+use super::Context;
+use super::context::Done;
+use super::environment::environment;
 use super::line::{BAD, DIM, GOOD, Line, PLAIN};
 use super::progress::BARS;
-use super::{Context, Done};
-use crate::base::error::{Code, Result};
-use crate::config::Personal;
-use crate::model::embedding::pull::{Choice, DEFAULT};
-use crate::model::status::{self, Tested};
-use crate::search::Freshness;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,29 +48,31 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
 
 fn pull(choice: &Choice, context: &Context) -> Result<Done> {
     if !context.dry_run {
-        choice.pull(&BARS)?;
+        choice.pull(environment(), &BARS)?;
         // The wait is better spent now than in the first search.
-        match context.open_for_reading() {
+        match context.assets() {
             Err(error) if error.code == Code::StashNotFound => {}
-            workspace => drop(workspace?.searcher().live_skills(Freshness::Exact)?),
+            reader => drop(Searcher::of(&reader?).live_skills(Freshness::Exact)?),
         }
     }
-    let folder = choice.folder();
-    context.emit_change(true, &json!({ "folder": folder, "settings": Personal::path() }), |page| {
-        match &folder {
+    let folder = choice.folder(environment());
+    context.emit_change(
+        true,
+        &json!({ "folder": folder, "settings": environment().personal_file() }),
+        |page| match &folder {
             Some(folder) => {
                 page.say(format!("{} the model in {}.", context.verb("Using", "use"), folder.display()))
             }
             None => {
                 page.say(format!("{} no embedding model. Nothing was deleted.", context.verb("Using", "use")))
             }
-        }
-    })?;
+        },
+    )?;
     Ok(Done::Wholly)
 }
 
 fn report(model: Option<&str>, context: &Context) -> Result<Done> {
-    let status = status::test(model, &BARS);
+    let status = renga_learn::model_status::test(environment(), model, &BARS);
     context.emit(&status, |page| {
         let mut show = |title: &str, tested: &Option<Tested>, if_none: &str| {
             page.heading(title);
@@ -82,7 +86,7 @@ fn report(model: Option<&str>, context: &Context) -> Result<Done> {
                 }
                 Some(Tested::Fails(error)) => {
                     page.push(Line::of(BAD, "  fails").and(PLAIN, format!(": {error}")));
-                    page.push(Line::of(DIM, format!("  {}", error.hint)));
+                    page.push(Line::of(DIM, format!("  {}", error.remedy)));
                 }
             }
         };
@@ -91,7 +95,10 @@ fn report(model: Option<&str>, context: &Context) -> Result<Done> {
             &status.embedding,
             "None, so ranking goes by words. `renga model pull` gets one.",
         );
-        let if_none = format!("None, so nothing is drafted. {}", crate::model::language::how_to_set_one());
+        let if_none = format!(
+            "None, so nothing is drafted. {}",
+            renga_learn::language_model::how_to_set_one(environment(),)
+        );
         show("Language model", &status.language, &if_none);
     })?;
     Ok(Done::wholly_if(status.ok))

@@ -1,9 +1,13 @@
+use renga_core::error::Result;
+use renga_core::text::{count, one_line};
+use renga_share::org::member::join;
+use renga_share::org::member::pull::pull_from_org;
+use renga_share::org::member::take::take_skill;
+
+use super::context::Done;
+use super::environment::environment;
 use super::line::{BOLD, DIM, GOOD, Line, PLAIN};
-use super::{Context, Done, render};
-use crate::base::error::Result;
-use crate::base::text::{count, one_line};
-use crate::cli::completions;
-use crate::config::Membership;
+use super::{Context, candidates, render};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,7 +34,7 @@ enum Command {
     /// Propose a skill of the catalogue, or its update, to your own stash
     #[command(after_help = "Example:\n  renga org take skills/deploy")]
     Take {
-        #[arg(value_name = "REF", add = completions::refs())]
+        #[arg(value_name = "REF", add = candidates::refs())]
         asset: String,
     },
 }
@@ -49,7 +53,7 @@ pub fn vouch(context: &Context) -> impl FnMut(&str) -> Result<()> {
 }
 
 fn join(catalogue: &str, outbox: &str, context: &Context) -> Result<()> {
-    let joined = Membership::join(catalogue, outbox, context.dry_run, &mut vouch(context))?;
+    let joined = join::join(environment(), catalogue, outbox, context.dry_run, &mut vouch(context))?;
     context.emit_change(true, &joined, |page| {
         page.push(
             Line::of(GOOD, context.verb("Joined", "join"))
@@ -61,7 +65,7 @@ fn join(catalogue: &str, outbox: &str, context: &Context) -> Result<()> {
 }
 
 fn pull(context: &Context) -> Result<()> {
-    let pulled = context.open()?.pull_from_org()?;
+    let pulled = pull_from_org(&context.proposer()?)?;
     context.emit_change(true, &pulled, |page| {
         let (skills, uses) = (count(pulled.skills, "skill"), count(pulled.sent_uses as usize, "new use"));
         page.say(format!("The catalogue has {skills}. {} {uses}.", context.verb("Sent", "send")));
@@ -86,9 +90,9 @@ fn pull(context: &Context) -> Result<()> {
 }
 
 fn take(asset: &str, context: &Context) -> Result<()> {
-    let workspace = context.open()?;
-    let asset = workspace.stash.parse_ref(asset)?;
-    match workspace.take(&asset)? {
+    let proposer = context.proposer()?;
+    let asset = proposer.stash.parse_ref(asset)?;
+    match take_skill(&proposer, &asset)? {
         Some(taken) => {
             context.emit_change(true, &taken, |page| render::proposal::submitted(page, context, &taken))
         }

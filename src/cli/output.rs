@@ -1,16 +1,18 @@
 //! Results for programs, and errors for anyone.
 
 use std::ffi::OsString;
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 
 use clap::ValueEnum;
 use serde::Serialize;
 use serde_json::Value;
 
+use renga_core::error::{Error, Result};
+use renga_core::text::hidden;
+
+use super::environment::environment;
 use super::line::{BAD, DIM, Line, PLAIN};
-use super::page::Page;
-use crate::base::error::{Error, IoContext, Result};
-use crate::base::text::hidden;
+use super::page::{Page, write_stdout};
 
 /// The version of the JSON's shapes. Adding a field does not raise it.
 pub const SCHEMA_VERSION: u32 = 1;
@@ -38,11 +40,9 @@ impl Format {
             arguments.iter().filter_map(|word| word.to_str()).flat_map(|word| word.splitn(2, '=')).collect();
         let flagged =
             words.iter().skip_while(|word| **word != "--format").nth(1).map(|name| (*name).to_owned());
-        let name = words
-            .contains(&"--json")
-            .then(|| "json".to_owned())
-            .or(flagged)
-            .or_else(|| std::env::var("RENGA_FORMAT").ok());
+        let name = words.contains(&"--json").then(|| "json".to_owned()).or(flagged).or_else(|| {
+            environment().raw("RENGA_FORMAT").and_then(std::ffi::OsStr::to_str).map(str::to_owned)
+        });
         name.and_then(|name| Self::from_str(&name, true).ok()).unwrap_or(Self::Text)
     }
 }
@@ -104,15 +104,6 @@ fn escape_hidden(json: String) -> String {
     escaped
 }
 
-/// A reader that has stopped reading, as `head` does, is no failure.
-pub fn write_stdout(bytes: &[u8]) -> Result<()> {
-    let mut stdout = std::io::stdout().lock();
-    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        other => other.cannot("write to", "standard output"),
-    }
-}
-
 pub fn report(format: Format, error: &Error) {
     if let Some(Ok(data)) = format.is_data().then(|| encode(format, &error.to_json())) {
         let _ = std::io::stderr().write_all(data.as_bytes());
@@ -122,6 +113,6 @@ pub fn report(format: Format, error: &Error) {
     let mut lines = error.message.lines();
     page.push(Line::of(BAD, "error: ").and(PLAIN, lines.next().unwrap_or_default()));
     lines.for_each(|line| page.push(Line::of(PLAIN, line)));
-    page.push(Line::of(DIM, "hint: ").and(PLAIN, &error.hint));
+    page.push(Line::of(DIM, "hint: ").and(PLAIN, error.remedy.to_string()));
     page.print_notice();
 }

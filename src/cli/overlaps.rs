@@ -1,12 +1,15 @@
 use serde_json::json;
 
+use renga_core::error::Result;
+use renga_search::advice::find_overlaps;
+use renga_search::overlap::Overlap;
+
+use super::Context;
+use super::context::Done;
 use super::line::{BOLD, DIM, Line};
-use super::{Context, Done};
-use crate::base::error::Result;
-use crate::search::overlap::Overlap;
 
 pub fn run(context: &Context) -> Result<Done> {
-    let overlaps = context.open_for_reading()?.overlaps()?;
+    let overlaps = find_overlaps(&context.assets()?)?;
     context.emit(&json!({ "overlaps": overlaps }), |page| {
         let row = |pair: &Overlap| {
             vec![Line::of(BOLD, &pair.asset), Line::of(BOLD, &pair.with), Line::of(DIM, pair.extent())]

@@ -1,14 +1,15 @@
 //! Lines gathered into a page, with tables, and printed through the pager.
 
 use std::fmt::Display;
-use std::io::{IsTerminal, Write};
+use std::io::{ErrorKind, IsTerminal, Write};
 use std::process::{Command, Stdio};
 
 use anstream::{AutoStream, ColorChoice};
 
+use renga_core::error::{IoContext, Result};
+
+use super::environment::environment;
 use super::line::{BOLD, DIM, Line, PLAIN};
-use super::output::write_stdout;
-use crate::base::error::Result;
 
 #[derive(Clone, Debug, Default)]
 pub struct Page(pub Vec<Line>);
@@ -110,13 +111,23 @@ fn page_through(text: &str) -> Option<()> {
     const NOT_FOUND: i32 = 127;
     let pager = ["RENGA_PAGER", "PAGER"]
         .iter()
-        .find_map(|name| std::env::var(name).ok())
+        .find_map(|name| environment().raw(name).and_then(std::ffi::OsStr::to_str).map(str::to_owned))
         .unwrap_or_else(|| "less".to_owned());
-    let options = format!("{} -R", std::env::var("LESS").unwrap_or_else(|_| "-FX".to_owned()));
+    let options =
+        format!("{} -R", environment().raw("LESS").map_or("-FX".into(), |options| options.to_string_lossy()));
     let mut shell = Command::new("sh");
     let shell = shell.args(["-c", Some(&pager).filter(|pager| !pager.is_empty())?]).env("LESS", options);
     let mut child = shell.stdin(Stdio::piped()).spawn().ok()?;
     // The reader may quit before the end.
     let _ = child.stdin.take()?.write_all(text.as_bytes());
     (child.wait().ok()?.code() != Some(NOT_FOUND)).then_some(())
+}
+
+/// A reader that has stopped reading, as `head` does, is no failure.
+pub fn write_stdout(bytes: &[u8]) -> Result<()> {
+    let mut stdout = std::io::stdout().lock();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        other => other.cannot("write to", "standard output"),
+    }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::base::progress::{Amount, Progress};
+use renga_core::progress::{Amount, Progress};
 
 /// Jobs may nest; the innermost is the one that advances.
 pub struct Bars(Mutex<Vec<ProgressBar>>);

@@ -1,21 +1,21 @@
 use serde_json::json;
 
-use super::context::{ask_or, can_prompt};
+use renga_core::error::Result;
+use renga_core::privacy::Replaced;
+use renga_core::text::clip;
+use renga_share::org::member::publish::{Publication, prepare_publication, publish, unpublish};
+
+use super::context::{Done, ask_or, can_prompt};
 use super::line::{BOLD, DIM, GOOD, Line, PLAIN, WARY};
 use super::output::with_fields;
 use super::page::Page;
-use super::{Context, Done};
-use crate::base::error::Result;
-use crate::base::text::clip;
-use crate::cli::completions;
-use crate::member::publish::Publication;
-use crate::privacy::Replaced;
+use super::{Context, candidates};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  renga publish skills/deploy\n  renga publish skills/deploy --withdraw")]
 pub struct Args {
     /// A live skill
-    #[arg(value_name = "REF", add = completions::refs())]
+    #[arg(value_name = "REF", add = candidates::refs())]
     asset: String,
     /// Leave this detail as it is, though it looks private; may be repeated
     #[arg(long, value_name = "TEXT", conflicts_with = "withdraw")]
@@ -26,10 +26,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
-    let workspace = context.open()?;
-    let asset = workspace.stash.parse_ref(&args.asset)?;
+    let reader = context.reader()?;
+    let asset = reader.stash.parse_ref(&args.asset)?;
     if args.withdraw {
-        let shared = workspace.unpublish(&asset)?;
+        let shared = unpublish(&reader, &asset)?;
         context.emit_change(true, &json!({ "ref": shared }), |page| {
             page.push(
                 Line::of(GOOD, context.verb("Withdrew", "withdraw"))
@@ -43,10 +43,10 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             format!("Replace `{}`, which looks like {}?", clip(&doubt.text, 100), doubt.kind.meaning());
         Ok(!context.must_ask() || !can_prompt() || ask_or(&question, true))
     };
-    let publication = workspace.publication(&asset, &args.keep, &mut is_private)?;
+    let publication = prepare_publication(&reader, &asset, &args.keep, &mut is_private)?;
     context
         .confirm("Send exactly this to everyone in the organisation?", |page| preview(page, &publication))?;
-    let changed = workspace.publish(&asset, &publication)?;
+    let changed = publish(&reader, &asset, &publication)?;
     context.emit_change(true, &with_fields(&publication, json!({ "changed": changed })), |page| {
         if !context.must_ask() {
             preview(page, &publication);

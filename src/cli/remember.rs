@@ -1,11 +1,12 @@
 use std::io::IsTerminal;
 
-use super::context::read_input;
+use renga_core::error::Result;
+use renga_core::limits;
+use renga_review::decide::remember::{Memory, remember};
+
+use super::Context;
+use super::context::{Done, read_input};
 use super::import::{WriteFlags, emit_written};
-use super::{Context, Done};
-use crate::base::error::Result;
-use crate::base::limits;
-use crate::review::remember::Memory;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga remember 'Deploys are frozen on Fridays.' --name friday-freeze")]
@@ -45,7 +46,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         source: args.source,
         expires: args.expires,
     };
-    let workspace = context.open()?;
-    let written = workspace.remember(&memory, &args.flags.options()?)?;
-    emit_written(&workspace, context, &written, serde_json::json!({ "shape": "remember" }))
+    let decider = context.decider()?;
+    let written = remember(&decider, &memory, &args.flags.options()?)?;
+    emit_written(&decider, context, &written, serde_json::json!({ "shape": "remember" }))
 }

@@ -1,11 +1,14 @@
 use serde::Serialize;
 
+use renga_core::error::Result;
+use renga_core::queue::short_id;
+use renga_core::text::{count, one_line};
+use renga_search::find::search_assets;
+use renga_search::{Hit, Query, USUAL_LIMIT};
+
+use super::Context;
+use super::context::Done;
 use super::line::{BOLD, DIM, Line, PLAIN, WARY};
-use super::{Context, Done};
-use crate::base::error::Result;
-use crate::base::text::{count, one_line};
-use crate::queue::short_id;
-use crate::search::{Hit, Query, USUAL_LIMIT};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga search flaky test --type skill")]
@@ -42,7 +45,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         limit: args.limit.or((!text.trim().is_empty()).then_some(USUAL_LIMIT)),
         words_only: args.words_only,
     };
-    let hits = context.open_for_reading()?.search(&query, args.include_proposed)?;
+    let hits = search_assets(&context.assets()?, &query, args.include_proposed)?;
     let found = Found {
         tip: hits.is_empty().then_some("Nothing matches. `renga search` with no words lists every asset."),
         hits,

@@ -1,9 +1,10 @@
 use serde_json::json;
 
-use super::context::can_prompt;
+use renga_core::error::{Error, Result};
+
+use super::Context;
+use super::context::{Done, can_prompt};
 use super::page::notice;
-use super::{Context, Done};
-use crate::base::error::{Error, Result};
 use crate::web::Dashboard;
 
 const USUAL_PORT: u16 = 7364;
@@ -23,7 +24,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     if context.dry_run {
         return Err(Error::usage("a server has no dry run", "Leave out --dry-run."));
     }
-    let stash = context.open()?.stash;
+    let stash = context.reader()?.stash;
     let bind = |port| Dashboard::bind(stash.clone(), context.hooks(), port);
     let dashboard = args.port.map_or_else(|| bind(USUAL_PORT).or_else(|_| bind(0)), bind)?;
     context.emit(&json!({ "url": dashboard.url() }), |page| page.say(dashboard.url()))?;

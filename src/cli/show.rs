@@ -1,21 +1,25 @@
 use serde_json::json;
 
+use renga_core::asset::front_matter::Document;
+use renga_core::catalogue::lookup::{holder_of, read_here_or_in_catalogue};
+use renga_core::error::Result;
+use renga_core::limits;
+use renga_core::live::show::mentioned_in;
+use renga_core::text::count;
+use renga_core::validate::NOT_UTF8;
+use renga_learn::usage::about::{About, about_asset};
+
+use super::context::Done;
 use super::line::{BOLD, DIM, Line, PLAIN, WARY};
-use super::output::{with_fields, write_stdout};
-use super::{Context, Done, recipe, render};
-use crate::asset::front_matter::Document;
-use crate::base::error::Result;
-use crate::base::limits;
-use crate::base::text::count;
-use crate::cli::completions;
-use crate::usage::about::About;
-use crate::validate::NOT_UTF8;
+use super::output::with_fields;
+use super::page::write_stdout;
+use super::{Context, candidates, recipe, render};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga show skills/deploy --raw > draft.md")]
 pub struct Args {
     /// The asset, such as skills/deploy
-    #[arg(value_name = "REF", add = completions::refs())]
+    #[arg(value_name = "REF", add = candidates::refs())]
     asset: String,
     /// Another file of a skill
     #[arg(long, value_name = "PATH")]
@@ -26,16 +30,16 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
-    let workspace = context.open_for_reading()?;
-    let asset = workspace.stash.parse_ref(&args.asset)?;
+    let reader = context.assets()?;
+    let asset = reader.stash.parse_ref(&args.asset)?;
 
-    let shown = workspace.read(&asset, args.file.as_deref())?;
+    let shown = read_here_or_in_catalogue(&reader, &asset, args.file.as_deref())?;
     if args.raw {
         return write_stdout(&shown.file.bytes).map(|()| Done::Wholly);
     }
-    let related = workspace.holder(&asset)?.mentioned_in(&shown);
+    let related = mentioned_in(holder_of(&reader, &asset)?, &shown);
     let hits: Vec<_> = related.iter().map(|asset| json!({ "ref": asset, "type": asset.kind() })).collect();
-    let About { family, recipe, counts, shared_uses } = workspace.about(&shown)?;
+    let About { family, recipe, counts, shared_uses } = about_asset(&reader, &shown)?;
     let more = json!({
         "recipe": recipe,
         "uses": counts.as_ref().map(|counts| counts.uses).or(shared_uses),

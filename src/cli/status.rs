@@ -1,22 +1,27 @@
+use renga_agents::install::copies::stale_copies;
+use renga_core::error::Result;
+use renga_core::proposal::listing::Listed;
+use renga_core::queue::Generator;
+use renga_core::text::{count, one_line, shell_word};
+use renga_review::audit::status::{HISTORY_DAYS, WEEK, stash_overview};
+use renga_review::audit::unreviewed::OutsideChange;
+use renga_review::upkeep::expire::expiry_of;
+use renga_share::org::member::gifts;
+
+use super::Context;
+use super::context::{Done, Verbosity};
+use super::environment::environment;
 use super::line::{BOLD, DIM, Line, PLAIN};
 use super::output::with_fields;
 use super::page::Page;
+use super::render::age;
+use super::render::proposal::name;
 use super::render::reminders::suggest_first_sync;
-use super::render::{age, proposal::name};
-use super::{Context, Done};
-use crate::base::error::Result;
-use crate::base::text::one_line;
-use crate::base::text::{count, shell_word};
-use crate::cli::context::Verbosity;
-use crate::org::gifts;
-use crate::review::Listed;
-use crate::review::status::{HISTORY_DAYS, WEEK};
-use crate::review::unreviewed::OutsideChange;
 
 pub fn run(context: &Context) -> Result<Done> {
-    let workspace = context.open()?;
-    let status = workspace.status()?;
-    let (stale, gifts) = (workspace.stale_copies(|_| true)?, gifts::unseen()?);
+    let reader = context.reader()?;
+    let status = stash_overview(&reader)?;
+    let (stale, gifts) = (stale_copies(&reader, |_| true)?, gifts::unseen(environment())?);
     context.emit(
         &with_fields(&status, serde_json::json!({ "staleInstalls": stale, "gifts": gifts })),
         |page| {
@@ -29,12 +34,12 @@ pub fn run(context: &Context) -> Result<Done> {
                 Some(oldest) => {
                     page.push(Line::of(BOLD, format!("{} waiting", count(status.pending, "proposal"))).and(
                         PLAIN,
-                        format!(" (oldest: {}). Run `renga review`.", age(oldest, workspace.now)),
+                        format!(" (oldest: {}). Run `renga review`.", age(oldest, reader.now)),
                     ))
                 }
                 None => {
                     page.say("Nothing is waiting.");
-                    suggest_first_sync(page, &workspace);
+                    suggest_first_sync(page, &reader);
                 }
             }
             if status.unsynced > 0 {
@@ -53,10 +58,10 @@ pub fn run(context: &Context) -> Result<Done> {
                     .collect()
             };
             let expiring = |listed: &Listed| {
-                let left = workspace.expiry_of(&listed.proposal).map(|expiry| age(workspace.now, expiry));
+                let left = expiry_of(&reader, &listed.proposal).map(|expiry| age(reader.now, expiry));
                 name(&listed.proposal).and(DIM, format!("  in {}", left.unwrap_or_default()))
             };
-            let paused = |generator: &String| {
+            let paused = |generator: &Generator| {
                 Line::of(BOLD, generator)
                     .and(DIM, format!("  renga proposal drain --resume {}", shell_word(generator)))
             };

@@ -1,13 +1,16 @@
-use super::context::{ask, can_prompt};
+use renga_core::error::Result;
+use renga_core::proposal::listing::matching_proposals;
+use renga_core::proposal::lookup::find_proposal;
+use renga_core::queue::{Filter, Status};
+use renga_core::text::count;
+use renga_review::upkeep::purge::purge;
+use renga_share::sync::{SetAside, Synced, sync};
+
+use super::Context;
+use super::context::{Done, ask, can_prompt};
 use super::line::{BAD, DIM, Line, PLAIN, WARY};
 use super::page::{Page, notice};
 use super::render::proposal::{name, state};
-use super::{Context, Done};
-use crate::base::error::Result;
-use crate::base::text::count;
-use crate::queue::{Filter, Status};
-use crate::review::Workspace;
-use crate::sync::{SetAside, Synced};
 
 #[derive(clap::Args)]
 #[command(
@@ -26,11 +29,14 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
     // Expiry waits until the team's decisions are in.
-    let workspace = Workspace::open_without_expiry(context.stash()?, context.run())?;
+    let decider = context.decider_without_expiry()?;
     let mut shared: Vec<_> =
-        args.share.iter().map(|id| workspace.find(id, &[Status::Pending])).collect::<Result<_>>()?;
+        args.share.iter().map(|id| find_proposal(&decider, id, &[Status::Pending])).collect::<Result<_>>()?;
     for generator in args.share_generator {
-        shared.extend(workspace.matching(&Filter { generator: Some(generator), ..Filter::pending() })?);
+        shared.extend(matching_proposals(
+            &decider,
+            &Filter { generator: Some(generator), ..Filter::pending() },
+        )?);
     }
     let mut confirm = |synced: &Synced| {
         context.confirm(
@@ -45,7 +51,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             },
         )
     };
-    let synced = workspace.sync(args.remote.as_deref(), &shared, &mut confirm)?;
+    let synced = sync(&decider, args.remote.as_deref(), &shared, &mut confirm)?;
     context.emit_change(true, &synced, |page| {
         let (fetched, pushed) = (count(synced.fetched_events, "event"), count(synced.pushed_events, "event"));
         page.say(format!(
@@ -70,7 +76,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             format!("A teammate purged proposal {} on {}.", proposal.short_id(), proposal.asset),
         );
         if context.must_ask() && can_prompt() && ask(&format!("{purged} Erase this clone's copy too?")) {
-            workspace.purge(proposal)?;
+            purge(&decider, proposal)?;
         } else {
             notice(format!(
                 "{purged} This clone still has its content; `renga proposal purge {id}` erases it."

@@ -1,23 +1,23 @@
-use super::context::Verbosity;
+use renga_core::error::Result;
+use renga_core::text::count;
+use renga_learn::usage::report::{SkillUsage, WEEKS, usage_report};
+
+use super::context::{Done, Verbosity};
 use super::line::{ACCENT, BOLD, DIM, Line, PLAIN};
-use super::{Context, Done, render};
-use crate::base::error::Result;
-use crate::base::text::count;
-use crate::cli::completions;
-use crate::usage::report::{SkillUsage, WEEKS};
+use super::{Context, candidates, render};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga ingest && renga usage")]
 pub struct Args {
     /// One skill [default: all]
-    #[arg(value_name = "REF", add = completions::refs())]
+    #[arg(value_name = "REF", add = candidates::refs())]
     asset: Option<String>,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
-    let workspace = context.open_for_reading()?;
-    let only = args.asset.map(|asset| workspace.stash.parse_ref(&asset)).transpose()?;
-    let usage = workspace.usage(only.as_ref())?;
+    let reader = context.assets()?;
+    let only = args.asset.map(|asset| reader.stash.parse_ref(&asset)).transpose()?;
+    let usage = usage_report(&reader, only.as_ref())?;
     context.emit(&usage, |page| {
         if !usage.has_ingested {
             return page.say("No logs have been read yet. Run `renga ingest`.");

@@ -1,8 +1,7 @@
 //! The MCP server, on standard input and output. It can read and propose, and nothing else.
 
+pub mod remedy;
 mod tools;
-
-use std::path::PathBuf;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
@@ -11,20 +10,14 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
-use crate::base::error::{Code, Error, Result};
-use crate::base::limits;
-use crate::base::text::one_line;
+use renga_core::error::{Code, Error, Result};
+use renga_core::limits;
+use renga_core::text::one_line;
+
+pub use self::tools::Server;
 
 const INSTRUCTIONS: &str = "Shared skills and lessons, which a person reviews. Search them before a task. When you learn \
     something that later runs should know, or a skill proves wrong, propose the change; never edit those files yourself.";
-
-pub struct Server {
-    /// Found again for each call, so a stash that is missing at start does not end the session.
-    pub stash: Option<PathBuf>,
-    /// The name on this agent's proposals. Without one, the client's own is used.
-    pub generator: Option<String>,
-    pub profile: Option<String>,
-}
 
 impl Server {
     pub fn serve(self) -> Result<()> {
@@ -81,7 +74,11 @@ impl ServerHandler for Server {
         // A refusal is a result, not a protocol error, so that the model reads it and can mend its call.
         match tools::call(self, &generator, &request.name, arguments) {
             Some(Ok(value)) => Ok(CallToolResult::structured(value).into()),
-            Some(Err(error)) => Ok(CallToolResult::structured_error(error.to_json()).into()),
+            Some(Err(error)) => {
+                let mut answer = error.to_json();
+                answer["hint"] = remedy::words(&error.remedy).into();
+                Ok(CallToolResult::structured_error(answer).into())
+            }
             None => Err(ErrorData::invalid_params(
                 format!("there is no tool `{}`", one_line(&request.name)),
                 None,

@@ -1,22 +1,30 @@
 //! The tools: their arguments, and the library call that each makes.
 
+use std::path::PathBuf;
+use std::sync::Arc;
+
 use rmcp::model::{Tool, ToolAnnotations};
 use rmcp::schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Server;
-use crate::base::error::{Code, Error, Result};
-use crate::base::json;
-use crate::generate::ask::{Request, Thread};
-use crate::model::language::LanguageModel;
-use crate::queue::{Channel, Filter};
-use crate::recipe::remember::Remembering;
-use crate::review::listing::Sort;
-use crate::review::{Content, Draft, NewFile, Run, Workspace};
-use crate::search::{self, Query};
-use crate::source::Stash;
+use renga_core::catalogue::lookup::read_here_or_in_catalogue;
+use renga_core::error::{Code, Error, Result};
+use renga_core::progress::Silent;
+use renga_core::proposal::listing::{Sort, list_proposals};
+use renga_core::propose::{Content, Draft, NewFile};
+use renga_core::queue::{Channel, Filter};
+use renga_core::stash::Stash;
+use renga_core::{Environment, Reader, Run, json};
+use renga_learn::generate::ask::{Question, Thread, ask};
+use renga_learn::language_model::LanguageModel;
+use renga_learn::recipe::remember::{Remembering, remember_recipe};
+use renga_review::Decider;
+use renga_review::decide::auto::submit_and_apply_profile;
+use renga_search as search;
+use renga_search::Query;
+use renga_search::find::search_assets;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -161,41 +169,42 @@ pub fn all() -> Vec<Tool> {
 
 /// `None` if there is no such tool.
 pub fn call(server: &Server, generator: &str, name: &str, arguments: Value) -> Option<Result<Value>> {
-    fn run<A: DeserializeOwned, R: Serialize>(
-        open: impl FnOnce() -> Result<Workspace>,
+    fn run<H, A: DeserializeOwned, R: Serialize>(
+        open: impl FnOnce() -> Result<H>,
         arguments: Value,
-        tool: impl FnOnce(&Workspace, A) -> Result<R>,
+        tool: impl FnOnce(&H, A) -> Result<R>,
     ) -> Result<Value> {
         let arguments = json::read(arguments)?;
-        let workspace = open()?;
-        serde_json::to_value(tool(&workspace, arguments)?).map_err(Error::bug)
+        let decider = open()?;
+        serde_json::to_value(tool(&decider, arguments)?).map_err(Error::bug)
     }
-    let stash = || Stash::find(server.stash.as_deref());
-    let (whole, assets) =
-        (|| Workspace::open(stash()?, Run::Real), || Workspace::open_for_reading(stash()?, Run::Real));
+    let stash = || Stash::find(&server.env.reloaded(), server.stash.as_deref());
+    let with_rules = || renga_review::open(stash()?, Run::Real, &Silent);
+    let whole = || with_rules().map(Decider::into_proposer);
+    let assets = || renga_review::open_assets(stash()?, Run::Real, &Silent);
     Some(match name {
-        "search" => run(assets, arguments, |workspace, Search { query, kind, limit }| {
+        "search" => run(assets, arguments, |decider, Search { query, kind, limit }| {
             let query = Query {
                 text: &query,
                 kind: kind.map(|kind| kind.parse()).transpose()?,
                 limit: limit.or(Some(search::USUAL_LIMIT)),
                 ..Query::default()
             };
-            Ok(serde_json::json!({ "hits": workspace.search(&query, false)? }))
+            Ok(serde_json::json!({ "hits": search_assets(decider, &query, false)? }))
         }),
-        "ask" => run(whole, arguments, |workspace, Ask { text, conversation }| {
+        "ask" => run(whole, arguments, |decider, Ask { text, conversation }| {
             let thread = conversation.as_deref().map_or(Thread::New, Thread::Named);
-            let model = LanguageModel::chosen(None)?;
-            workspace.ask(&Request { text: &text, thread, model: model.as_ref(), channel: Channel::Mcp })
+            let model = LanguageModel::chosen(decider.env(), None)?;
+            ask(decider, &Question { text: &text, thread, model: model.as_ref(), channel: Channel::Mcp })
         }),
-        "read" => run(assets, arguments, |workspace, Read { asset, file }| {
-            workspace.read(&workspace.stash.parse_ref(&asset)?, file.as_deref())
+        "read" => run(assets, arguments, |decider, Read { asset, file }| {
+            read_here_or_in_catalogue(decider, &decider.stash.parse_ref(&asset)?, file.as_deref())
         }),
-        "propose" => run(whole, arguments, |workspace, arguments| {
-            workspace.submit(&draft(server, workspace, generator, arguments)?).map_err(for_an_agent)
+        "propose" => run(with_rules, arguments, |decider, arguments| {
+            submit_and_apply_profile(decider, &draft(server, decider, generator, arguments)?)
         }),
         "remember_recipe" => {
-            run(whole, arguments, |workspace, RememberRecipe { yaml, intent, id, revises }| {
+            run(whole, arguments, |decider, RememberRecipe { yaml, intent, id, revises }| {
                 let (preferred, revises, intent) = (id.as_deref(), revises.as_deref(), intent.as_deref());
                 let request = Remembering {
                     yaml: yaml.as_bytes(),
@@ -205,19 +214,19 @@ pub fn call(server: &Server, generator: &str, name: &str, arguments: Value) -> O
                     generator,
                     channel: Channel::Mcp,
                 };
-                workspace.remember_recipe(&request).map_err(for_an_agent)
+                remember_recipe(decider, &request)
             })
         }
-        "my_proposals" => run(whole, arguments, |workspace, MyProposals { asset, limit }| {
-            let asset = asset.map(|asset| workspace.stash.parse_ref(&asset)).transpose()?;
+        "my_proposals" => run(whole, arguments, |decider, MyProposals { asset, limit }| {
+            let asset = asset.map(|asset| decider.stash.parse_ref(&asset)).transpose()?;
             let filter = Filter { asset, generator: Some(generator.to_owned()), ..Filter::default() };
-            workspace.list(&filter, Sort::Newest, limit.or(Some(search::USUAL_LIMIT)))
+            list_proposals(decider, &filter, Sort::Newest, limit.or(Some(search::USUAL_LIMIT)))
         }),
         _ => return None,
     })
 }
 
-fn draft(server: &Server, workspace: &Workspace, generator: &str, arguments: Propose) -> Result<Draft> {
+fn draft(server: &Server, reader: &Reader, generator: &str, arguments: Propose) -> Result<Draft> {
     let content = match (arguments.content, arguments.edits) {
         (Some(text), None) => {
             Content::File(arguments.file, NewFile { bytes: text.into_bytes(), executable: None })
@@ -238,17 +247,17 @@ fn draft(server: &Server, workspace: &Workspace, generator: &str, arguments: Pro
         base: arguments.revision,
         confidence: arguments.confidence,
         reason: arguments.reason,
-        evidence: arguments.evidence,
+        evidence: arguments.evidence.into_iter().map(Into::into).collect(),
         profile: server.profile.clone().or(arguments.profile),
-        ..Draft::new(workspace.stash.parse_ref(&arguments.asset)?, content, generator, Channel::Mcp)
+        ..Draft::new(reader.stash.parse_ref(&arguments.asset)?, content, generator, Channel::Mcp)
     })
 }
 
-/// An agent is not told how a person overrules a finding.
-fn for_an_agent(error: Error) -> Error {
-    if error.details.contains_key("findings") {
-        Error { hint: "Mend what the findings name, and propose again.".to_owned(), ..error }
-    } else {
-        error
-    }
+pub struct Server {
+    pub env: Arc<Environment>,
+    /// Found again for each call, so a stash that is missing at start does not end the session.
+    pub stash: Option<PathBuf>,
+    /// The name on this agent's proposals. Without one, the client's own is used.
+    pub generator: Option<String>,
+    pub profile: Option<String>,
 }

@@ -9,8 +9,9 @@ use axum::http::request::Parts;
 use axum::http::{Method, StatusCode};
 use uuid::Uuid;
 
+use renga_core::asset::Digest;
+
 use super::request::Reply;
-use crate::asset::Digest;
 
 pub struct Guard {
     port: u16,

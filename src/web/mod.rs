@@ -14,13 +14,14 @@ use axum::body::{Body, to_bytes};
 use axum::extract::State;
 use axum::http::{Request, Response, StatusCode};
 
-use guard::Guard;
-use request::Reply;
+use renga_core::error::{Code, Error, Result};
+use renga_core::limits;
+use renga_core::stash::Stash;
+use renga_review::Hooks;
 
-use crate::base::error::{Code, Error, Result};
-use crate::base::limits;
-use crate::source::Stash;
-use crate::source::write::Hooks;
+use self::guard::Guard;
+use self::request::Reply;
+use self::routes::Shared;
 
 /// Each holds a queue open, so this bounds the memory. Further requests wait their turn.
 const WORKERS: usize = 8;
@@ -28,13 +29,6 @@ const WORKERS: usize = 8;
 pub struct Dashboard {
     listener: TcpListener,
     shared: Arc<Shared>,
-}
-
-struct Shared {
-    stash: Stash,
-    hooks: Hooks,
-    guard: Guard,
-    last_pulse: pulse::LastPulse,
 }
 
 impl Dashboard {

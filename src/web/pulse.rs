@@ -2,7 +2,8 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use crate::review::Workspace;
+use renga_core::Reader;
+use renga_core::proposal::listing::{pending_count, queue_position};
 
 #[derive(Clone, Copy, Default)]
 pub struct Pulse {
@@ -15,11 +16,11 @@ pub struct Pulse {
 pub struct LastPulse(Mutex<Pulse>);
 
 impl LastPulse {
-    pub fn now(&self, workspace: &Workspace) -> Option<Pulse> {
-        let position = workspace.pulse().ok()?;
+    pub fn now(&self, reader: &Reader) -> Option<Pulse> {
+        let position = queue_position(reader).ok()?;
         let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if last.position != position {
-            *last = Pulse { position, pending: workspace.pending_count().ok()? };
+            *last = Pulse { position, pending: pending_count(reader).ok()? };
         }
         Some(*last)
     }

@@ -5,8 +5,8 @@ use axum::http::request::Parts;
 use axum::http::{Method, Response, StatusCode};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use crate::base::error::{Error, Result};
-use crate::base::text::one_line;
+use renga_core::error::{Error, Result};
+use renga_core::text::one_line;
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
     form-action 'self'; base-uri 'self'; frame-ancestors 'none'";
@@ -49,10 +49,6 @@ impl Fields {
 
     pub fn parsed<T: std::str::FromStr>(&self, name: &str) -> Result<Option<T>> {
         self.read(name, |value| value.parse().ok())
-    }
-
-    pub fn choice<T: clap::ValueEnum>(&self, name: &str) -> Result<Option<T>> {
-        self.read(name, |value| T::from_str(value, true).ok())
     }
 
     fn read<T>(&self, name: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {

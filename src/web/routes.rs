@@ -2,12 +2,18 @@
 
 use axum::http::{Method, StatusCode};
 
-use super::Shared;
+use renga_core::error::{Code, Error, Result};
+use renga_core::progress::Silent;
+use renga_core::proposal::listing::queue_position;
+use renga_core::stash::Stash;
+use renga_core::{Reader, Run};
+use renga_review::{Decider, Hooks};
+
+use super::guard::Guard;
 use super::pages::{ask, asset, bulk, catalogue, decide, edit, inbox, insight, proposal};
 use super::parts::layout::{self, Outcome, Page};
+use super::pulse;
 use super::request::{Reply, Request};
-use crate::base::error::{Code, Error, Result};
-use crate::review::{Run, Workspace};
 
 const FILES: [(&str, &str, &str); 3] = [
     ("style.css", "text/css", include_str!("assets/style.css")),
@@ -19,14 +25,14 @@ pub(super) fn respond(shared: &Shared, request: &Request) -> Reply {
     if let Some((_, kind, content)) = FILES.iter().find(|(name, ..)| *name == request.path) {
         return Reply::Content(StatusCode::OK, kind, (*content).to_owned());
     }
-    let workspace =
-        Workspace::open(shared.stash.clone(), Run::Real).map(|workspace| workspace.with_hooks(shared.hooks));
-    let outcome = workspace.as_ref().map_err(Error::clone).and_then(|workspace| route(workspace, request));
+    let reader = renga_review::open(shared.stash.reloaded(), Run::Real, &Silent)
+        .map(|reader| reader.with_hooks(shared.hooks));
+    let outcome = reader.as_ref().map_err(Error::clone).and_then(|reader| route(reader, request));
     match outcome.unwrap_or_else(|error| Page::of_error(&error).into()) {
         Outcome::Page(page) => {
-            let workspace = workspace.as_ref().ok();
-            let pulse = workspace.and_then(|workspace| shared.last_pulse.now(workspace));
-            let document = layout::document(workspace, pulse, &shared.guard.base(), request, &page);
+            let reader: Option<&Reader> = reader.as_ref().ok().map(|decider| &***decider);
+            let pulse = reader.and_then(|reader| shared.last_pulse.now(reader));
+            let document = layout::document(reader, pulse, &shared.guard.base(), request, &page);
             Reply::Content(page.status, "text/html", document.into())
         }
         Outcome::Go(to) => Reply::Redirect(to),
@@ -34,30 +40,37 @@ pub(super) fn respond(shared: &Shared, request: &Request) -> Reply {
     }
 }
 
-fn route(workspace: &Workspace, request: &Request) -> Result<Outcome> {
+fn route(decider: &Decider, request: &Request) -> Result<Outcome> {
     let Request { method, query, form, .. } = request;
     let parts: Vec<&str> = request.path.split('/').collect();
     match (method, parts.as_slice()) {
-        (&Method::GET, [""] | ["inbox"]) => inbox::page(workspace, query),
-        (&Method::GET, ["pulse"]) => Ok(Outcome::Text(workspace.pulse()?.to_string())),
-        (&Method::GET, ["proposal", id]) => proposal::page(workspace, id, query),
-        (&Method::GET, ["proposal", id, "next"]) => decide::skip(workspace, id, query),
-        (&Method::GET, ["proposal", id, "edit"]) => edit::page(workspace, id, query),
-        (&Method::POST, ["proposal", id, "edit"]) => edit::save(workspace, id, query, form),
-        (&Method::POST, ["proposal", id, verb]) => decide::act(workspace, id, verb, query, form),
-        (&Method::GET, ["bulk"]) => bulk::page(workspace, query),
-        (&Method::POST, ["bulk"]) => bulk::accept(workspace, query, form),
-        (&Method::GET, ["catalogue"]) => catalogue::page(workspace, query),
+        (&Method::GET, [""] | ["inbox"]) => inbox::page(decider, query),
+        (&Method::GET, ["pulse"]) => Ok(Outcome::Text(queue_position(decider)?.to_string())),
+        (&Method::GET, ["proposal", id]) => proposal::page(decider, id, query),
+        (&Method::GET, ["proposal", id, "next"]) => decide::skip(decider, id, query),
+        (&Method::GET, ["proposal", id, "edit"]) => edit::page(decider, id, query),
+        (&Method::POST, ["proposal", id, "edit"]) => edit::save(decider, id, query, form),
+        (&Method::POST, ["proposal", id, verb]) => decide::act(decider, id, verb, query, form),
+        (&Method::GET, ["bulk"]) => bulk::page(decider, query),
+        (&Method::POST, ["bulk"]) => bulk::accept(decider, query, form),
+        (&Method::GET, ["catalogue"]) => catalogue::page(decider, query),
         (&Method::GET, ["asset", name @ ..]) => {
-            asset::page(workspace, &workspace.stash.parse_ref(&name.join("/"))?, query)
+            asset::page(decider, &decider.stash.parse_ref(&name.join("/"))?, query)
         }
         (&Method::POST, ["asset", name @ ..]) => {
-            asset::take(workspace, &workspace.stash.parse_ref(&name.join("/"))?)
+            asset::take(decider, &decider.stash.parse_ref(&name.join("/"))?)
         }
-        (&Method::POST, ["gifts"]) => inbox::dismiss_gifts(form),
-        (&Method::GET, ["ask", id @ ..]) => ask::page(workspace, id.first().copied()),
-        (&Method::POST, ["ask", id @ ..]) => ask::send(workspace, id.first().copied(), form),
-        (&Method::GET, ["insight"]) => insight::page(workspace),
+        (&Method::POST, ["gifts"]) => inbox::dismiss_gifts(decider, form),
+        (&Method::GET, ["ask", id @ ..]) => ask::page(decider, id.first().copied()),
+        (&Method::POST, ["ask", id @ ..]) => ask::send(decider, id.first().copied(), form),
+        (&Method::GET, ["insight"]) => insight::page(decider),
         _ => Err(Error::new(Code::FileNotFound, "there is no such page", "Go on from the inbox.")),
     }
+}
+
+pub struct Shared {
+    pub(crate) stash: Stash,
+    pub(crate) hooks: Hooks,
+    pub(crate) guard: Guard,
+    pub(crate) last_pulse: pulse::LastPulse,
 }

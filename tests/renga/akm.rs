@@ -35,10 +35,8 @@ fn an_old_home_is_carried_over_once_without_its_credentials() {
     );
     assert_eq!(env.git(&["ls-files"]), format!("renga.toml\n{PDF}"));
     assert_eq!(env.ok(&["status"])["oldestPendingAt"], "2020-01-01T00:00:00Z");
-    assert!(
-        env.read("renga.toml").contains("autoAccept = 0.85")
-            && env.read("renga.toml").contains("archiveRetentionDays = 90")
-    );
+    assert!(env.read("renga.toml").contains("autoAccept = 0.85"));
+    assert!(env.read("renga.toml").contains("archiveRetentionDays = 90"));
     assert_eq!(
         home.read(".config/renga/config.toml"),
         "model = \"local\"\n\n[models.local]\nendpoint = \"http://localhost:1/v1\"\nname = \"m\"\n"

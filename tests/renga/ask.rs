@@ -45,7 +45,8 @@ fn with_no_model_it_recommends_says_when_nothing_fits_and_follows_up() {
     assert_eq!(answer["recommendations"][0]["reason"], "It matches: deploying, services, staging.");
     assert_eq!(recommended(&env.ok(&["ask", "--continue", "And tomorrow?"])), ["skills/deploy"]);
     let nothing = env.ok(&["ask", "How much time does sourdough bread need to rise in a cold kitchen?"]);
-    assert!(recommended(&nothing).is_empty() && nothing["generatedSkill"].is_null());
+    assert!(recommended(&nothing).is_empty());
+    assert!(nothing["generatedSkill"].is_null());
     assert!(nothing["message"].as_str().unwrap().starts_with("No skill fits"));
     let follow_up = json!({ "text": "And tomorrow?", "conversation": answer["conversation"] });
     assert_eq!(recommended(&Mcp::start(&env).call("ask", follow_up)), ["skills/deploy"]);
@@ -61,7 +62,8 @@ fn only_candidates_are_recommended() {
         .map(|name| json!({ "ref": name, "reason": "Yes." }));
     let mock = env.mock_model(vec![says(json!({ "recommendations": choices, "generatedSkill": null }))]);
     assert_eq!(recommended(&env.ok(&["ask", &format!("deploy with {}", secret(1))])), ["skills/deploy"]);
-    assert!(!mock.requests()[0].body.to_string().contains(&secret(1)) && !env.holds(&secret(1)));
+    assert!(!mock.requests()[0].body.to_string().contains(&secret(1)));
+    assert!(!env.holds(&secret(1)));
 }
 
 #[test]
@@ -181,7 +183,7 @@ fn pulled_models_give_the_reference_vectors() {
     let models = reference["models"].as_object().unwrap();
     // The others are large, and an unoptimised build is slow.
     for (name, expected) in models.iter().take(if cfg!(debug_assertions) { 2 } else { models.len() }) {
-        let model = renga::model::embedding::Embedder::open(&Env::empty().pull(name)).unwrap();
+        let model = renga_search::embedding::Embedder::open(&Env::empty().pull(name)).unwrap();
         for (vector, expected) in model.embed(&texts).unwrap().iter().zip(items(expected)) {
             let errors = vector
                 .iter()

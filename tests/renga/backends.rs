@@ -97,10 +97,8 @@ fn a_key_goes_only_where_it_belongs_and_is_never_printed() {
     env.set_model(&format!("endpoint = '{}'\nkeyEnv = 'MINE'", mock.url));
     let ran = status(&env);
     ran.failed(1, &["Wrong key: [secret]"]);
-    assert!(
-        mock.requests()[1].head.contains("authorization: bearer plainkey")
-            && !format!("{ran:?}").contains("plainkey")
-    );
+    assert!(mock.requests()[1].head.contains("authorization: bearer plainkey"));
+    assert!(!format!("{ran:?}").contains("plainkey"));
     env.set_model(&format!("endpoint = '{}'\nkeyEnv = 'UNSET'", mock.url));
     status(&env).failed(1, &["environment variable UNSET"]);
     env.set_model(&format!("endpoint = '{}'\nkeyEnv = 'plainkey'", mock.url));
@@ -139,13 +137,12 @@ fn anthropic_and_azure_get_their_own_shapes() {
             .iter()
             .all(|part| anthropic.head.contains(part))
     );
-    assert!(
-        anthropic.body["system"].is_string()
-            && anthropic.body["output_config"]["format"]["schema"].is_object()
-    );
+    assert!(anthropic.body["system"].is_string());
+    assert!(anthropic.body["output_config"]["format"]["schema"].is_object());
     assert!(!anthropic.body.to_string().contains("maxLength"));
     assert!(azure.head.starts_with("post /openai/deployments/d/chat/completions?api-version=1 "));
-    assert!(azure.head.contains("api-key: two") && azure.body["max_completion_tokens"].is_number());
+    assert!(azure.head.contains("api-key: two"));
+    assert!(azure.body["max_completion_tokens"].is_number());
 }
 
 #[test]

@@ -207,5 +207,6 @@ fn a_change_to_the_policy_is_pointed_out() {
     assert!(!review_since(&env, &start).out.contains("renga.toml"));
     env.set_policy("[check]\nmaxPending = 900\n");
     let ran = review_since(&env, &start);
-    assert!(ran.code == Some(0) && ran.out.contains("renga.toml"), "{ran:?}");
+    assert!(ran.code == Some(0), "{ran:?}");
+    assert!(ran.out.contains("renga.toml"), "{ran:?}");
 }

@@ -31,10 +31,8 @@ fn each_agent_is_connected_once_and_disconnected_without_a_trace() {
 
         env.ok(&["connect", agent, "--yes"]);
         let connected = home.read(file);
-        assert!(
-            connected.contains("\"mcp\"") && connected.contains(env.dir.to_str().unwrap()),
-            "{connected}"
-        );
+        assert!(connected.contains("\"mcp\""), "{connected}");
+        assert!(connected.contains(env.dir.to_str().unwrap()), "{connected}");
         assert!(text.lines().all(|line| connected.contains(line)), "{connected}");
         assert_eq!(env.ok(&["connect", agent])["changed"], json!([]));
         env.ok(&["connect", agent, "--remove", "--yes"]);

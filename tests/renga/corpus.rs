@@ -38,7 +38,8 @@ fn real_skills_import_byte_for_byte() {
                 assert_eq!(env.at(text(result, "ref")).snapshot(), env.at(text(result, "source")).snapshot());
             } else {
                 let finding = &result["findings"][0];
-                assert!(finding["file"].is_string() && finding["line"].is_u64(), "{result}");
+                assert!(finding["file"].is_string(), "{result}");
+                assert!(finding["line"].is_u64(), "{result}");
                 refused.push(each(items(&result["findings"]), "rule").into_iter().collect::<BTreeSet<_>>());
                 println!("refused: {}", text(result, "error"));
             }
@@ -54,7 +55,8 @@ fn real_skills_import_byte_for_byte() {
         refused.len()
     );
     assert_eq!(imported + refused.len(), 530);
-    assert!(imported >= 510 && by_content <= 5);
+    assert!(imported >= 510);
+    assert!(by_content <= 5);
 }
 
 #[test]

@@ -50,7 +50,8 @@ fn assert_all_or_nothing(env: &Env, command: &[&str]) {
             copy.git(&["fsck", "--strict", "--no-dangling"]);
             seen.push(state);
         });
-        assert!(seen.contains(&old) && seen.contains(&new), "{mode} never fell on both sides of the commit");
+        assert!(seen.contains(&old), "{mode} never fell on both sides of the commit");
+        assert!(seen.contains(&new), "{mode} never fell on both sides of the commit");
     }
 }
 
@@ -178,7 +179,8 @@ fn everything_is_synced_before_what_depends_on_it() {
     let success = lines.iter().position(|line| line.contains("write(1<")).unwrap();
     let outcome = *syncs_of("queue.db-wal").last().unwrap();
     assert!(is_synced("queue.db-wal", 0, renames[0].0), "the intent comes first");
-    assert!(renames.last().unwrap().0 < outcome && outcome < success);
+    assert!(renames.last().unwrap().0 < outcome);
+    assert!(outcome < success);
     assert!(renames.len() >= 10, "{trace}");
     for (index, from, to) in &renames {
         let staged = if *index == commit { "staging/branch" } else { from };

@@ -1,7 +1,7 @@
 //! The docs and examples stay true.
 
-use renga::config::{Personal, Policy};
-use renga::validate::Rule;
+use renga_core::settings::{Personal, Policy};
+use renga_core::validate::Rule;
 
 use crate::support::*;
 
@@ -22,7 +22,9 @@ fn the_example_config_has_the_defaults() {
             .join("\n")
     };
     assert!(Policy::parse(switched_on(policy).as_bytes(), "the example").unwrap().improve.branch.is_some());
-    assert!(Personal::parse(switched_on(personal).as_bytes()).unwrap().stash().is_some());
+    assert!(
+        Personal::parse(switched_on(personal).as_bytes(), "config.toml".as_ref()).unwrap().stash.is_some()
+    );
 }
 
 #[test]

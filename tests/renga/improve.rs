@@ -50,19 +50,13 @@ fn a_procedure_that_recurs_becomes_one_recipe_and_is_never_repeated() {
         (&proposal["ref"], &proposal["confidence"]),
         (&json!("skills/restore-database-dump"), &json!(0.56))
     );
-    assert!(
-        text.contains("run: pg_restore --dbname {{database}} dumps/{{database}}.dump\n")
-            && text.contains("RENGA-USE id=restore-database-dump"),
-        "{text}"
-    );
+    assert!(text.contains("run: pg_restore --dbname {{database}} dumps/{{database}}.dump\n"), "{text}");
+    assert!(text.contains("RENGA-USE id=restore-database-dump"), "{text}");
     assert!(DATABASES.iter().chain(&["psql", "from its"]).all(|word| !text.contains(word)), "{text}");
     let shown = env.run(&["proposal", "show", proposal["id"].as_str().unwrap()]).out;
-    assert!(
-        shown.contains("personal log, ")
-            && shown.contains("> Restore the orders database")
-            && shown.contains("failed: No."),
-        "{shown}"
-    );
+    assert!(shown.contains("personal log, "), "{shown}");
+    assert!(shown.contains("> Restore the orders database"), "{shown}");
+    assert!(shown.contains("failed: No."), "{shown}");
 
     assert!(improve(&env, &[]).is_empty());
     env.decide("reject", proposal["id"].as_str().unwrap()).ok();
@@ -149,12 +143,9 @@ const USE_PNPM: [&str; 3] = [
 #[test]
 fn a_correction_that_keeps_coming_becomes_a_lesson_unless_one_is_live() {
     let (proposal, text) = only_proposal(&with_logs(corrected(&USE_PNPM)));
-    assert!(
-        proposal["ref"].as_str().unwrap().starts_with("lessons/")
-            && text.contains("pnpm")
-            && !text.contains("hurry"),
-        "{text}"
-    );
+    assert!(proposal["ref"].as_str().unwrap().starts_with("lessons/"), "{text}");
+    assert!(text.contains("pnpm"), "{text}");
+    assert!(!text.contains("hurry"), "{text}");
     let korean = [
         "아니, 스테이징 말고 로컬에서 테스트해",
         "스테이징 말고 로컬에서 테스트하라니까",
@@ -296,14 +287,12 @@ fn a_model_writes_prose_within_its_budget_and_hears_of_rejections() {
     let skill = json!({ "name": "feature flag", "description": "Add a flag.", "steps": ["Mail kim@corp.io."], "notes": [], "tags": ["Flags"] });
     let mock = env.mock_model(vec![says(json!({ "skill": skill })), Reply::Http(400, "", String::new())]);
     assert!(env.run(&["improve", "--dry-run"]).out.contains("$ flagctl sync"));
-    assert!(improve(&env, &["--max-model-calls", "0"]).is_empty() && mock.requests().is_empty());
+    assert!(improve(&env, &["--max-model-calls", "0"]).is_empty());
+    assert!(mock.requests().is_empty());
     let (proposal, text) = only_proposal(&env);
-    assert!(
-        text.contains("tags: \"flags\"")
-            && text.contains("1. Mail {{email}}.")
-            && proposal["confidence"] == 0.37,
-        "{text}"
-    );
+    assert!(text.contains("tags: \"flags\""), "{text}");
+    assert!(text.contains("1. Mail {{email}}."), "{text}");
+    assert!(proposal["confidence"] == 0.37, "{text}");
     env.ok(&["proposal", "reject", proposal["id"].as_str().unwrap(), "--reason", "Too vague."]);
     (0..3).for_each(|number| drop(restore(number).save(&env)));
     // A model that is down is reported, and what needs none is made all the same.
@@ -322,7 +311,7 @@ fn details(number: usize) -> [(String, String, bool); 20] {
     };
     let mut made = |shape: &str, is_command: bool| {
         let word = word();
-        (shape.replace("%W", &renga::base::text::capitalised(&word)).replace("%w", &word), word, is_command)
+        (shape.replace("%W", &renga_core::text::capitalised(&word)).replace("%w", &word), word, is_command)
     };
     let literal = |text: String, shape: &str, is_command: bool| (shape.replace('%', &text), text, is_command);
     [
@@ -403,11 +392,9 @@ fn none_of_200_personal_details_reaches_a_proposal_a_model_the_ref_or_a_commit()
         env.run(&["proposal", "export"]).out,
         copy.run(&["proposal", "export"]).out,
     ];
-    assert!(
-        seen[1].contains("aatool up")
-            && seen[1].contains("\"submitted\"")
-            && !seen[1].contains("log:personal")
-    );
+    assert!(seen[1].contains("aatool up"));
+    assert!(seen[1].contains("\"submitted\""));
+    assert!(!seen[1].contains("log:personal"));
     let leaked: Vec<_> = planted
         .iter()
         .filter(|detail| seen.iter().any(|text| text.to_lowercase().contains(*detail)))
@@ -422,13 +409,10 @@ fn the_demos_logs_become_proposals() {
     env.ok(&["demo", "."]);
     let mut refs = each(&improve(&env, &[]), "ref");
     refs.sort();
-    assert!(
-        refs.len() == 3
-            && refs[0].contains("pnpm")
-            && refs[1] == "skills/deploy"
-            && refs[2].contains("database"),
-        "{refs:?}"
-    );
+    assert!(refs.len() == 3, "{refs:?}");
+    assert!(refs[0].contains("pnpm"), "{refs:?}");
+    assert!(refs[1] == "skills/deploy", "{refs:?}");
+    assert!(refs[2].contains("database"), "{refs:?}");
     assert!(!env.holds("from its dump"));
 }
 
@@ -438,7 +422,8 @@ fn real_logs_with_planted_procedures_give_each_once() {
     let env = Env::with(&[]);
     planted::plant(&env, planted::TUNING, 1);
     let score = planted::score(&env, planted::TUNING);
-    assert!(score.exactly_once >= 18 && score.others.len() <= 2, "{score:?}");
+    assert!(score.exactly_once >= 18, "{score:?}");
+    assert!(score.others.len() <= 2, "{score:?}");
     assert!(improve(&env, &["../logs", "--limit", "99"]).is_empty());
 }
 
@@ -448,8 +433,6 @@ fn a_local_model_names_what_is_distilled() {
     let env = with_logs((0..3).map(restore));
     let _server = env.real_model();
     let improved = env.ok(&["improve"]);
-    assert!(
-        improved["modelCalls"].as_u64() >= Some(1) && items(&improved["proposals"]).len() == 1,
-        "{improved}"
-    );
+    assert!(improved["modelCalls"].as_u64() >= Some(1), "{improved}");
+    assert!(items(&improved["proposals"]).len() == 1, "{improved}");
 }

@@ -211,7 +211,7 @@ fn a_log_read_in_random_pieces_gives_what_it_gives_whole() {
 fn community_logs_and_rengas_own_calls_never_count() {
     let env = stash();
     let path = Session::new("s").reply(&marker("pdf")).save(&env);
-    Session::new("own").prompt(renga::model::language::SIGNATURE).reply(&marker("pdf")).save(&env);
+    Session::new("own").prompt(renga_learn::language_model::SIGNATURE).reply(&marker("pdf")).save(&env);
     assert_eq!(new_uses(&env, &[]), 1);
     env.ok(&["ingest", &path, "--origin", "community"]);
     Session::new("s").reply(&marker("pdf")).reply(&marker("pdf")).save(&env);
@@ -244,7 +244,8 @@ fn a_projects_stash_reads_only_that_project() {
     let paths: Vec<String> = places.iter().enumerate().map(save).collect();
     let ingested = project.ok(&["ingest"]);
     assert_eq!([&ingested["newUses"], &ingested["ofOtherProjects"]], [2, 2]);
-    assert!(project.holds("Client 0") && !project.holds("Client 2"));
+    assert!(project.holds("Client 0"));
+    assert!(!project.holds("Client 2"));
     assert_eq!((new_uses(&project, &[&paths[2]]), new_uses(&project, &["--all-projects"])), (1, 1));
 }
 
@@ -262,7 +263,9 @@ fn excerpts_have_no_secrets_and_are_private_for_a_time() {
         )
         .save(&env);
     env.ok(&["ingest"]);
-    assert!(env.holds("Findable") && !env.holds(&key[..12]) && !env.holds("hunter2"));
+    assert!(env.holds("Findable"));
+    assert!(!env.holds(&key[..12]));
+    assert!(!env.holds("hunter2"));
     assert_eq!(
         std::fs::metadata(env.path(".git/renga/stash/logs.db")).unwrap().permissions().mode() & 0o077,
         0
@@ -273,7 +276,8 @@ fn excerpts_have_no_secrets_and_are_private_for_a_time() {
     Session::new("later").prompt("Findable.").save(&env);
     env.ok(&["ingest"]);
     assert_eq!(env.ok(&["ingest", "--forget"])["forgotten"], 1);
-    assert!(!env.holds("Findable") && env.ok(&["usage"])["skills"][0]["uses"] == 1);
+    assert!(!env.holds("Findable"));
+    assert!(env.ok(&["usage"])["skills"][0]["uses"] == 1);
     env.assert_tidy();
 }
 

@@ -35,13 +35,15 @@ fn a_copy_is_installed_followed_and_removed() {
     );
     let copy = env.home().at(COPY);
     let added = copy.read("SKILL.md").strip_prefix(&pdf(&[])).unwrap().trim().to_owned();
-    assert!(added.lines().count() == 1 && added.ends_with("⟦RENGA-USE id=pdf ts=<ISO8601> ws=<project>⟧"));
+    assert!(added.lines().count() == 1);
+    assert!(added.ends_with("⟦RENGA-USE id=pdf ts=<ISO8601> ws=<project>⟧"));
     assert_eq!(std::fs::metadata(copy.path("scripts/run.sh")).unwrap().permissions().mode() & 0o777, 0o755);
 
     let id = env.propose(&[(5, "Wrong.")]);
     env.decide("accept", &id).ok();
     env.ok(&["install", "--update"]);
-    assert!(copy.read("SKILL.md").contains("Wrong.") && stale(&env).is_empty());
+    assert!(copy.read("SKILL.md").contains("Wrong."));
+    assert!(stale(&env).is_empty());
     env.decide("revert", &id).ok();
     assert_eq!(stale(&env), ["out-of-date"]);
     env.git(&["rm", "-rq", "skills/pdf"]);
@@ -103,15 +105,11 @@ fn a_stash_is_reached_only_through_its_queue() {
         (&offered["outcome"], &offered["proposal"]["proposal"]["size"]),
         (&json!("already-read"), &json!({ "added": 2, "removed": 0 }))
     );
-    assert!(
-        claude.run(&["ingest"]).code == Some(0)
-            && claude.ok(&["usage"])["neverUsed"] == json!(["skills/new", "skills/pdf"])
-    );
+    assert!(claude.run(&["ingest"]).code == Some(0));
+    assert!(claude.ok(&["usage"])["neverUsed"] == json!(["skills/new", "skills/pdf"]));
     let prompt = env.run(&["install", "skills/pdf", "--prompt"]).out;
-    assert!(
-        prompt.contains("RENGA-USE id=pdf")
-            && prompt.contains("(executable):\n\n````\n#!/bin/sh\n```\n````\n")
-    );
+    assert!(prompt.contains("RENGA-USE id=pdf"));
+    assert!(prompt.contains("(executable):\n\n````\n#!/bin/sh\n```\n````\n"));
 }
 
 #[test]

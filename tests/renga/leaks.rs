@@ -1,6 +1,6 @@
 //! Secrets, personal details and text that nobody was shown stay on this machine.
 
-use renga::privacy::secrets;
+use renga_core::privacy::secrets;
 use serde_json::{Value, json};
 
 use crate::support::org::*;
@@ -29,7 +29,8 @@ fn nineteen_in_twenty_held_out_credentials_are_found() {
         })
         .collect();
     let count = found.iter().filter(|is_found| **is_found).count();
-    assert!(found.len() >= 200 && count * 100 >= found.len() * 95, "{count} of {}", found.len());
+    assert!(found.len() >= 200, "{count} of {}", found.len());
+    assert!(count * 100 >= found.len() * 95, "{count} of {}", found.len());
 }
 
 #[test]
@@ -42,7 +43,8 @@ fn at_most_one_real_skill_in_a_hundred_is_taken_to_hold_a_secret() {
     };
     let refused: Vec<_> =
         skills.iter().filter(|skill| files_under(skill.parent().unwrap()).iter().any(has_secret)).collect();
-    assert!(skills.len() >= 500 && refused.len() * 100 <= skills.len(), "{refused:?}");
+    assert!(skills.len() >= 500, "{refused:?}");
+    assert!(refused.len() * 100 <= skills.len(), "{refused:?}");
 }
 
 #[test]
@@ -55,12 +57,15 @@ fn a_password_in_a_command_gets_in_by_no_door() {
         env.pipe(&["remember", &command, "--name", "a"], "").failed(2, &["secret"]);
         let answer =
             mcp.call("propose", json!({ "ref": "lessons/a", "content": command, "reason": "Seen." }));
-        assert!(answer.to_string().contains("secret") && !answer.to_string().contains(PASSWORD), "{answer}");
+        assert!(answer.to_string().contains("secret"), "{answer}");
+        assert!(!answer.to_string().contains(PASSWORD), "{answer}");
         log = log.run(&command);
     }
     log.save(&env);
     assert_eq!(env.ok(&["ingest"])["conversations"], 1);
-    assert!(env.holds("docker login") && !env.holds(PASSWORD) && env.list(&[]).is_empty());
+    assert!(env.holds("docker login"));
+    assert!(!env.holds(PASSWORD));
+    assert!(env.list(&[]).is_empty());
 }
 
 #[test]
@@ -70,7 +75,8 @@ fn an_import_leaves_a_password_behind_and_says_where() {
     let imported = env.ok(&["import", "../db"]);
     assert_eq!(each(items(&imported["findings"]), "rule"), ["secret"]);
     assert_eq!(env.read("skills/db/SKILL.md"), text.replace(PASSWORD, "[secret]"));
-    assert!(!env.holds(PASSWORD) && env.home().read("db/SKILL.md") == text);
+    assert!(!env.holds(PASSWORD));
+    assert!(env.home().read("db/SKILL.md") == text);
     env.ok(&["import", "../db", "--force", "--allow", "secret", "--reason", "It is made up."]);
     assert_eq!(env.read("skills/db/SKILL.md"), text);
 }
@@ -82,7 +88,8 @@ fn a_reason_reaches_commits_and_teammates_without_paths_or_addresses() {
     env.decide("accept", &env.submit("lessons/a", "A.\n", &["--reason", reason])).ok();
     env.sync();
     for shared in [env.git(&["log", "-1"]), env.shared_text()] {
-        assert!(shared.contains("Seen in") && !shared.contains("kim"), "{shared}");
+        assert!(shared.contains("Seen in"), "{shared}");
+        assert!(!shared.contains("kim"), "{shared}");
     }
 }
 
@@ -92,7 +99,8 @@ fn a_base_that_is_not_committed_waits_until_it_is() {
     env.write(PDF, pdf(&[(40, "A private draft.")]));
     let id = env.submit("skills/pdf", pdf(&[(5, "A"), (40, "A private draft.")]), &[]);
     assert_eq!(env.sync()["keptLocal"][0]["proposal"]["id"], *id);
-    assert!(items(&env.sync()["keptLocal"]).is_empty() && !env.shared_text().contains("private draft"));
+    assert!(items(&env.sync()["keptLocal"]).is_empty());
+    assert!(!env.shared_text().contains("private draft"));
     env.commit_all();
     assert_eq!(env.sync()["pushedEvents"], 1);
 }
@@ -148,10 +156,9 @@ fn publish_asks_about_each_doubt_and_explains_its_variables() {
         assert!(!sent.contains(private), "{private}: {sent}");
     }
     let (body, legend) = sent.split_once("## Variables").unwrap();
-    assert!(
-        body.contains("wiki.acme.com") && body.contains("{{ticket}}") && legend.contains("{{ticket}}"),
-        "{sent}"
-    );
+    assert!(body.contains("wiki.acme.com"), "{sent}");
+    assert!(body.contains("{{ticket}}"), "{sent}");
+    assert!(legend.contains("{{ticket}}"), "{sent}");
 
     let mut terminal = Terminal::start(&member, &["publish", "skills/tea"]);
     terminal.shows(&["김민준"]);

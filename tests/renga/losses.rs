@@ -151,5 +151,6 @@ fn a_colleagues_small_fix_is_proposed_and_outlasts_the_authors_next_update() {
     author.share("tea", &skill("tea", &[(40, "Newer")]));
     accept_by_hand();
     let text = org.text_of("tea");
-    assert!(text.contains("Fixed in") && text.contains("Newer"), "{text}");
+    assert!(text.contains("Fixed in"), "{text}");
+    assert!(text.contains("Newer"), "{text}");
 }

@@ -1,5 +1,7 @@
 //! Tests of the real binary, with real git and real SQLite. One binary, since linking is slow.
 
+#![allow(clippy::disallowed_methods, reason = "variables say where the corpus and the tools are")]
+
 mod support;
 
 mod akm;
@@ -17,7 +19,6 @@ mod git;
 mod improve;
 mod ingest;
 mod install;
-mod layers;
 mod leaks;
 mod losses;
 mod mcp;
@@ -32,6 +33,7 @@ mod review;
 mod search;
 mod stash;
 mod sync;
+mod transcripts;
 mod triage;
 mod untrusted;
 mod web;

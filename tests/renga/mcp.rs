@@ -83,6 +83,7 @@ fn agents_still_search_and_read_when_the_queue_is_damaged() {
     for (tool, arguments) in [("search", json!({ "query": "pdf" })), ("read", json!({ "ref": "skills/pdf" }))]
     {
         let answer = server.call(tool, arguments).to_string();
-        assert!(answer.contains("skills/pdf") && !answer.contains("damaged"), "{answer}");
+        assert!(answer.contains("skills/pdf"), "{answer}");
+        assert!(!answer.contains("damaged"), "{answer}");
     }
 }

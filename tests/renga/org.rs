@@ -91,7 +91,8 @@ fn a_skill_goes_from_logs_to_a_colleague_and_a_gift_comes_back_with_no_name_anyw
     assert!(Web::start(&author).get("inbox").contains("Someone used your"));
     let gift = json!({ "kind": "first-use", "ref": asset, "date": "2026-12-31", "seen": false });
     assert_eq!(author.ok(&["gifts"])["gifts"], json!([gift]));
-    assert!(gifts(&author).is_empty() && gifts(&user).is_empty());
+    assert!(gifts(&author).is_empty());
+    assert!(gifts(&user).is_empty());
     assert_eq!(
         (author.ok(&["status"])["gifts"].clone(), items(&author.ok(&["gifts", "--all"])["gifts"]).len()),
         (json!([]), 1)
@@ -99,10 +100,8 @@ fn a_skill_goes_from_logs_to_a_colleague_and_a_gift_comes_back_with_no_name_anyw
 
     taker.ok(&["org", "pull"]);
     let web = Web::start(&taker);
-    assert!(
-        web.get("catalogue?q=restore").contains("1 use")
-            && web.get(&format!("asset/{asset}")).contains("pg_restore")
-    );
+    assert!(web.get("catalogue?q=restore").contains("1 use"));
+    assert!(web.get(&format!("asset/{asset}")).contains("pg_restore"));
     assert_eq!(web.post(&format!("asset/{asset}"), &[]).status, 303);
     assert_eq!(
         (each(&taker.list(&[]), "ref"), taker.dir.join(asset).exists()),
@@ -110,7 +109,8 @@ fn a_skill_goes_from_logs_to_a_colleague_and_a_gift_comes_back_with_no_name_anyw
     );
 
     let everything = org.catalogue.every_object().to_lowercase();
-    assert!(everything.contains("pg_restore") && everything.contains("oolong"));
+    assert!(everything.contains("pg_restore"));
+    assert!(everything.contains("oolong"));
     for trace in [&names[..], &["kestrelbay", "corp.invalid", "outbox", "tester"]].concat() {
         assert!(!everything.contains(trace), "{trace}");
     }
@@ -144,7 +144,8 @@ fn skills_are_merged_derived_renamed_and_updated() {
     );
     assert_eq!(counts(&org.run(), ["merged", "new", "derived", "accepted"]), [1, 1, 1, 2]);
     assert_eq!(org.skills(), ["skills/brew", "skills/brew-2", "skills/iced"]);
-    assert!(org.text_of("brew-2").contains("name: brew-2\n") && org.text_of("brew-2").contains("id=brew-2 "));
+    assert!(org.text_of("brew-2").contains("name: brew-2\n"));
+    assert!(org.text_of("brew-2").contains("id=brew-2 "));
     assert_eq!(items(&org.records()[0]["handles"]).len(), 2);
     assert_eq!((gifts(&first), gifts(&second)), (vec!["built-on".to_owned()], vec![]));
     assert_eq!(first.ok(&["show", "skills/iced"])["lineage"]["parents"], json!(["skills/brew"]));
@@ -211,7 +212,8 @@ fn a_skill_waits_for_enough_people_and_can_be_taken_back() {
     assert!(org.text_of("brew").contains("Second."));
     second.ok(&["publish", "skills/brew", "--withdraw"]);
     assert_eq!(org.run()["withdrawn"], 1);
-    assert!(org.skills().is_empty() && org.records().is_empty());
+    assert!(org.skills().is_empty());
+    assert!(org.records().is_empty());
     second.run(&["publish", "skills/brew", "--withdraw"]).failed(1, &["not in your outbox"]);
 }
 
@@ -302,7 +304,8 @@ fn a_bad_outbox_is_named_and_the_rest_go_on() {
         assert!(error.contains(cause), "{error}");
     }
     assert_eq!((ran.code, org.skills()), (Some(1), vec!["skills/brew".to_owned()]));
-    assert!(!org.catalogue.every_object().contains(&secret(1)) && !ran.out.contains(&secret(1)));
+    assert!(!org.catalogue.every_object().contains(&secret(1)));
+    assert!(!ran.out.contains(&secret(1)));
 }
 
 #[test]
@@ -329,7 +332,9 @@ fn what_cannot_be_made_anonymous_is_not_sent() {
     member.commit_all();
     member.run(&["publish", "skills/brew", "--yes"]).failed(2, &["file name"]);
     let outbox = member.home().at("outbox.git").every_object();
-    assert!(outbox.contains("oolong") && !outbox.contains("quillfeather") && !outbox.contains("nightjar"));
+    assert!(outbox.contains("oolong"));
+    assert!(!outbox.contains("quillfeather"));
+    assert!(!outbox.contains("nightjar"));
 }
 
 #[test]
@@ -440,11 +445,9 @@ fn real_edits_are_merged_and_real_skills_are_not() {
         outbox.commit_all();
         counts(&org.run(), ["merged", "updated"]).map(|count| count as usize)
     });
-    assert!(
-        names.len() > 100 && first[1] * 100 <= names.len() && second[0] * 10 >= names.len() * 9,
-        "{first:?} {second:?} of {}",
-        names.len()
-    );
+    assert!(names.len() > 100, "{first:?} {second:?} of {}", names.len());
+    assert!(first[1] * 100 <= names.len(), "{first:?} {second:?} of {}", names.len());
+    assert!(second[0] * 10 >= names.len() * 9, "{first:?} {second:?} of {}", names.len());
 }
 
 /// Every later release must pass this with the same files.
@@ -520,7 +523,7 @@ fn code_and_public_links_survive_publishing_and_private_details_do_not() {
         .chain(&["nightjar", "owl", "annika"])
         .for_each(|detail| assert!(!sent.contains(detail), "{sent}"));
     assert_eq!(
-        renga::asset::front_matter::Document::parse(&sent).front_matter.unwrap().fault,
+        renga_core::asset::front_matter::Document::parse(&sent).front_matter.unwrap().fault,
         None,
         "{sent}"
     );
@@ -548,7 +551,8 @@ fn no_skill_silently_takes_the_place_of_another() {
     org.run();
     second.share("brew", &otherwise("brew", "In a clean pan."));
     assert_eq!(counts(&org.run(), ["updated", "accepted", "pending"]), [1, 0, 1]);
-    assert!(org.text_of("brew").contains("Step 50") && org.text_of("twin").contains("Cold"));
+    assert!(org.text_of("brew").contains("Step 50"));
+    assert!(org.text_of("twin").contains("Cold"));
 
     first.ok(&["publish", "skills/brew-2", "--withdraw"]);
     org.run();

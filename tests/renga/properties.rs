@@ -1,10 +1,10 @@
 //! Seeded properties of what parses, diffs and merges. `fuzz/` searches further.
 
-use renga::asset::front_matter::Document;
-use renga::asset::{AssetRef, File, Files, Live};
-use renga::base::text::hidden;
-use renga::change::{Change, diff, merge, patch, unified};
-use renga::validate::validate;
+use renga_core::asset::front_matter::Document;
+use renga_core::asset::{AssetRef, File, Files, Live};
+use renga_core::change::{Change, diff, merge, patch, unified};
+use renga_core::text::hidden;
+use renga_core::validate::validate;
 
 fn soup(random: &mut fastrand::Rng, pieces: &[&str], most: usize) -> String {
     (0..random.usize(..=most)).map(|_| pieces[random.usize(..pieces.len())]).collect()
@@ -88,7 +88,13 @@ fn a_patch_of_a_change_makes_that_change() {
     cases(|random| {
         let (before, after) = (version(random), version(random));
         if let [file] = Change::between(&before, &after).files() {
-            let text = unified::write(file, &file.path, diff::deadline(), |_| unreachable!()).unwrap();
+            let text = unified::write(
+                file,
+                &file.path,
+                renga_core::change::deadline::deadline(),
+                |_| unreachable!(),
+            )
+            .unwrap();
             assert_eq!(patch::apply(&asset, &file.path, &before, &text).unwrap(), after, "{text}");
         }
     });
@@ -118,7 +124,7 @@ fn word_runs_spell_both_sides_and_drawn_text_cannot_act() {
         let [old, new] = [(); 2].map(|()| {
             soup(random, &["word", " ", "\n", "字", "\x1b", "\r", "\u{202E}", "\u{9B}", "👩", "\u{200D}"], 12)
         });
-        let runs = diff::words(&old, &new, diff::deadline());
+        let runs = diff::words(&old, &new, renga_core::change::deadline::deadline());
         let without = |side| runs.iter().filter(|run| run.0 != side).map(|run| &*run.1).collect::<String>();
         assert_eq!((without(diff::Side::Insert), without(diff::Side::Delete)), (old.clone(), new));
         assert!(!hidden::draw(&old).replace("\r\n", "").contains(['\x1b', '\r', '\u{202E}', '\u{9B}']));

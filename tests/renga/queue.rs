@@ -280,7 +280,8 @@ fn a_bulk_accept_goes_past_what_cannot_land_as_its_dry_run_said() {
     }
     assert_eq!(env.git(&["rev-list", "--count", "HEAD"]), "2");
     env.decide("revert", "skills/s5").ok();
-    assert!(!env.dir.join("skills/s5").exists() && env.dir.join("skills/s6").exists());
+    assert!(!env.dir.join("skills/s5").exists());
+    assert!(env.dir.join("skills/s6").exists());
     assert_eq!(
         env.ok(&["proposal", "reject", "--generator", "g", "--reason", "No.", "--yes"])["rejected"],
         1

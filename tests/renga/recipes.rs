@@ -1,6 +1,6 @@
 //! Recipes: identity, the gate, integrity, runs and exports.
 
-use renga::asset::recipe::Recipe;
+use renga_core::asset::recipe::Recipe;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -113,7 +113,9 @@ fn a_hand_edit_runs_once_it_has_been_through_the_queue() {
     accept(&env, &third);
     assert_eq!(standing(&env), ("registered".to_owned(), 3));
     let page = stash.read("skills/greet/SKILL.md");
-    assert!(page.contains("grep -cE") && !page.contains("grep -c ") && page.ends_with("My own note.\n"));
+    assert!(page.contains("grep -cE"));
+    assert!(!page.contains("grep -c "));
+    assert!(page.ends_with("My own note.\n"));
 
     let fourth = remember(&env, &GREET.replace("-c ", "-cx "), &["--revises", "greet"]);
     accept(&env, &fourth);
@@ -244,10 +246,8 @@ fn only_what_a_recipe_does_decides_its_identity() {
             &format!("/steps/{step}/run/2"),
         ];
         for other in pointers.map(with).iter().chain(&renamed).chain([&swapped]) {
-            assert!(
-                recipe.identity() != other.identity() && !recipe.differences(other).is_empty(),
-                "{other:?}"
-            );
+            assert!(recipe.identity() != other.identity(), "{other:?}");
+            assert!(!recipe.differences(other).is_empty(), "{other:?}");
         }
     }
 }
@@ -309,7 +309,8 @@ fn with_step(script: &str) -> Env {
 fn a_step_is_stopped_as_it_prints_the_sign_however_much_came_before() {
     for script in ["echo FATAL >&2; sleep 500", "seq 2400000; printf FA; sleep 0.1; echo TAL; sleep 500"] {
         let ran = run(&with_step(script), "run", &[]);
-        assert!(ran.code == Some(1) && ran.out.contains("does not print"), "{:.500}", ran.out);
+        assert!(ran.code == Some(1), "{:.500}", ran.out);
+        assert!(ran.out.contains("does not print"), "{:.500}", ran.out);
     }
 }
 

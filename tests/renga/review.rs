@@ -172,7 +172,9 @@ fn the_demo_opens_a_review_and_ctrl_c_restores_the_terminal() {
     terminal.press("rhalf a rea\x03");
     assert_eq!(terminal.finish(), 0);
     let screen = terminal.screen.screen();
-    assert!(!screen.alternate_screen() && !screen.hide_cursor() && screen.contents().contains("Try next"));
+    assert!(!screen.alternate_screen());
+    assert!(!screen.hide_cursor());
+    assert!(screen.contents().contains("Try next"));
     assert_ne!(terminal.master.get_termios().unwrap().local_flags, raw);
     stash().run(&["review"]).failed(2, &["needs a terminal"]);
 }

@@ -20,10 +20,8 @@ fn init_in_an_agents_home_tracks_only_assets() {
     assert_eq!(started.git(&["status", "--porcelain"]), "");
 
     let ran = env.run(&["init"]);
-    assert!(
-        ran.out.contains("Left out skills/leaky/SKILL.md: secret: line 7") && !ran.out.contains(&secret(1)),
-        "{ran:?}"
-    );
+    assert!(ran.out.contains("Left out skills/leaky/SKILL.md: secret: line 7"), "{ran:?}");
+    assert!(!ran.out.contains(&secret(1)), "{ran:?}");
     env.write("settings.json", "{}");
     env.git(&["add", "-A"]);
     assert_eq!(env.git(&["ls-files"]), format!("renga.toml\n{PDF}"));

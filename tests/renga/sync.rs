@@ -67,14 +67,12 @@ fn what_came_from_logs_stays_local_until_accepted_or_shared() {
     }
     env.ok(&["sync", "--share", &shared]);
     let text = env.shared_text();
-    assert!(
-        text.contains("Lesson one.")
-            && text.contains("Lesson two.")
-            && text.contains("Seen in [path], at /healthz")
-    );
-    assert!(
-        !text.contains("three") && !text.contains("A log excerpt") && !text.contains(&env.home().path(""))
-    );
+    assert!(text.contains("Lesson one."));
+    assert!(text.contains("Lesson two."));
+    assert!(text.contains("Seen in [path], at /healthz"));
+    assert!(!text.contains("three"));
+    assert!(!text.contains("A log excerpt"));
+    assert!(!text.contains(&env.home().path("")));
 }
 
 #[test]

@@ -72,7 +72,8 @@ fn a_backlog_of_357_from_one_base_is_worked_through_with_none_stranded() {
     );
     let bulk = env.pipe(&["proposal", "accept", "--generator", "cli", "--yes"], "").json();
     let conflicts: Vec<_> = items(&bulk["results"]).iter().filter(|result| result["ok"] == false).collect();
-    assert!(conflicts.len() > 20 && conflicts.iter().all(|result| result["code"] == "CONFLICT"));
+    assert!(conflicts.len() > 20);
+    assert!(conflicts.iter().all(|result| result["code"] == "CONFLICT"));
     for id in each(conflicts, "id") {
         env.decide("accept", &env.var("EDITOR", KEEP_BOTH).decide("edit", &id).id()).ok();
     }

@@ -23,7 +23,8 @@ fn a_secret_is_refused_in_every_field_and_never_echoed_or_stored() {
         env.run(&["remember", &key]),
     ];
     for ran in attempts {
-        assert!(ran.code != Some(0) && !format!("{ran:?}").contains(&key[4..]), "{ran:?}");
+        assert!(ran.code != Some(0), "{ran:?}");
+        assert!(!format!("{ran:?}").contains(&key[4..]), "{ran:?}");
     }
     assert!(!env.holds(&key[4..]));
     env.submit("lessons/a", "export OPENAI_API_KEY=sk-your-key-here\n", &[]);
@@ -49,7 +50,8 @@ fn an_env_file_is_neither_queued_nor_taken_away() {
     env.at("skills/pdf").copy_to("draft");
     env.run(&["proposal", "submit", "skills/copy", "--from", "../draft"]).failed(2, &[".env:1: secret"]);
     env.ok(&["proposal", "capture"]);
-    assert!(env.at("skills").holds("hunter2") && !env.at(".git").holds("hunter2"));
+    assert!(env.at("skills").holds("hunter2"));
+    assert!(!env.at(".git").holds("hunter2"));
 }
 
 #[test]

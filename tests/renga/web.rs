@@ -24,16 +24,15 @@ fn only_the_token_from_this_host_and_origin_is_answered_and_no_get_decides() {
     ];
     for (method, path, headers, status) in refused {
         let answer = web.send(method, &path, &headers, &form);
-        assert!(
-            answer.status == status && !answer.body.contains("Step 4"),
-            "{method} {path} {headers}: {answer:?}"
-        );
+        assert!(answer.status == status, "{method} {path} {headers}: {answer:?}");
+        assert!(!answer.body.contains("Step 4"), "{method} {path} {headers}: {answer:?}");
         assert!(answer.head.contains("content-security-policy: default-src 'none'"));
     }
     assert_eq!(web.send("POST", &accept, &host, &"x".repeat((10 << 20) + 1)).status, 413);
     assert_eq!(web.post(&format!("proposal/{id}/accept"), &[]).status, 409);
     assert_eq!(env.status_of(&id), "pending");
-    assert!(web.url.starts_with("http://127.0.0.1:") && web.path("") != Web::start(&env).path(""));
+    assert!(web.url.starts_with("http://127.0.0.1:"));
+    assert!(web.path("") != Web::start(&env).path(""));
     assert_eq!(web.send("POST", &accept, &host, &form).status, 303);
     assert_eq!(env.read(PDF), pdf(&[(5, "A")]));
 }
@@ -147,4 +146,13 @@ fn a_rendered_page_hides_nothing_that_an_agent_reads() {
     for word in ["first", "second", "third", "fourth", "fifth", "sixth"] {
         assert!(visible.contains(word), "{word}: {visible}");
     }
+}
+
+#[test]
+fn a_refusal_speaks_of_buttons_and_not_of_flags() {
+    let env = stash();
+    let (id, web) = (env.propose(&[(5, "A")]), Web::start(&env));
+    let page = web.post(&format!("proposal/{id}/reject"), &[("reason", " ")]).body;
+    assert!(page.contains("Say why in the box"));
+    assert!(!page.contains("--reason"));
 }

@@ -1,14 +1,17 @@
-use super::{Filters, Overrule, bulk};
-use crate::base::error::Result;
-use crate::base::text::{count, one_line};
-use crate::cli::completions;
-use crate::cli::context::can_prompt;
+use renga_core::Reader;
+use renga_core::error::Result;
+use renga_core::proposal::lookup::find_proposal;
+use renga_core::queue::Status;
+use renga_core::text::{count, one_line};
+use renga_review::decide::accept::{Consent, accept};
+use renga_review::decide::bulk::{BulkConsent, Forecast, accept_many, forecast_bulk};
+
+use super::bulk;
+use super::flags::{Filters, Overrule};
+use crate::cli::context::{Done, can_prompt};
 use crate::cli::line::{DIM, Line, WARY};
 use crate::cli::render::reminders::after_decisions;
-use crate::cli::{Context, Done, render};
-use crate::queue::Status;
-use crate::review::Workspace;
-use crate::review::accept::{BulkConsent, Consent, Forecast};
+use crate::cli::{Context, candidates, render};
 
 #[derive(clap::Args)]
 #[command(
@@ -16,7 +19,7 @@ use crate::review::accept::{BulkConsent, Consent, Forecast};
 )]
 pub struct Args {
     /// One proposal; or give --generator for many, oldest first
-    #[arg(conflicts_with_all = ["Filters", "include_cautions", "limit"], add = completions::ids(Some(Status::Pending)))]
+    #[arg(conflicts_with_all = ["Filters", "include_cautions", "limit"], add = candidates::ids(Some(Status::Pending)))]
     id: Option<String>,
     /// Refuse unless the result is the one whose digest `diff --json` gave
     #[arg(long, value_name = "DIGEST", requires = "id", conflicts_with = "Filters")]
@@ -36,33 +39,33 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Done> {
     let consent =
         Consent { expect: args.expect, allow: args.overrule.rules()?, reason: args.overrule.reason };
-    let workspace = context.open()?;
+    let decider = context.decider()?;
     let Some(id) = args.id else {
         consent.require_fit_for_bulk()?;
-        let (proposals, generator) = bulk::choose(&workspace, &args.filters, args.limit, "accept")?;
+        let (proposals, generator) = bulk::choose(&decider, &args.filters, args.limit, "accept")?;
         let mut consent =
             BulkConsent { include_cautions: args.include_cautions, reason: consent.reason, shown: None };
         if context.must_ask() {
-            let forecasts = workspace.forecast(&proposals, args.include_cautions)?;
-            ask(&workspace, &forecasts, &generator, context)?;
+            let forecasts = forecast_bulk(&decider, &proposals, args.include_cautions)?;
+            ask(&decider, &forecasts, &generator, context)?;
             let landing = forecasts
                 .iter()
                 .filter_map(|forecast| Some((forecast.listed.proposal.id, *forecast.result.as_ref().ok()?)));
             consent.shown = Some(landing.collect());
         }
-        let outcomes = workspace.accept_many(&proposals, &consent)?;
-        return bulk::report(&workspace, &outcomes, Status::Accepted, "accept", context);
+        let outcomes = accept_many(&decider, &proposals, &consent)?;
+        return bulk::report(&decider, &outcomes, Status::Accepted, "accept", context);
     };
-    let decided = workspace.accept(&workspace.find(&id, &[Status::Pending])?, &consent)?;
+    let decided = accept(&decider, &find_proposal(&decider, &id, &[Status::Pending])?, &consent)?;
     context.emit_change(true, &decided, |page| {
         page.push(render::proposal::decided(context, &decided));
         render::findings(page, &decided.cautions);
     })?;
-    after_decisions(&workspace, [&decided.asset]).map(|()| Done::Wholly)
+    after_decisions(&decider, [&decided.asset]).map(|()| Done::Wholly)
 }
 
 /// The question counts what will land, and the rest are named with the reason.
-fn ask(workspace: &Workspace, forecasts: &[Forecast], generator: &str, context: &Context) -> Result<()> {
+fn ask(reader: &Reader, forecasts: &[Forecast], generator: &str, context: &Context) -> Result<()> {
     let (landing, others): (Vec<_>, Vec<_>) = forecasts.iter().partition(|forecast| forecast.lands());
     if landing.is_empty() && can_prompt() {
         return Ok(());
@@ -73,7 +76,7 @@ fn ask(workspace: &Workspace, forecasts: &[Forecast], generator: &str, context: 
             render::proposal::table(
                 page,
                 &Vec::from_iter(landing.iter().map(|forecast| forecast.listed.clone())),
-                workspace.now,
+                reader.now,
                 true,
             );
             for Forecast { listed, result } in others {

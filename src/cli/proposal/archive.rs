@@ -5,14 +5,16 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use crate::base::error::{Error, IoContext, Result};
-use crate::base::text::count;
+use renga_core::error::{Error, IoContext, Result};
+use renga_core::queue::short_id;
+use renga_core::text::count;
+use renga_review::upkeep::archive::{export_queue, restore_queue};
+
+use crate::cli::context::Done;
 use crate::cli::line::{BOLD, Line};
 use crate::cli::output::{self, Format, with_fields};
 use crate::cli::page::notice;
-use crate::cli::{Context, Done, render};
-use crate::queue::short_id;
-use crate::review::Workspace;
+use crate::cli::{Context, render};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga proposal export queue.jsonl")]
@@ -31,13 +33,13 @@ pub struct RestoreArgs {
 
 pub fn export(args: ExportArgs, context: &Context) -> Result<Done> {
     // Nothing is written first, so that a damaged queue can still give up what it has.
-    let workspace = Workspace::open_without_expiry(context.stash()?, context.run())?;
+    let decider = context.decider_without_expiry()?;
     let damaged = match args.file.filter(|path| path != Path::new("-")) {
         Some(path) if context.dry_run => {
             notice(format!("Would export the queue to {}.", path.display()));
-            workspace.export(|_| Ok(()))?
+            export_queue(&decider, |_| Ok(()))?
         }
-        None => workspace.export(|record| output::write_data(Format::Jsonl, record))?,
+        None => export_queue(&decider, |record| output::write_data(Format::Jsonl, record))?,
         Some(path) => {
             let mut file = BufWriter::new(
                 File::options()
@@ -47,11 +49,13 @@ pub fn export(args: ExportArgs, context: &Context) -> Result<Done> {
                     .open(&path)
                     .cannot("create", &path)?,
             );
-            let damaged = workspace.export(|record| {
+            let damaged = export_queue(&decider, |record| {
                 writeln!(file, "{}", serde_json::to_string(record).map_err(Error::bug)?)
                     .cannot("write", &path)
             })?;
-            file.flush().and_then(|()| crate::base::disk::sync(file.get_ref())).cannot("write", &path)?;
+            file.flush()
+                .and_then(|()| renga_core::system::disk::sync(file.get_ref()))
+                .cannot("write", &path)?;
             notice(format!("Exported the queue to {}.", path.display()));
             damaged
         }
@@ -63,10 +67,10 @@ pub fn export(args: ExportArgs, context: &Context) -> Result<Done> {
 }
 
 pub fn restore(args: RestoreArgs, context: &Context) -> Result<Done> {
-    let workspace = Workspace::open_without_expiry(context.stash()?, context.run())?;
+    let decider = context.decider_without_expiry()?;
     let restored = match args.file.as_path() {
-        path if path == Path::new("-") => workspace.restore(std::io::stdin().lock(), path)?,
-        path => workspace.restore(BufReader::new(File::open(path).cannot("read", path)?), path)?,
+        path if path == Path::new("-") => restore_queue(&decider, std::io::stdin().lock(), path)?,
+        path => restore_queue(&decider, BufReader::new(File::open(path).cannot("read", path)?), path)?,
     };
     let refused: Vec<_> = restored
         .refused

@@ -2,32 +2,38 @@
 
 use serde_json::json;
 
-use super::Filters;
-use crate::base::error::Result;
+use renga_core::Reader;
+use renga_core::error::Result;
+use renga_core::proposal::listing::matching_proposals;
+use renga_core::queue::{Proposal, Status};
+use renga_review::decide::bulk::bulk_generator;
+use renga_review::decide::outcome::Outcome;
 
+use super::flags::Filters;
+use crate::cli::context::Done;
 use crate::cli::output::with_fields;
 use crate::cli::render::reminders::after_outcomes;
-use crate::cli::{Context, Done, render};
-use crate::queue::{Proposal, Status};
-use crate::review::Workspace;
-use crate::review::accept::{Outcome, bulk_generator};
+use crate::cli::{Context, render};
 
 /// The proposals that a bulk command is for, oldest first, and their generator. They are fixed before
 /// any question, so one that arrives meanwhile is not swept in unseen.
 pub fn choose(
-    workspace: &Workspace,
+    reader: &Reader,
     filters: &Filters,
     limit: Option<usize>,
     verb: &str,
 ) -> Result<(Vec<Proposal>, String)> {
-    let filter = filters.pending(workspace)?;
+    let filter = filters.pending(reader)?;
     let generator = bulk_generator(&filter, verb)?.to_owned();
-    Ok((workspace.matching(&filter)?.into_iter().take(limit.unwrap_or(usize::MAX)).collect(), generator))
+    Ok((
+        matching_proposals(reader, &filter)?.into_iter().take(limit.unwrap_or(usize::MAX)).collect(),
+        generator,
+    ))
 }
 
 /// `wanted` is the status that the command gives.
 pub fn report(
-    workspace: &Workspace,
+    reader: &Reader,
     outcomes: &[Outcome],
     wanted: Status,
     verb: &str,
@@ -51,6 +57,6 @@ pub fn report(
             format!("{summary}{closed}, {skipped} skipped.")
         });
     })?;
-    after_outcomes(workspace, outcomes)?;
+    after_outcomes(reader, outcomes)?;
     Ok(Done::wholly_if(skipped == 0))
 }

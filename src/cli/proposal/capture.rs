@@ -1,30 +1,31 @@
 use serde_json::json;
 
-use super::Overrule;
-use crate::base::error::Result;
-use crate::cli::completions;
-use crate::cli::line::DIM;
-use crate::cli::line::{BOLD, Line};
+use renga_core::error::Result;
+use renga_core::propose::submit::Submitted;
+use renga_review::decide::capture::capture;
+
+use super::flags::Overrule;
+use crate::cli::context::Done;
+use crate::cli::line::{BOLD, DIM, Line};
 use crate::cli::output::with_fields;
 use crate::cli::page::Page;
-use crate::cli::{Context, Done, render};
-use crate::review::submit::Submitted;
+use crate::cli::{Context, candidates, render};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga proposal capture skills/deploy")]
 pub struct Args {
     /// One asset, which may be untracked [default: every committed asset that has edits]
-    #[arg(value_name = "REF", add = completions::refs())]
+    #[arg(value_name = "REF", add = candidates::refs())]
     asset: Option<String>,
     #[command(flatten)]
     overrule: Overrule,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
-    let workspace = context.open()?;
-    let asset = args.asset.map(|asset| workspace.stash.parse_ref(&asset)).transpose()?;
+    let decider = context.decider()?;
+    let asset = args.asset.map(|asset| decider.stash.parse_ref(&asset)).transpose()?;
     let mut results =
-        workspace.capture(asset.as_ref(), &args.overrule.rules()?, args.overrule.reason.as_deref())?;
+        capture(&decider, asset.as_ref(), &args.overrule.rules()?, args.overrule.reason.as_deref())?;
     if asset.is_some() {
         let submitted = results.remove(0).1?;
         return context

@@ -1,12 +1,13 @@
-use crate::base::error::Result;
-use crate::base::text::{count, one_line};
-use crate::cli::line::WARY;
-use crate::cli::line::{BAD, DIM, GOOD, Line, PLAIN};
+use renga_core::error::Result;
+use renga_core::text::{count, one_line};
+use renga_review::audit::check::{Checked, Problem};
+use renga_share::sync::check::{Gate, Judgement, check};
+
+use crate::cli::context::Done;
+use crate::cli::line::{BAD, DIM, GOOD, Line, PLAIN, WARY};
 use crate::cli::output::Format;
 use crate::cli::page::Page;
-use crate::cli::{Context, Done, sync};
-use crate::review::check::{Checked, Problem};
-use crate::sync::check::{Gate, Judgement, check};
+use crate::cli::{Context, sync};
 
 #[derive(clap::Args)]
 #[command(

@@ -1,19 +1,20 @@
 use serde_json::{Value, json};
 
-use crate::base::error::Result;
-use crate::cli::completions;
+use renga_core::Reader;
+use renga_core::error::Result;
+use renga_core::proposal::inspect::{Diff, as_patch, proposal_diff};
+use renga_core::proposal::listing::{Listed, Sort, list_proposals};
+use renga_core::proposal::lookup::find_proposal;
+use renga_core::queue::{Applies, Filter, Status};
+use renga_core::stash::View;
+use renga_core::validate::Level;
+
+use crate::cli::context::Done;
 use crate::cli::line::{DIM, Line, PLAIN, WARY};
-use crate::cli::output::write_stdout;
-use crate::cli::page::{self, Page};
+use crate::cli::page::{self, Page, write_stdout};
 use crate::cli::render::diff::Grain;
 use crate::cli::render::{self, proposal};
-use crate::cli::{Context, Done};
-use crate::queue::{Applies, Filter, Status};
-use crate::review::inspect::Diff;
-use crate::review::listing::Sort;
-use crate::review::{Listed, Workspace};
-use crate::source::View;
-use crate::validate::Level;
+use crate::cli::{Context, candidates};
 
 #[derive(clap::Args)]
 #[command(
@@ -21,7 +22,7 @@ use crate::validate::Level;
 )]
 pub struct Args {
     /// [default: every pending proposal]
-    #[arg(add = completions::ids(Some(Status::Pending)))]
+    #[arg(add = candidates::ids(Some(Status::Pending)))]
     id: Option<String>,
     /// Only the files and their sizes
     #[arg(long)]
@@ -32,23 +33,22 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
-    let workspace = context.open()?;
-    let view = View::new(&workspace.stash);
+    let reader = context.reader()?;
+    let view = View::new(&reader.stash);
     let mut diffs = Vec::new();
     if let Some(id) = &args.id {
-        diffs.push(workspace.diff(&view, &workspace.find(id, &[Status::Pending])?)?);
+        diffs.push(proposal_diff(&reader, &view, &find_proposal(&reader, id, &[Status::Pending])?)?);
     } else {
-        for listed in workspace.list(&Filter::pending(), Sort::Confidence, None)?.proposals {
+        for listed in list_proposals(&reader, &Filter::pending(), Sort::Confidence, None)?.proposals {
             diffs.extend(
-                workspace
-                    .diff(&view, &listed.proposal)
+                proposal_diff(&reader, &view, &listed.proposal)
                     .inspect_err(|error| page::notice(&error.message))
                     .ok(),
             );
         }
     }
     if context.format().is_data() {
-        let mut all = diffs.iter().map(|diff| to_json(&workspace, diff)).collect::<Result<Vec<_>>>()?;
+        let mut all = diffs.iter().map(|diff| to_json(&reader, diff)).collect::<Result<Vec<_>>>()?;
         let data =
             if args.id.is_some() { all.remove(0) } else { json!({ "totalCount": all.len(), "diffs": all }) };
         context.emit(&data, |_| {})?;
@@ -62,7 +62,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             } else {
                 format!("# proposal {} {}\n", diff.proposal.short_id(), diff.proposal.asset)
             };
-            write_stdout((title + &workspace.patch(diff)?).as_bytes())?;
+            write_stdout((title + &as_patch(&reader, diff)?).as_bytes())?;
         }
     } else {
         context.emit(&(), |page| {
@@ -73,16 +73,16 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     Ok(Done::Wholly)
 }
 
-fn to_json(workspace: &Workspace, diff: &Diff) -> Result<Value> {
+fn to_json(reader: &Reader, diff: &Diff) -> Result<Value> {
     let asset = &diff.proposal.asset;
     Ok(json!({
         "id": diff.proposal.id,
         "ref": asset,
         "isNew": diff.change.creates(asset),
-        "unified": workspace.patch(diff)?,
+        "unified": as_patch(reader, diff)?,
         "applies": diff.applies(),
         "digest": diff.change.digest(),
-        "targetPath": workspace.stash.root().join(asset.main_path()),
+        "targetPath": reader.stash.root().join(asset.main_path()),
         "findings": diff.findings(),
     }))
 }

@@ -1,14 +1,18 @@
 use serde_json::json;
 
-use super::Filters;
-use crate::base::error::{Code, Result};
+use renga_core::error::{Code, Result};
+use renga_core::proposal::listing::pending_count;
+use renga_core::queue::Status;
+use renga_review::decide::auto::{drain, resume};
+use renga_review::decide::outcome::Outcome;
+
+use super::flags::Filters;
+use crate::cli::Context;
+use crate::cli::context::Done;
 use crate::cli::line::{DIM, Line, WARY};
 use crate::cli::page::notice;
 use crate::cli::render::proposal::{decided, name, outcome_json};
 use crate::cli::render::reminders::after_outcomes;
-use crate::cli::{Context, Done};
-use crate::queue::Status;
-use crate::review::accept::Outcome;
 
 #[derive(clap::Args)]
 #[command(
@@ -33,14 +37,17 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
-    let workspace = context.open()?;
+    let decider = context.decider()?;
     let is_manual = args.policy.as_deref() == Some("manual");
     if (args.policy.is_some() && !is_manual) || args.judgment {
         notice("--policy and --judgment have no effect: the policy is the committed renga.toml.");
     }
-    args.resume.iter().try_for_each(|generator| workspace.resume(generator))?;
-    let outcomes = workspace
-        .drain(&args.filters.pending(&workspace)?, if is_manual { Some(0) } else { args.max_accepts })?;
+    args.resume.iter().try_for_each(|generator| resume(&decider, generator))?;
+    let outcomes = drain(
+        &decider,
+        &args.filters.pending(&decider)?,
+        if is_manual { Some(0) } else { args.max_accepts },
+    )?;
     let ids = |test: &dyn Fn(&Outcome) -> bool| {
         outcomes.iter().filter(|outcome| test(outcome)).map(|outcome| outcome.proposal.id).collect::<Vec<_>>()
     };
@@ -57,13 +64,13 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         "deferred": deferred.collect::<Vec<_>>(),
         "skippedByCap": ids(&|outcome| outcome.result.as_ref().is_err_and(|error| error.code == Code::CapReached)),
         "results": outcomes.iter().map(|outcome| outcome_json(context, outcome)).collect::<Vec<_>>(),
-        "policy": crate::config::POLICY_FILE,
+        "policy": renga_core::settings::POLICY_FILE,
         "applyMode": "promote",
         "strategy": "default",
         "staged": [],
         "shape": "proposal-drain",
     });
-    let waiting = workspace.pending_count()?;
+    let waiting = pending_count(&decider)?;
     context.emit_change(true, &data, |page| {
         args.resume
             .iter()
@@ -82,5 +89,5 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             promoted.len()
         ));
     })?;
-    after_outcomes(&workspace, &outcomes).map(|()| Done::Wholly)
+    after_outcomes(&decider, &outcomes).map(|()| Done::Wholly)
 }

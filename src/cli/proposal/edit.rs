@@ -1,18 +1,21 @@
 use std::path::PathBuf;
 
-use super::{Overrule, submit};
-use crate::base::error::Result;
-use crate::cli::completions;
-use crate::cli::{Context, Done, editor};
-use crate::queue::Status;
-use crate::review::edit::Editing;
+use renga_core::error::Result;
+use renga_core::proposal::lookup::find_proposal;
+use renga_core::queue::Status;
+use renga_review::decide::edit::{Editing, begin_edit, finish_edit};
+
+use super::flags::Overrule;
+use super::submit;
+use crate::cli::context::Done;
+use crate::cli::{Context, candidates, editor};
 
 #[derive(clap::Args)]
 #[command(
     after_help = "The edit is queued as a new proposal, which supersedes this one.\n\nExample:\n  renga proposal edit 15c41cbf --from better.md"
 )]
 pub struct Args {
-    #[arg(add = completions::ids(Some(Status::Pending)))]
+    #[arg(add = candidates::ids(Some(Status::Pending)))]
     id: String,
     /// The edited main file, - or the skill's whole folder [default: open $EDITOR]
     #[arg(long, value_name = "PATH")]
@@ -24,12 +27,13 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Done> {
     let allow = args.overrule.rules()?;
     let mut editing = {
-        let workspace = context.open()?;
-        workspace.begin_edit(&workspace.find(&args.id, &[Status::Pending])?)?
+        let decider = context.decider()?;
+        begin_edit(&decider, &find_proposal(&decider, &args.id, &[Status::Pending])?)?
     };
-    // Opened afresh, since a person may spend any time in the editor.
-    let finish =
-        |editing: &Editing| context.open()?.finish_edit(editing, &allow, args.overrule.reason.as_deref());
+    // ReadableEvidence afresh, since a person may spend any time in the editor.
+    let finish = |editing: &Editing| {
+        finish_edit(&context.decider()?, editing, &allow, args.overrule.reason.as_deref())
+    };
     let submitted = match &args.from {
         Some(from) => {
             editing.replace(&submit::content_at(&editing.proposal.asset, from)?)?;

@@ -1,14 +1,16 @@
 use serde_json::json;
 
-use crate::base::error::Result;
+use renga_core::error::Result;
+use renga_review::upkeep::expire::{expire_overdue, newly_expired};
+
+use crate::cli::Context;
+use crate::cli::context::Done;
 use crate::cli::line::{Line, PLAIN};
 use crate::cli::render::proposal::name;
-use crate::cli::{Context, Done};
-use crate::review::Workspace;
 
 pub fn run(context: &Context) -> Result<Done> {
-    let workspace = Workspace::open_without_expiry(context.stash()?, context.run())?;
-    let expired = workspace.expire().and_then(|_| workspace.newly_expired())?;
+    let decider = context.decider_without_expiry()?;
+    let expired = expire_overdue(&decider).and_then(|_| newly_expired(&decider))?;
     context.emit_change(true, &json!({ "expired": expired.len(), "proposals": expired }), |page| {
         if expired.is_empty() {
             page.say("Nothing has waited too long.");

@@ -1,16 +1,16 @@
-use clap::ValueEnum;
 use serde_json::json;
 
-use super::Filters;
-use crate::base::error::{Error, Result};
-use crate::base::text::{count, one_line};
-use crate::cli::context::Verbosity;
+use renga_core::error::{Error, Result};
+use renga_core::proposal::inspect::proposed_text;
+use renga_core::proposal::listing::{Listed, Sort, list_proposals};
+use renga_core::queue::{Filter, Status};
+use renga_core::text::{count, one_line};
+
+use super::flags::Filters;
+use crate::cli::context::{Done, Verbosity, one_of};
 use crate::cli::line::{DIM, Line};
 use crate::cli::output::{SCHEMA_VERSION, with_fields};
-use crate::cli::{Context, Done, render};
-use crate::queue::{Filter, Status};
-use crate::review::Listed;
-use crate::review::listing::Sort;
+use crate::cli::{Context, render};
 
 #[derive(Default, clap::Args)]
 #[command(after_help = "Example:\n  renga proposal list --generator reflect --min-confidence 0.8")]
@@ -18,7 +18,7 @@ pub struct Args {
     /// pending (the default), accepted, rejected, reverted, expired, superseded or all
     #[arg(long)]
     status: Option<String>,
-    #[arg(long, default_value = "confidence")]
+    #[arg(long, default_value = "confidence", value_parser = one_of::<Sort>())]
     sort: Sort,
     /// The most to show
     #[arg(long, value_name = "N")]
@@ -30,21 +30,21 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Done> {
     let status = match args.status.as_deref().unwrap_or("pending") {
         "all" => None,
-        name => Some(Status::from_str(name, true).map_err(|_| {
+        name => Some(name.parse::<Status>().map_err(|_| {
             Error::usage(
                 format!("`{}` is not a status", one_line(name)),
                 "Use pending, accepted, rejected, reverted, expired, superseded or all.",
             )
         })?),
     };
-    let workspace = context.open()?;
+    let reader = context.reader()?;
     let listing =
-        workspace.list(&Filter { status, ..args.filters.pending(&workspace)? }, args.sort, args.limit)?;
+        list_proposals(&reader, &Filter { status, ..args.filters.pending(&reader)? }, args.sort, args.limit)?;
     if context.detail == Verbosity::Full && context.format().is_data() {
         let full = |listed: &Listed| {
             with_fields(
                 listed,
-                json!({ "payload": { "content": workspace.proposed_text(listed.proposal.id) } }),
+                json!({ "payload": { "content": proposed_text(&reader, listed.proposal.id) } }),
             )
         };
         let proposals: Vec<_> = listing.proposals.iter().map(full).collect();
@@ -52,16 +52,16 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         return context.emit(&data, |_| {}).map(|()| Done::Wholly);
     }
     context.emit(&listing, |page| {
-        render::reminders::report_expired(page, &workspace);
+        render::reminders::report_expired(page, &reader);
         let noun = status.map_or_else(|| "proposal".to_owned(), |status| format!("{status} proposal"));
         if listing.total_count == 0 {
             page.say(format!(
                 "No {noun}s{}.",
                 if args.filters == Filters::default() { "" } else { " match" }
             ));
-            return render::reminders::suggest_first_sync(page, &workspace);
+            return render::reminders::suggest_first_sync(page, &reader);
         }
-        render::proposal::table(page, &listing.proposals, workspace.now, context.detail != Verbosity::Brief);
+        render::proposal::table(page, &listing.proposals, reader.now, context.detail != Verbosity::Brief);
         let shown = if listing.proposals.len() < listing.total_count {
             format!("{} of ", listing.proposals.len())
         } else {

@@ -9,6 +9,7 @@ mod diff;
 mod drain;
 mod edit;
 mod expire;
+pub mod flags;
 mod list;
 pub mod new;
 mod purge;
@@ -19,14 +20,10 @@ mod show;
 mod stats;
 mod submit;
 
-use super::{Context, Done};
-use crate::base::clock;
-use crate::base::error::Result;
-use crate::cli::completions;
-use crate::queue::Filter;
-use crate::review::Workspace;
-use crate::review::check_confidence;
-use crate::validate::Rule;
+use renga_core::error::Result;
+
+use super::Context;
+use super::context::Done;
 
 #[derive(clap::Args)]
 #[command(
@@ -100,59 +97,5 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         Command::Check(args) => check::run(args, context),
         Command::Export(args) => archive::export(args, context),
         Command::Restore(args) => archive::restore(args, context),
-    }
-}
-
-#[derive(Default, PartialEq, clap::Args)]
-#[command(next_help_heading = "Filters")]
-pub struct Filters {
-    /// Only those from this generator
-    #[arg(long, value_name = "NAME")]
-    generator: Option<String>,
-    /// Only those on this asset
-    #[arg(long = "ref", value_name = "REF", add = completions::refs())]
-    asset: Option<String>,
-    /// Only those on this type of asset
-    #[arg(long = "type", value_name = "TYPE")]
-    kind: Option<String>,
-    /// Only those with at least this confidence
-    #[arg(long, value_name = "0..1", allow_negative_numbers = true)]
-    min_confidence: Option<f64>,
-    /// Only those at least this old
-    #[arg(long, value_name = "DAYS")]
-    older_than: Option<u32>,
-    /// Only those that add and remove at most this many lines
-    #[arg(long, value_name = "N")]
-    max_diff_lines: Option<u32>,
-}
-
-impl Filters {
-    /// The pending proposals that these take.
-    pub fn pending(&self, workspace: &Workspace) -> Result<Filter> {
-        Ok(Filter {
-            generator: self.generator.clone(),
-            asset: self.asset.as_deref().map(|asset| workspace.stash.parse_ref(asset)).transpose()?,
-            kind: self.kind.as_deref().map(str::parse).transpose()?,
-            min_confidence: self.min_confidence.map(check_confidence).transpose()?,
-            created_before: self.older_than.map(|days| clock::days_before(workspace.now, days)),
-            max_lines: self.max_diff_lines,
-            ..Filter::pending()
-        })
-    }
-}
-
-#[derive(clap::Args)]
-pub struct Overrule {
-    /// Overrule the errors of this rule; needs --reason
-    #[arg(long, value_name = "RULE", value_delimiter = ',')]
-    allow: Vec<String>,
-    /// Why; it goes on the record
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    pub reason: Option<String>,
-}
-
-impl Overrule {
-    pub fn rules(&self) -> Result<Vec<Rule>> {
-        self.allow.iter().map(|name| name.parse()).collect()
     }
 }

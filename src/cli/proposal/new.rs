@@ -3,13 +3,16 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use crate::asset::{AssetRef, AssetType};
-use crate::base::error::Result;
-use crate::base::{limits, text};
-use crate::cli::context::read_input;
+use renga_core::asset::{AssetRef, AssetType};
+use renga_core::error::Result;
+use renga_core::{limits, text};
+use renga_learn::generate::propose::propose;
+use renga_learn::language_model::LanguageModel;
+
+use crate::cli::context::{Done, read_input};
+use crate::cli::environment::environment;
 use crate::cli::output::with_fields;
-use crate::cli::{Context, Done, render};
-use crate::model::language::LanguageModel;
+use crate::cli::{Context, render};
 
 #[derive(clap::Args)]
 #[command(
@@ -37,14 +40,14 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
     let asset: AssetRef = format!("{}/{}", args.kind.parse::<AssetType>()?.folder(), args.name).parse()?;
-    let workspace = context.open()?;
-    let mut model = LanguageModel::required(args.model.as_deref())?;
+    let proposer = context.proposer()?;
+    let mut model = LanguageModel::required(environment(), args.model.as_deref())?;
     model.timeout = args.timeout_ms.map_or(model.timeout, Duration::from_millis);
     let from_file =
         args.file.map(|file| read_input(&file, limits::REQUEST_BYTES)).transpose()?.unwrap_or_default();
     let started = Instant::now();
     let submitted =
-        workspace.propose(&model, &asset, &args.task.unwrap_or_else(|| text::decode(&from_file).into()))?;
+        propose(&proposer, &model, &asset, &args.task.unwrap_or_else(|| text::decode(&from_file).into()))?;
     let more = json!({ "engine": model.name, "agentProfile": model.name, "durationMs": started.elapsed().as_millis() });
     context.emit_change(true, &with_fields(&submitted, more), |page| {
         render::proposal::submitted(page, context, &submitted)

@@ -1,28 +1,31 @@
 use serde_json::json;
 
-use crate::base::error::Result;
-use crate::cli::completions;
-use crate::cli::context::can_prompt;
+use renga_core::error::Result;
+use renga_core::proposal::lookup::find_proposal;
+use renga_core::queue::short_id;
+use renga_review::audit::sync_state::is_shared;
+use renga_review::upkeep::purge::{is_only_copy, purge};
+
+use crate::cli::context::{Done, can_prompt};
 use crate::cli::line::{GOOD, Line, WARY};
 use crate::cli::output::with_fields;
 use crate::cli::render::proposal::name;
-use crate::cli::{Context, Done};
-use crate::queue::short_id;
+use crate::cli::{Context, candidates};
 
 #[derive(clap::Args)]
 #[command(
     after_help = "Its files, backup, reason and evidence are erased. The record that it existed stays.\n\nExample:\n  renga proposal purge 15c41cbf"
 )]
 pub struct Args {
-    #[arg(add = completions::ids(None))]
+    #[arg(add = candidates::ids(None))]
     id: String,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
-    let workspace = context.open()?;
-    let proposal = workspace.find(&args.id, &[])?;
+    let decider = context.decider()?;
+    let proposal = find_proposal(&decider, &args.id, &[])?;
     // A script that names the proposal has said enough; a person gets a chance to catch a slip.
-    let is_only_copy = workspace.is_only_copy(&proposal)?;
+    let is_only_copy = is_only_copy(&decider, &proposal)?;
     if can_prompt() || is_only_copy {
         let what = if is_only_copy { "the only copy of the edit" } else { "the content of" };
         context.confirm(
@@ -30,8 +33,8 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             |_| {},
         )?;
     }
-    let purged = workspace.purge(&proposal)?;
-    let is_shared = workspace.is_shared()?;
+    let purged = purge(&decider, &proposal)?;
+    let is_shared = is_shared(&decider)?;
     context.emit_change(true, &with_fields(json!({ "id": proposal.id, "ref": proposal.asset }), json!(purged)), |page| {
         page.push(Line::of(GOOD, context.verb("Purged", "purge") + " ").then(name(&proposal)));
         let mut warn = |text: String| page.push(Line::of(WARY, text));

@@ -1,25 +1,30 @@
 use serde_json::json;
 
-use crate::base::error::Result;
-use crate::cli::completions;
+use renga_core::error::Result;
+use renga_core::proposal::lookup::find_proposal;
+use renga_core::queue::Status;
+use renga_review::decide::reopen::reopen;
+
+use crate::cli::context::Done;
 use crate::cli::line::{GOOD, Line, PLAIN};
 use crate::cli::render::proposal::{name, state};
-use crate::cli::{Context, Done};
-use crate::queue::Status;
+use crate::cli::{Context, candidates};
 
 #[derive(clap::Args)]
 #[command(
     after_help = "It also takes an accepted proposal whose change is not on this branch.\n\nExample:\n  renga proposal reopen 15c41cbf"
 )]
 pub struct Args {
-    #[arg(add = completions::ids(None))]
+    #[arg(add = candidates::ids(None))]
     id: String,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
-    let workspace = context.open()?;
-    let listed = workspace
-        .reopen(&workspace.find(&args.id, &[Status::Expired, Status::Rejected, Status::Reverted])?)?;
+    let decider = context.decider()?;
+    let listed = reopen(
+        &decider,
+        &find_proposal(&decider, &args.id, &[Status::Expired, Status::Rejected, Status::Reverted])?,
+    )?;
     let proposal = &listed.proposal;
     context.emit_change(
         true,

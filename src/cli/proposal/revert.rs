@@ -1,18 +1,22 @@
 use serde_json::json;
 
-use crate::base::error::{Code, Error, Result};
-use crate::cli::completions;
+use renga_core::error::{Code, Error, Result};
+use renga_core::proposal::inspect::proposal_detail;
+use renga_core::proposal::lookup::find_proposal;
+use renga_core::queue::Status;
+use renga_review::decide::revert::revert;
+
+use crate::cli::context::Done;
 use crate::cli::output::with_fields;
 use crate::cli::render::reminders::after_decisions;
-use crate::cli::{Context, Done, render};
-use crate::queue::Status;
+use crate::cli::{Context, candidates, render};
 
 #[derive(clap::Args)]
 #[command(override_usage = "renga proposal revert [OPTIONS] <ID>")]
 #[command(after_help = "Example:\n  renga proposal revert 15c41cbf")]
 pub struct Args {
     /// Exactly one accepted proposal
-    #[arg(value_name = "ID", add = completions::ids(Some(Status::Accepted)))]
+    #[arg(value_name = "ID", add = candidates::ids(Some(Status::Accepted)))]
     ids: Vec<String>,
     /// Why; it goes on the record
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -33,10 +37,11 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             "Find the id with `renga proposal list --status accepted`.",
         ));
     };
-    let workspace = context.open()?;
-    let decided = workspace.revert(&workspace.find(id, &[Status::Accepted])?, args.reason.as_deref())?;
-    let record = super::show::record(&workspace, &workspace.detail(&decided.proposal.proposal)?);
+    let decider = context.decider()?;
+    let decided =
+        revert(&decider, &find_proposal(&decider, id, &[Status::Accepted])?, args.reason.as_deref())?;
+    let record = super::show::record(&decider, &proposal_detail(&decider, &decided.proposal.proposal)?);
     let data = with_fields(&decided, json!({ "proposal": record, "shape": "proposal-revert" }));
     context.emit_change(true, &data, |page| page.push(render::proposal::decided(context, &decided)))?;
-    after_decisions(&workspace, [&decided.asset]).map(|()| Done::Wholly)
+    after_decisions(&decider, [&decided.asset]).map(|()| Done::Wholly)
 }

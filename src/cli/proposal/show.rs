@@ -1,43 +1,46 @@
 use serde_json::{Value, json};
 
-use crate::asset::File;
-use crate::base::error::Result;
-use crate::change::FileChange;
-use crate::cli::completions;
-use crate::cli::context::Verbosity;
+use renga_core::Reader;
+use renga_core::asset::File;
+use renga_core::change::FileChange;
+use renga_core::error::Result;
+use renga_core::proposal::inspect::{Detail, proposal_detail};
+use renga_core::proposal::lookup::find_proposal;
+use renga_core::queue::{Event, Proposal, Status};
+use renga_core::validate::Level::Error;
+use renga_learn::improve::evidence::{ReadableEvidence, open_evidence};
+use renga_review::decide::round::near_duplicates;
+use renga_review::upkeep::expire::expiry_of;
+
+use crate::cli::context::{Done, Verbosity};
 use crate::cli::line::{DIM, Line, PLAIN};
 use crate::cli::output::{SCHEMA_VERSION, with_fields};
 use crate::cli::page::Page;
 use crate::cli::render::{self, proposal};
-use crate::cli::{Context, Done};
-use crate::improve::evidence::Evidence;
-use crate::queue::{Event, Proposal, Status};
-use crate::review::Workspace;
-use crate::review::inspect::Detail;
-use crate::validate::Level::Error;
+use crate::cli::{Context, candidates};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga proposal show 15c41cbf")]
 pub struct Args {
-    #[arg(add = completions::ids(None))]
+    #[arg(add = candidates::ids(None))]
     id: String,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
-    let workspace = context.open()?;
-    let detail = workspace.detail(&workspace.find(&args.id, &[Status::Pending])?)?;
-    let alike = workspace.near_duplicates(&detail.listed.proposal)?;
+    let reader = context.reader()?;
+    let detail = proposal_detail(&reader, &find_proposal(&reader, &args.id, &[Status::Pending])?)?;
+    let alike = near_duplicates(&reader, &detail.listed.proposal)?;
     let findings = detail.findings();
-    let evidence = workspace.open_evidence(&detail.evidence);
+    let evidence = open_evidence(&reader, &detail.evidence);
     let data = json!({
         "schemaVersion": SCHEMA_VERSION,
-        "proposal": record(&workspace, &detail),
+        "proposal": record(&reader, &detail),
         "validation": { "ok": findings.iter().all(|finding| finding.level != Error), "findings": findings },
         "evidence": evidence,
         "nearDuplicates": alike.iter().map(|proposal| proposal.id).collect::<Vec<_>>(),
     });
     context.emit(&data, |page| {
-        summary(page, &workspace, &detail, &evidence, &alike);
+        summary(page, &reader, &detail, &evidence, &alike);
         if !findings.is_empty() {
             page.heading("Findings");
             render::findings(page, findings);
@@ -62,8 +65,8 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
 }
 
 /// The whole record. Its field names are akm's where akm has the same thing.
-pub fn record(workspace: &Workspace, detail: &Detail) -> Value {
-    let (asset, root) = (&detail.listed.proposal.asset, workspace.stash.root());
+pub fn record(reader: &Reader, detail: &Detail) -> Value {
+    let (asset, root) = (&detail.listed.proposal.asset, reader.stash.root());
     let file = |file: &FileChange| {
         let operation = match (&file.before, &file.after) {
             (None, _) => "create",
@@ -101,9 +104,9 @@ pub fn record(workspace: &Workspace, detail: &Detail) -> Value {
 
 fn summary(
     page: &mut Page,
-    workspace: &Workspace,
+    reader: &Reader,
     detail: &Detail,
-    evidence: &[Evidence],
+    evidence: &[ReadableEvidence],
     alike: &[Proposal],
 ) {
     let shown = &detail.listed.proposal;
@@ -129,7 +132,7 @@ fn summary(
             ),
         );
     }
-    if let Some(expiry) = workspace.expiry_of(shown) {
+    if let Some(expiry) = expiry_of(reader, shown) {
         field("Expires", Line::of(PLAIN, render::moment(expiry)));
     }
     field("Generator", Line::of(PLAIN, &shown.generator));

@@ -1,10 +1,13 @@
 use anstyle::Style;
 use serde_json::json;
 
-use crate::base::error::Result;
+use renga_core::error::Result;
+use renga_review::audit::bands::Counts;
+use renga_review::audit::stats::generator_stats;
+
+use crate::cli::Context;
+use crate::cli::context::Done;
 use crate::cli::line::{ACCENT, BAD, DIM, GOOD, Line, PLAIN, WARY};
-use crate::cli::{Context, Done};
-use crate::review::stats::Counts;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga proposal stats --generator claude")]
@@ -29,7 +32,7 @@ fn outcomes(counts: &Counts) -> [(&'static str, Style, &'static str, usize); 6] 
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
-    let records = context.open()?.stats(args.generator.as_deref())?;
+    let records = generator_stats(&context.reader()?, args.generator.as_deref())?;
     context.emit(&json!({ "generators": records }), |page| {
         if records.is_empty() {
             page.say("There are no proposals to count.");

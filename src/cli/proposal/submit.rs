@@ -3,20 +3,21 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::Overrule;
-use crate::base::error::{Code, Error, Result};
-use crate::base::limits;
-use crate::base::text::{self, count};
-use crate::cli::completions;
-use crate::cli::context::read_input;
+use renga_core::error::{Code, Error, Result};
+use renga_core::limits;
+use renga_core::propose::batch::{Defaults, submit_batch};
+use renga_core::propose::fields::check_confidence;
+use renga_core::propose::submit::Submitted;
+use renga_core::propose::{Content, Draft};
+use renga_core::queue::Channel;
+use renga_core::text::{self, count};
+use renga_review::decide::auto::{apply_profiles, submit_and_apply_profile};
+
+use super::flags::Overrule;
+use crate::cli::context::{Done, read_input};
 use crate::cli::line::{BOLD, Line};
 use crate::cli::output::with_fields;
-use crate::cli::{Context, Done, render};
-use crate::queue::Channel;
-use crate::review::batch::Defaults;
-use crate::review::check_confidence;
-use crate::review::submit::Submitted;
-use crate::review::{Content, Draft};
+use crate::cli::{Context, candidates, render};
 
 #[derive(clap::Args)]
 #[command(
@@ -24,7 +25,7 @@ use crate::review::{Content, Draft};
 )]
 pub struct Args {
     /// The asset, such as skills/deploy
-    #[arg(value_name = "REF", add = completions::refs(), required_unless_present = "batch")]
+    #[arg(value_name = "REF", add = candidates::refs(), required_unless_present = "batch")]
     asset: Option<String>,
     /// A file or - that replaces the main file, or a folder that replaces the whole skill
     #[arg(long, value_name = "PATH", group = "content")]
@@ -86,15 +87,15 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         base: args.base,
         confidence,
         reason,
-        evidence: args.evidence,
+        evidence: args.evidence.into_iter().map(Into::into).collect(),
         profile: args.profile,
         allow,
         ..Draft::new(asset, content, &args.generator, Channel::Cli)
     };
-    emit(context, &context.open_at(stash)?.submit(&draft)?)
+    emit(context, &submit_and_apply_profile(&context.open_at(stash)?, &draft)?)
 }
 
-pub fn content_at(asset: &crate::asset::AssetRef, from: &Path) -> Result<Content> {
+pub fn content_at(asset: &renga_core::asset::AssetRef, from: &Path) -> Result<Content> {
     if from == Path::new("-") {
         Ok(Content::main_file(read_input(from, limits::FILE_BYTES)?))
     } else {
@@ -115,7 +116,9 @@ pub fn emit(context: &Context, submitted: &Submitted) -> Result<Done> {
 
 fn run_batch(file: &Path, defaults: &Defaults, context: &Context) -> Result<Done> {
     let bytes = read_input(file, limits::BATCH_BYTES)?;
-    let results = context.open()?.submit_batch(&bytes, defaults)?;
+    let decider = context.decider()?;
+    let mut results = submit_batch(&decider, &bytes, defaults)?;
+    apply_profiles(&decider, results.iter_mut().flat_map(|(_, result)| result))?;
     drop(bytes);
     let failed = results.iter().filter(|(_, result)| result.is_err()).count();
     let duplicates = results

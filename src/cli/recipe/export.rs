@@ -2,17 +2,20 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use crate::base::disk;
-use crate::base::error::{Code, Error, Result};
-use crate::cli::output::write_stdout;
-use crate::cli::{Context, Done};
-use crate::recipe::export::Companion;
+use renga_core::error::{Code, Error, Result};
+use renga_core::system::disk;
+use renga_learn::recipe::export::{Companion, export_recipe};
+use renga_learn::recipe::live::recipe_ref;
+
+use crate::cli::Context;
+use crate::cli::context::{Done, one_of};
+use crate::cli::page::write_stdout;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga recipe export backup --as python > backup.py")]
 pub struct Args {
     name: String,
-    #[arg(long = "as", value_name = "KIND", ignore_case = true)]
+    #[arg(long = "as", value_name = "KIND", ignore_case = true, value_parser = one_of::<Companion>())]
     companion: Companion,
     /// A new file to write [default: standard output]
     #[arg(short, long, value_name = "FILE")]
@@ -20,8 +23,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
-    let workspace = context.open()?;
-    let content = workspace.export_recipe(&workspace.recipe_ref(&args.name)?, args.companion)?;
+    let reader = context.reader()?;
+    let content = export_recipe(&reader, &recipe_ref(&reader, &args.name)?, args.companion)?;
     match args.output {
         Some(file) if file.exists() => {
             return Err(Error::new(

@@ -2,11 +2,12 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use crate::asset::recipe::Recipe;
-use crate::base::error::Result;
-use crate::base::limits;
-use crate::cli::context::read_input;
-use crate::cli::{Context, Done};
+use renga_core::asset::recipe::Recipe;
+use renga_core::error::Result;
+use renga_core::limits;
+
+use crate::cli::Context;
+use crate::cli::context::{Done, read_input};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  renga recipe identity old.yaml new.yaml")]

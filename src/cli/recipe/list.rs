@@ -1,16 +1,18 @@
 use serde_json::json;
 
-use crate::asset::recipe::Recipe;
-use crate::base::error::Result;
-use crate::base::text::{count, one_line};
+use renga_core::asset::recipe::Recipe;
+use renga_core::error::Result;
+use renga_core::text::{count, one_line};
+use renga_learn::recipe::live::{Known, State, all_recipes, live_recipe, recipe_ref};
+use renga_learn::recipe::record::Trial;
+
+use crate::cli::context::Done;
 use crate::cli::line::{BAD, BOLD, DIM, GOOD, Line, PLAIN, WARY};
 use crate::cli::page::Page;
-use crate::cli::{Context, Done, render};
-use crate::recipe::live::{Known, State};
-use crate::recipe::record::Trial;
+use crate::cli::{Context, render};
 
 pub fn run(context: &Context) -> Result<Done> {
-    let recipes = context.open()?.recipes()?;
+    let recipes = all_recipes(&context.reader()?)?;
     context.emit(&json!({ "recipes": recipes }), |page| {
         let row = |known: &Known| {
             let about = known.recipe.as_ref().map(|recipe| one_line(&recipe.description));
@@ -27,8 +29,8 @@ pub fn run(context: &Context) -> Result<Done> {
 }
 
 pub fn show(name: &str, context: &Context) -> Result<Done> {
-    let workspace = context.open()?;
-    let known = workspace.live_recipe(&workspace.recipe_ref(name)?)?;
+    let reader = context.reader()?;
+    let known = live_recipe(&reader, &recipe_ref(&reader, name)?)?;
     context.emit(&known, |page| {
         page.push(Line::of(BOLD, &known.id).and(PLAIN, "  ").then(summary(&known)));
         let facts = [

@@ -6,9 +6,11 @@ pub mod list;
 mod remember;
 mod run;
 
-use super::{Context, Done};
-use crate::base::error::Result;
-use crate::recipe::record::Purpose;
+use renga_core::error::Result;
+use renga_learn::recipe::record::Purpose;
+
+use super::Context;
+use super::context::Done;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,11 +1,12 @@
 use std::path::PathBuf;
 
-use crate::base::error::Result;
-use crate::base::limits;
-use crate::cli::context::read_input;
-use crate::cli::{Context, Done, render};
-use crate::queue::Channel;
-use crate::recipe::remember::Remembering;
+use renga_core::error::Result;
+use renga_core::limits;
+use renga_core::queue::Channel;
+use renga_learn::recipe::remember::{Remembering, remember_recipe};
+
+use crate::cli::context::{Done, read_input};
+use crate::cli::{Context, render};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  renga recipe remember backup.yaml --intent 'Before the upgrade'\n  \
@@ -28,14 +29,17 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
-    let remembered = context.open()?.remember_recipe(&Remembering {
-        yaml: &read_input(&args.file, limits::FRONT_MATTER_BYTES)?,
-        preferred: args.id.as_deref(),
-        revises: args.revises.as_deref(),
-        intent: args.intent.as_deref(),
-        generator: &args.generator,
-        channel: Channel::Cli,
-    })?;
+    let remembered = remember_recipe(
+        &context.proposer()?,
+        &Remembering {
+            yaml: &read_input(&args.file, limits::FRONT_MATTER_BYTES)?,
+            preferred: args.id.as_deref(),
+            revises: args.revises.as_deref(),
+            intent: args.intent.as_deref(),
+            generator: &args.generator,
+            channel: Channel::Cli,
+        },
+    )?;
     context.emit_change(true, &remembered, |page| match &remembered.proposal {
         Some(submitted) => render::proposal::submitted(page, context, submitted),
         None => page.say(format!(

@@ -1,13 +1,16 @@
 use serde_json::json;
 
+use renga_core::error::Result;
+use renga_core::text::{count, shell_word};
+use renga_learn::recipe::live::{live_recipe, recipe_ref};
+use renga_learn::recipe::record::Purpose;
+use renga_learn::recipe::run::{Happening, plan_recipe, run_recipe};
+
 use super::list;
-use crate::base::error::Result;
-use crate::base::text::{count, shell_word};
+use crate::cli::Context;
+use crate::cli::context::Done;
 use crate::cli::line::{BOLD, DIM, Line};
 use crate::cli::page::Page;
-use crate::cli::{Context, Done};
-use crate::recipe::record::Purpose;
-use crate::recipe::run::Happening;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,9 +20,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, purpose: Purpose, context: &Context) -> Result<Done> {
-    let workspace = context.open()?;
-    let asset = workspace.recipe_ref(&args.name)?;
-    let plan = workspace.plan_recipe(&asset, &args.inputs)?;
+    let reader = context.reader()?;
+    let asset = recipe_ref(&reader, &args.name)?;
+    let plan = plan_recipe(&reader, &asset, &args.inputs)?;
     let show_plan = |page: &mut Page| {
         page.push(Line::of(BOLD, format!("{}  ", plan.known.id)).then(list::summary(&plan.known)));
         list::steps(page, &plan.recipe);
@@ -42,8 +45,8 @@ pub fn run(args: Args, purpose: Purpose, context: &Context) -> Result<Done> {
             page.print_notice();
         }
     };
-    let trial = workspace.run_recipe(&plan, purpose, &watch)?;
-    let known = workspace.live_recipe(&asset)?;
+    let trial = run_recipe(&reader, &plan, purpose, &watch)?;
+    let known = live_recipe(&reader, &asset)?;
     let data = json!({ "id": known.id, "ref": asset, "state": known.state, "version": known.version, "trial": trial });
     context.emit_change(trial.failure.is_none(), &data, |page| {
         page.push(Line::of(BOLD, format!("{} ", known.id)).then(list::outcome(&trial)));

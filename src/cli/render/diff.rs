@@ -4,8 +4,9 @@ use std::time::Instant;
 
 use anstyle::Style;
 
-use crate::change::diff::{self, Hunk, LineDiff, Side};
-use crate::change::{Change, FileChange, unified};
+use renga_core::change::diff::{self, Hunk, LineDiff, Side};
+use renga_core::change::{Change, FileChange, deadline, unified};
+
 use crate::cli::line::{ACCENT, BAD, BOLD, DIM, GOOD, Line, PLAIN, WARY};
 use crate::cli::page::{self, Page};
 
@@ -18,7 +19,7 @@ pub enum Grain {
 }
 
 pub fn change(page: &mut Page, change: &Change, grain: Grain) {
-    let deadline = diff::deadline();
+    let deadline = deadline::deadline();
     for file in change.files() {
         page.gap();
         page.push(title(file));

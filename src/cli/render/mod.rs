@@ -6,18 +6,19 @@ pub mod reminders;
 
 use anstyle::Style;
 
-pub use crate::base::clock::age;
-pub use crate::base::text::confidence;
+use renga_core::asset::lineage::Lineage;
+use renga_core::clock::Time;
+use renga_core::error::Error;
+use renga_core::text::count;
+use renga_core::validate::{Finding, Level};
+use renga_learn::improve::evidence::ReadableEvidence;
+use renga_learn::usage::report::UseCounts;
 
 use super::line::{ACCENT, BAD, DIM, Line, PLAIN, WARY};
 use super::page::Page;
-use crate::asset::lineage::Lineage;
-use crate::base::clock::Time;
-use crate::base::error::Error;
-use crate::base::text::count;
-use crate::improve::evidence::Evidence;
-use crate::usage::report::UseCounts;
-use crate::validate::{Finding, Level};
+
+pub use renga_core::clock::age;
+pub use renga_core::text::confidence;
 
 pub fn moment(time: Time) -> String {
     format!("{:.16}Z", time.naive_utc().to_string())
@@ -44,7 +45,7 @@ pub fn uses(counts: &UseCounts) -> Line {
 }
 
 /// What the logs hold at each piece of evidence that points into them.
-pub fn excerpts(page: &mut Page, evidence: &[Evidence]) {
+pub fn excerpts(page: &mut Page, evidence: &[ReadableEvidence]) {
     for item in evidence.iter().filter(|item| !item.excerpt.is_empty()) {
         page.heading(&item.title);
         item.excerpt.iter().for_each(|line| page.quote("│ ", line));
@@ -75,5 +76,5 @@ pub fn findings<'a>(page: &mut Page, findings: impl IntoIterator<Item = &'a Find
 pub fn refusal(page: &mut Page, what: Line, error: &Error) {
     page.push(Line::of(BAD, "Skipped ").then(what));
     page.quote("  ", &error.message);
-    page.push(Line::of(DIM, format!("  {}", error.hint)));
+    page.push(Line::of(DIM, format!("  {}", error.remedy)));
 }

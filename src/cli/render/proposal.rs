@@ -2,18 +2,19 @@
 
 use serde_json::{Value, json};
 
+use renga_core::change::diff::Size;
+use renga_core::clock::Time;
+use renga_core::proposal::listing::Listed;
+use renga_core::propose::submit::Submitted;
+use renga_core::queue::{Applies, Proposal, Status};
+use renga_core::text::one_line;
+use renga_review::decide::outcome::{Decided, Outcome};
+
 use super::{age, confidence};
-use crate::base::clock::Time;
-use crate::base::text::one_line;
-use crate::change::diff::Size;
 use crate::cli::context::Context;
 use crate::cli::line::{ACCENT, BAD, BOLD, DIM, GOOD, Line, PLAIN, WARY};
 use crate::cli::output::with_fields;
 use crate::cli::page::{Page, terminal_size};
-use crate::queue::{Applies, Proposal, Status};
-use crate::review::Listed;
-use crate::review::accept::{Decided, Outcome};
-use crate::review::submit::Submitted;
 
 /// `3f2a9c1e skills/deploy`.
 pub fn name(proposal: &Proposal) -> Line {

@@ -2,27 +2,26 @@
 
 use std::collections::HashSet;
 
-use crate::asset::AssetRef;
-use crate::base::error::Result;
-use crate::base::text::count;
+use renga_agents::install::copies::stale_copy_notices;
+use renga_core::Reader;
+use renga_core::asset::AssetRef;
+use renga_core::error::Result;
+use renga_core::text::count;
+use renga_review::audit::sync_state::{has_yet_to_sync, may_have_a_team};
+use renga_review::decide::outcome::Outcome;
+use renga_review::upkeep::expire::newly_expired;
+
 use crate::cli::line::{DIM, Line, WARY};
 use crate::cli::page::Page;
-use crate::review::Workspace;
-use crate::review::accept::Outcome;
 
 /// `assets` are those that the decisions were about.
-pub fn after_decisions<'a>(
-    workspace: &Workspace,
-    assets: impl IntoIterator<Item = &'a AssetRef>,
-) -> Result<()> {
+pub fn after_decisions<'a>(reader: &Reader, assets: impl IntoIterator<Item = &'a AssetRef>) -> Result<()> {
     let (assets, mut page) = (HashSet::<_>::from_iter(assets), Page::default());
-    if assets.is_empty() || workspace.is_dry_run() {
+    if assets.is_empty() || reader.is_dry_run() {
         return Ok(());
     }
-    for copy in workspace.stale_copies(|asset| assets.contains(asset))? {
-        page.say(format!("Agents still read an older copy of {}. Run `renga install --update`.", copy.asset));
-    }
-    if workspace.may_have_a_team()? {
+    stale_copy_notices(reader, &assets)?.into_iter().for_each(|notice| page.say(notice));
+    if may_have_a_team(reader)? {
         page.push(Line::of(
             DIM,
             "Run `renga sync` to tell the team and CI, and `git push` to send any commits.",
@@ -32,22 +31,19 @@ pub fn after_decisions<'a>(
     Ok(())
 }
 
-pub fn after_outcomes(workspace: &Workspace, outcomes: &[Outcome]) -> Result<()> {
-    after_decisions(
-        workspace,
-        outcomes.iter().flat_map(|outcome| &outcome.result).map(|decided| &decided.asset),
-    )
+pub fn after_outcomes(reader: &Reader, outcomes: &[Outcome]) -> Result<()> {
+    after_decisions(reader, outcomes.iter().flat_map(|outcome| &outcome.result).map(|decided| &decided.asset))
 }
 
 /// For where nothing is waiting, which in a fresh clone means only that nothing was fetched.
-pub fn suggest_first_sync(page: &mut Page, workspace: &Workspace) {
-    if workspace.has_yet_to_sync().unwrap_or(false) {
+pub fn suggest_first_sync(page: &mut Page, reader: &Reader) {
+    if has_yet_to_sync(reader).unwrap_or(false) {
         page.push(Line::of(DIM, "This clone has not fetched the team's queue. Run `renga sync`."));
     }
 }
 
-pub fn report_expired(page: &mut Page, workspace: &Workspace) {
-    if let expired @ 1.. = workspace.newly_expired().unwrap_or_default().len() {
+pub fn report_expired(page: &mut Page, reader: &Reader) {
+    if let expired @ 1.. = newly_expired(reader).unwrap_or_default().len() {
         let text = format!(
             "{} expired before anyone decided. See `renga proposal list --status expired`.",
             count(expired, "proposal")

@@ -6,12 +6,14 @@ mod terminal;
 
 use std::io::IsTerminal;
 
-use super::proposal::Filters;
-use super::{Context, Done};
-use crate::base::error::{Error, Result};
-use crate::queue::Filter;
-use crate::source::Stash;
-use crate::source::write::Hooks;
+use renga_core::error::{Error, Result};
+use renga_core::queue::Filter;
+use renga_core::stash::Stash;
+use renga_review::Hooks;
+
+use super::Context;
+use super::context::Done;
+use super::proposal::flags::Filters;
 
 #[derive(clap::Args)]
 #[command(
@@ -35,8 +37,8 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     if !has_terminal() {
         return Err(Error::usage("`renga review` needs a terminal", hint));
     }
-    let workspace = context.open()?;
-    session(&workspace.stash, &args.filters.pending(&workspace)?, context.hooks())?;
+    let reader = context.reader()?;
+    session(&reader.stash, &args.filters.pending(&reader)?, context.hooks())?;
     Ok(Done::Wholly)
 }
 

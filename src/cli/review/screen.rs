@@ -2,21 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use crate::base::clock::Time;
-use crate::base::text::{count, one_line};
-use crate::change::diff;
-use crate::change::merge::Conflict;
+use renga_core::change::diff;
+use renga_core::change::merge::Conflict;
+use renga_core::clock::Time;
+use renga_core::proposal::inspect::Detail;
+use renga_core::queue::{Action, Proposal};
+use renga_core::text::{count, one_line};
+use renga_core::validate::Level;
+use renga_learn::improve::evidence::ReadableEvidence;
+use renga_learn::usage::report::UseCounts;
+use renga_review::audit::bands::Counts;
+
 use crate::cli::line::{ACCENT, BAD, BOLD, DIM, Line, PLAIN, WARY};
 use crate::cli::page::Page;
 use crate::cli::render::diff::Grain;
 use crate::cli::render::{self, proposal};
-use crate::improve::evidence::Evidence;
-use crate::queue::Applies;
-use crate::queue::{Action, Proposal};
-use crate::review::inspect::Detail;
-use crate::review::stats::Counts;
-use crate::usage::report::UseCounts;
-use crate::validate::Level;
 
 /// Everything that the screen says about one proposal.
 pub struct Card {
@@ -24,7 +24,7 @@ pub struct Card {
     /// How the generator's proposals have fared: all of them, and those as confident as this.
     pub record: (Counts, Counts),
     pub uses: Option<UseCounts>,
-    pub evidence: Vec<Evidence>,
+    pub evidence: Vec<ReadableEvidence>,
     pub alike: Vec<Proposal>,
     pub others_on_asset: usize,
     pub position: (usize, usize),
@@ -179,7 +179,7 @@ impl Card {
     }
 
     fn contest(&self) -> Vec<Line> {
-        let decision = |event: &crate::queue::Event| {
+        let decision = |event: &renga_core::queue::Event| {
             let status = event.action.status().filter(|_| !matches!(event.action, Action::Submitted(_)))?;
             let note = event.action.note().map(|note| format!(": {}", one_line(&note))).unwrap_or_default();
             Some(Line::of(PLAIN, format!("{status} by {}{note}", event.by.as_deref().unwrap_or("someone"))))
@@ -204,11 +204,10 @@ impl Card {
     }
 
     pub fn keys(&self, can_undo: bool) -> Line {
-        let is_live = self.detail.listed.applies == Some(Applies::AlreadyApplied)
-            && self.detail.listed.proposal.contested;
+        let [for_it, against_it] = self.detail.listed.verbs();
         let keys = [
-            ("a", if is_live { "keep" } else { "accept" }, !self.detail.listed.is_blocked()),
-            ("r", if is_live { "revert" } else { "reject" }, true),
+            ("a", for_it, !self.detail.listed.is_blocked()),
+            ("r", against_it, true),
             ("e", "edit", true),
             ("s", "skip", true),
             ("u", "undo", can_undo),

@@ -5,22 +5,33 @@ use std::time::{Duration, Instant};
 use crossterm::event::KeyCode;
 use uuid::Uuid;
 
+use renga_core::Run;
+use renga_core::error::{Code, Error, Result};
+use renga_core::progress::Silent;
+use renga_core::proposal::inspect::proposal_detail;
+use renga_core::proposal::listing::pending_count;
+use renga_core::queue::{Applies, Filter, Proposal, Status};
+use renga_core::remedy::Remedy;
+use renga_core::stash::Stash;
+use renga_core::text::{count, one_line};
+use renga_learn::improve::evidence::open_evidence;
+use renga_learn::usage::report::counts_of;
+use renga_review::audit::stats::record_of;
+use renga_review::decide::accept::{Consent, accept, close_applied};
+use renga_review::decide::edit::{begin_edit, finish_edit};
+use renga_review::decide::reject::turn_down;
+use renga_review::decide::round::Round;
+use renga_review::decide::undo::undo;
+use renga_review::{Decider, Hooks};
+
 use super::screen::{self, Card};
 use super::terminal::{Input, Terminal};
-use crate::base::error::{Code, Error, Result};
-use crate::base::text::{count, one_line};
 use crate::cli::editor;
 use crate::cli::line::{BAD, BOLD, DIM, GOOD, Line, PLAIN, WARY};
 use crate::cli::page::Page;
 use crate::cli::render::diff::{self, Grain};
 use crate::cli::render::proposal::name;
 use crate::cli::render::reminders;
-use crate::queue::{Applies, Filter, Proposal, Status};
-use crate::review::accept::Consent;
-use crate::review::triage::Round;
-use crate::review::{Run, Workspace};
-use crate::source::Stash;
-use crate::source::write::Hooks;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Choice {
@@ -60,7 +71,8 @@ pub struct Session<'a> {
 
 impl<'a> Session<'a> {
     pub fn new(stash: &'a Stash, filter: &Filter, hooks: Hooks) -> Result<Self> {
-        let round = Round::new(&Workspace::open(stash.clone(), Run::Real)?, filter)?;
+        let round =
+            Round::new(&renga_review::open(stash.clone(), Run::Real, &Silent)?.into_reader(), filter)?;
         Ok(Self {
             stash,
             round,
@@ -74,8 +86,8 @@ impl<'a> Session<'a> {
     }
 
     /// Opened for each step, so that each sees the present time, policy and branch.
-    fn workspace(&self) -> Result<Workspace> {
-        Ok(Workspace::open(self.stash.clone(), Run::Real)?.with_hooks(self.hooks))
+    fn decider(&self) -> Result<Decider> {
+        Ok(renga_review::open(self.stash.clone(), Run::Real, &Silent)?.with_hooks(self.hooks))
     }
 
     /// Prints a summary once the screen is gone.
@@ -96,7 +108,8 @@ impl<'a> Session<'a> {
                 (_, None) => continue,
             };
             if let Err(error) = outcome {
-                self.message = vec![Line::of(BAD, one_line(&error.message)), Line::of(DIM, &error.hint)];
+                self.message =
+                    vec![Line::of(BAD, one_line(&error.message)), Line::of(DIM, in_keys(&error.remedy))];
                 terminal.discard_input();
             }
             card = self.next_card()?;
@@ -107,13 +120,12 @@ impl<'a> Session<'a> {
 
     /// The next proposal to show. Any that is already applied is closed on the way.
     fn next_card(&mut self) -> Result<Option<Card>> {
-        let workspace = self.workspace()?;
-        while let Some(proposal) = self.round.next(&workspace)? {
-            let detail = workspace.detail(&proposal)?;
+        let decider = self.decider()?;
+        while let Some(proposal) = self.round.next(&decider)? {
+            let detail = proposal_detail(&decider, &proposal)?;
             let is_applied = detail.listed.applies == Some(Applies::AlreadyApplied);
             if is_applied
-                && workspace
-                    .close_applied(std::slice::from_ref(&proposal))
+                && close_applied(&decider, std::slice::from_ref(&proposal))
                     .is_ok_and(|closed| !closed.is_empty())
             {
                 self.closed += 1;
@@ -121,17 +133,17 @@ impl<'a> Session<'a> {
                     .push(Line::of(DIM, "Closed ").then(name(&proposal)).and(DIM, ": it is already applied"));
                 continue;
             }
-            let (alike, others_on_asset) = self.round.related(&workspace, &proposal);
+            let (alike, others_on_asset) = self.round.related(&decider, &proposal);
             let position = (self.done.len() + 1, self.done.len() + 1 + self.round.remaining());
             return Ok(Some(Card {
-                evidence: workspace.open_evidence(&detail.evidence),
+                evidence: open_evidence(&decider, &detail.evidence),
                 detail,
-                record: workspace.record_of(&proposal)?,
-                uses: workspace.counts_of(&proposal.asset),
+                record: record_of(&decider, &proposal)?,
+                uses: counts_of(&decider, &proposal.asset),
                 alike,
                 others_on_asset,
                 position,
-                now: workspace.now,
+                now: decider.now,
             }));
         }
         Ok(None)
@@ -224,18 +236,7 @@ impl<'a> Session<'a> {
     }
 
     fn accept(&self, proposal: &Proposal, expect: Option<String>) -> Result<Acted> {
-        let accepted = self
-            .workspace()?
-            .accept(proposal, &Consent { expect, ..Consent::default() })
-            .map_err(|error| match error.code {
-                Code::ResultChanged => {
-                    Error { hint: "Nothing was accepted. This is the new diff.".to_owned(), ..error }
-                }
-                Code::Conflict => {
-                    Error { hint: "Press e to resolve it, or r to reject it.".to_owned(), ..error }
-                }
-                _ => error,
-            })?;
+        let accepted = accept(&self.decider()?, proposal, &Consent { expect, ..Consent::default() })?;
         let verb =
             if accepted.proposal.proposal.status == Status::Accepted { "Accepted " } else { "Closed " };
         Ok((Line::of(GOOD, verb), Some(accepted.decision)))
@@ -261,8 +262,8 @@ impl<'a> Session<'a> {
                 Input::Key(_) | Input::Resize => {}
             }
         }
-        let reason = if reason.trim().is_empty() { "no reason given" } else { reason.trim() };
-        let decided = self.workspace()?.turn_down(&card.detail.listed.proposal, reason)?;
+        let reason = Some(reason.trim()).filter(|reason| !reason.is_empty());
+        let decided = turn_down(&self.decider()?, &card.detail.listed.proposal, reason)?;
         Ok(Some((
             Line::of(BAD, if decided.commit.is_some() { "Reverted " } else { "Rejected " }),
             Some(decided.decision),
@@ -271,9 +272,9 @@ impl<'a> Session<'a> {
 
     /// What the person saved is what lands. If the asset has changed meanwhile, the edit is shown.
     fn edit(&self, terminal: &Terminal, proposal: &mut Proposal) -> Result<Acted> {
-        let editing = self.workspace()?.begin_edit(proposal)?;
-        let finish = |editing: &crate::review::edit::Editing| {
-            Ok((self.workspace()?.finish_edit(editing, &[], None)?, editing.change().digest()))
+        let editing = self.decider().and_then(|decider| begin_edit(&decider, proposal))?;
+        let finish = |editing: &renga_review::decide::edit::Editing| {
+            Ok((finish_edit(&self.decider()?, editing, &[], None)?, editing.change().digest()))
         };
         let (submitted, digest) = terminal.lend(|| editor::edit(editing, finish))??;
         if submitted.duplicate {
@@ -288,7 +289,7 @@ impl<'a> Session<'a> {
         let Some(Step { choice, proposal, decision }) = self.done.last().cloned() else {
             return Ok(());
         };
-        let undone = decision.map_or(Ok(()), |decision| self.workspace()?.undo(&proposal, decision));
+        let undone = decision.map_or(Ok(()), |decision| undo(&self.decider()?, &proposal, decision));
         // A decision that another has replaced can never be undone.
         if undone.as_ref().err().is_none_or(|error| error.code == Code::ResultChanged) {
             self.done.pop();
@@ -318,8 +319,8 @@ impl<'a> Session<'a> {
     }
 
     fn summary(&self) -> Result<()> {
-        let workspace = self.workspace()?;
-        let pending = workspace.pending_count()?;
+        let decider = self.decider()?;
+        let pending = pending_count(&decider)?;
         let waiting = match pending {
             0 => "Nothing is waiting.".to_owned(),
             waiting => format!("{} still waiting.", count(waiting, "proposal")),
@@ -327,12 +328,12 @@ impl<'a> Session<'a> {
         let mut page = Page::default();
         page.say(format!("{} {waiting}", self.tally()).trim_start());
         if pending == 0 && self.done.is_empty() {
-            reminders::suggest_first_sync(&mut page, &workspace);
+            reminders::suggest_first_sync(&mut page, &decider);
         }
-        reminders::report_expired(&mut page, &workspace);
+        reminders::report_expired(&mut page, &decider);
         page.print()?;
         let decided = self.done.iter().filter(|step| step.choice != Choice::Skip);
-        reminders::after_decisions(&workspace, decided.map(|step| &step.proposal.asset))
+        reminders::after_decisions(&decider, decided.map(|step| &step.proposal.asset))
     }
 }
 
@@ -341,4 +342,13 @@ type Acted = (Line, Option<Uuid>);
 
 fn too_soon() -> Line {
     Line::of(WARY, "That key came too soon after this proposal appeared, so nothing was decided.")
+}
+
+/// A remedy in terms of this screen's keys.
+fn in_keys(remedy: &Remedy) -> String {
+    match remedy {
+        Remedy::LookAgain(_) => "Nothing was accepted. This is the new diff.".to_owned(),
+        Remedy::Resolve(_) => "Press e to resolve it, or r to reject it.".to_owned(),
+        other => other.to_string(),
+    }
 }

@@ -12,7 +12,8 @@ use crossterm::terminal::{
 use crossterm::{cursor, execute};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use crate::base::error::{IoContext, Result};
+use renga_core::error::{IoContext, Result};
+
 use crate::cli::line::Line;
 use crate::cli::page;
 

@@ -2,35 +2,37 @@
 
 use maud::{Markup, html};
 
-use crate::base::error::Result;
-use crate::base::text::one_line;
-use crate::generate::ask::{Request, nothing_fits};
-use crate::generate::conversation::{Thread, Turn};
-use crate::model::language::LanguageModel;
-use crate::queue::Channel;
-use crate::review::Workspace;
+use renga_core::error::Result;
+use renga_core::proposal::inspect::proposed_text;
+use renga_core::queue::Channel;
+use renga_core::text::one_line;
+use renga_core::{Proposer, Reader};
+use renga_learn::generate::ask::{Question, ask, nothing_fits};
+use renga_learn::generate::conversation::{Thread, Turn, load_conversation};
+use renga_learn::language_model::LanguageModel;
+
 use crate::web::parts::layout::{Outcome, Page};
 use crate::web::parts::{self, markdown, proposal_path, shown};
 use crate::web::request::Fields;
 
-pub fn page(workspace: &Workspace, id: Option<&str>) -> Result<Outcome> {
-    render(workspace, id, "").map(Outcome::Page)
+pub fn page(reader: &Reader, id: Option<&str>) -> Result<Outcome> {
+    render(reader, id, "").map(Outcome::Page)
 }
 
-pub fn send(workspace: &Workspace, id: Option<&str>, form: &Fields) -> Result<Outcome> {
+pub fn send(proposer: &Proposer, id: Option<&str>, form: &Fields) -> Result<Outcome> {
     let (text, thread) = (form.get("text").unwrap_or_default(), id.map_or(Thread::New, Thread::Named));
     let ask = |model: Option<LanguageModel>| {
-        workspace.ask(&Request { text, thread, model: model.as_ref(), channel: Channel::Cli })
+        ask(proposer, &Question { text, thread, model: model.as_ref(), channel: Channel::Cli })
     };
-    match LanguageModel::chosen(None).and_then(ask) {
+    match LanguageModel::chosen(proposer.env(), None).and_then(ask) {
         Ok(answer) => Ok(Outcome::Go(format!("ask/{}", answer.conversation))),
-        Err(error) => Ok(render(workspace, id, text)?.refused(&error).into()),
+        Err(error) => Ok(render(proposer, id, text)?.refused(&error).into()),
     }
 }
 
-fn render(workspace: &Workspace, id: Option<&str>, typed: &str) -> Result<Page> {
-    let turns = workspace.conversation(id.map_or(Thread::New, Thread::Named))?.turns;
-    let has_model = !matches!(LanguageModel::chosen(None), Ok(None));
+fn render(reader: &Reader, id: Option<&str>, typed: &str) -> Result<Page> {
+    let turns = load_conversation(reader, id.map_or(Thread::New, Thread::Named))?.turns;
+    let has_model = !matches!(LanguageModel::chosen(reader.env(), None), Ok(None));
     let body = html! {
         div.narrow {
             h1 { "Ask" }
@@ -42,7 +44,7 @@ fn render(workspace: &Workspace, id: Option<&str>, typed: &str) -> Result<Page> 
             }
             @for turn in &turns {
                 p.question.lines dir="auto" { (shown(&turn.request)) }
-                (answer(workspace, turn, has_model))
+                (answer(reader, turn, has_model))
             }
             form method="post" action=(id.map_or("ask".to_owned(), |id| format!("ask/{id}"))) {
                 label.editor { @if turns.is_empty() { "What do you want to do?" } @else { "Follow up" }
@@ -58,13 +60,13 @@ fn render(workspace: &Workspace, id: Option<&str>, typed: &str) -> Result<Page> 
     Ok(Page::new("ask", "Ask", body))
 }
 
-fn answer(workspace: &Workspace, turn: &Turn, has_model: bool) -> Markup {
+fn answer(reader: &Reader, turn: &Turn, has_model: bool) -> Markup {
     html! {
         @if let Some(id) = turn.drafted {
             section.file {
                 h2 { "A draft, since no live skill does this" }
                 div.padded {
-                    (markdown::file("SKILL.md", &workspace.proposed_text(id).unwrap_or_default()))
+                    (markdown::file("SKILL.md", &proposed_text(reader, id).unwrap_or_default()))
                     a.button.primary href=(proposal_path(id)) { "Review the draft" }
                 }
             }
@@ -76,7 +78,7 @@ fn answer(workspace: &Workspace, turn: &Turn, has_model: bool) -> Markup {
                     li { div.what {
                         a.name href=(parts::asset_url(&skill.asset)) data-row { (skill.asset) }
                         @if skill.in_catalogue { " " (parts::badge("wary", "organisation")) }
-                        p dir="auto" { (crate::base::text::clip(&one_line(&skill.description), 260)) }
+                        p dir="auto" { (renga_core::text::clip(&one_line(&skill.description), 260)) }
                         p.meta dir="auto" { (shown(&skill.reason)) }
                     } }
                 }

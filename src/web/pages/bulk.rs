@@ -2,16 +2,19 @@
 
 use maud::html;
 
-use super::inbox::{self};
-use crate::base::error::{Code, Result};
-use crate::base::text::count;
-use crate::queue::{Filter, Proposal, Status};
-use crate::review::Workspace;
-use crate::review::accept::{BulkConsent, Forecast, Outcome as Decision, bulk_generator};
+use renga_core::error::{Code, Result};
+use renga_core::proposal::listing::matching_proposals;
+use renga_core::proposal::lookup::find_proposal;
+use renga_core::queue::{Filter, Proposal, Status};
+use renga_core::text::count;
+use renga_review::Decider;
+use renga_review::decide::bulk::{BulkConsent, Forecast, accept_many, bulk_generator, forecast_bulk};
+use renga_review::decide::outcome::Outcome as Decision;
+
+use super::inbox;
 use crate::web::parts::layout::{Outcome, Page};
 use crate::web::parts::{self, markdown, proposal_path, shown};
-use crate::web::request::FILTERS;
-use crate::web::request::Fields;
+use crate::web::request::{FILTERS, Fields};
 
 const MOST_AT_ONCE: usize = 500;
 
@@ -19,11 +22,11 @@ fn pending(query: &Fields) -> Result<Filter> {
     Ok(inbox::chosen(query)?.0.only(Status::Pending))
 }
 
-pub fn page(workspace: &Workspace, query: &Fields) -> Result<Outcome> {
+pub fn page(decider: &Decider, query: &Fields) -> Result<Outcome> {
     let (filter, filters) = (pending(query)?, query.only(&FILTERS));
     let generator = bulk_generator(&filter, "accept")?;
-    let (matching, with_cautions) = (workspace.matching(&filter)?, query.get("cautions").is_some());
-    let forecasts = workspace.forecast(&matching[..matching.len().min(MOST_AT_ONCE)], with_cautions)?;
+    let (matching, with_cautions) = (matching_proposals(decider, &filter)?, query.get("cautions").is_some());
+    let forecasts = forecast_bulk(decider, &matching[..matching.len().min(MOST_AT_ONCE)], with_cautions)?;
     let (landing, others): (Vec<_>, Vec<_>) = forecasts.iter().partition(|forecast| forecast.lands());
     let needs_a_look =
         |forecast: &&Forecast| forecast.result.as_ref().is_err_and(|error| error.code == Code::NeedsReview);
@@ -47,7 +50,7 @@ pub fn page(workspace: &Workspace, query: &Fields) -> Result<Outcome> {
             }
             a.button.quiet href=(filters.at("inbox")) data-key="q" { "Cancel" }
         }
-        @if !landing.is_empty() { (inbox::rows(workspace, &Vec::from_iter(landing.iter().map(|forecast| forecast.listed.clone())), &filters)) }
+        @if !landing.is_empty() { (inbox::rows(decider, &Vec::from_iter(landing.iter().map(|forecast| forecast.listed.clone())), &filters)) }
         @if !others.is_empty() {
             h2 { "These will not land" }
             ul.rows {
@@ -63,16 +66,17 @@ pub fn page(workspace: &Workspace, query: &Fields) -> Result<Outcome> {
     Ok(Page::new("inbox", &title, body).into())
 }
 
-pub fn accept(workspace: &Workspace, query: &Fields, form: &Fields) -> Result<Outcome> {
+pub fn accept(decider: &Decider, query: &Fields, form: &Fields) -> Result<Outcome> {
     bulk_generator(&pending(query)?, "accept")?;
-    let proposals: Vec<Proposal> = form.all("id").map(|id| workspace.find(id, &[])).collect::<Result<_>>()?;
+    let proposals: Vec<Proposal> =
+        form.all("id").map(|id| find_proposal(decider, id, &[])).collect::<Result<_>>()?;
     let digest = |proposal: &Proposal| Some((proposal.id, form.get(&proposal.id.to_string())?.parse().ok()?));
     let consent = BulkConsent {
         include_cautions: form.get("cautions").is_some(),
         reason: None,
         shown: Some(proposals.iter().filter_map(digest).collect()),
     };
-    let decisions = workspace.accept_many(&proposals, &consent)?;
+    let decisions = accept_many(decider, &proposals, &consent)?;
     let skipped = decisions.iter().filter(|decision| decision.result.is_err()).count();
     let accepted = decisions.iter().filter(|decision| decision.ended_as(Status::Accepted)).count();
     let title = match decisions.len() - accepted - skipped {

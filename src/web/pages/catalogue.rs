@@ -2,20 +2,25 @@
 
 use maud::html;
 
-use crate::asset::AssetType;
-use crate::base::error::Result;
-use crate::base::text::{clip, count, one_line};
-use crate::review::Workspace;
-use crate::search::Query;
+use renga_core::Reader;
+use renga_core::asset::AssetType;
+use renga_core::error::Result;
+use renga_core::text::{clip, count, one_line};
+use renga_search::Query;
+use renga_search::find::search_assets;
+
 use crate::web::parts::layout::{Outcome, Page};
 use crate::web::parts::{self, PAGE_SIZE, shown};
 use crate::web::request::Fields;
 
-pub fn page(workspace: &Workspace, query: &Fields) -> Result<Outcome> {
+pub fn page(reader: &Reader, query: &Fields) -> Result<Outcome> {
     let (text, offset) = (query.get("q").unwrap_or_default(), parts::offset(query)?);
     let kind = query.get("type").map(str::parse).transpose()?;
-    let hits = workspace
-        .search(&Query { text, kind, limit: Some(offset + PAGE_SIZE + 1), ..Query::default() }, false)?;
+    let hits = search_assets(
+        reader,
+        &Query { text, kind, limit: Some(offset + PAGE_SIZE + 1), ..Query::default() },
+        false,
+    )?;
     let body = html! {
         h1 { "Catalogue" }
         form.filters action="catalogue" role="search" data-instant {

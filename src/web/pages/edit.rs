@@ -3,19 +3,21 @@
 use base64::prelude::{BASE64_URL_SAFE, Engine};
 use maud::html;
 
-use crate::base::error::{Error, Result};
-use crate::review::Workspace;
-use crate::review::edit::Editing;
+use renga_core::Reader;
+use renga_core::error::{Error, Result};
+use renga_core::proposal::lookup::find_proposal;
+use renga_review::Decider;
+use renga_review::decide::edit::{Editing, begin_edit, finish_edit, resume_edit};
+
 use crate::web::parts::layout::{Outcome, Page};
 use crate::web::parts::{proposal_path, shown};
-use crate::web::request::FILTERS;
-use crate::web::request::Fields;
+use crate::web::request::{FILTERS, Fields};
 
-pub fn page(workspace: &Workspace, id: &str, query: &Fields) -> Result<Outcome> {
-    Ok(render(&workspace.begin_edit(&workspace.find(id, &[])?)?, query, &Fields::default()).into())
+pub fn page(reader: &Reader, id: &str, query: &Fields) -> Result<Outcome> {
+    Ok(render(&begin_edit(reader, &find_proposal(reader, id, &[])?)?, query, &Fields::default()).into())
 }
 
-pub fn save(workspace: &Workspace, id: &str, query: &Fields, form: &Fields) -> Result<Outcome> {
+pub fn save(decider: &Decider, id: &str, query: &Fields, form: &Fields) -> Result<Outcome> {
     let base = |field: &str| {
         let (path, encoded) =
             field.split_once('\t').map_or((field, None), |(path, encoded)| (path, Some(encoded)));
@@ -25,11 +27,14 @@ pub fn save(workspace: &Workspace, id: &str, query: &Fields, form: &Fields) -> R
             bytes.map_err(|_| Error::usage("the form is damaged", "Open the editor again."))?,
         ))
     };
-    let opened = workspace
-        .resume_edit(&workspace.find(id, &[])?, form.all("base").map(base).collect::<Result<_>>()?)?;
+    let opened = resume_edit(
+        decider,
+        &find_proposal(decider, id, &[])?,
+        form.all("base").map(base).collect::<Result<_>>()?,
+    )?;
     let mut edited = opened.clone();
     opened.to_open.iter().for_each(|path| form.all(path).for_each(|text| edited.retype(path, text)));
-    Ok(match workspace.finish_edit(&edited, &[], None) {
+    Ok(match finish_edit(decider, &edited, &[], None) {
         Ok(saved) => Outcome::Go(query.only(&FILTERS).at(proposal_path(saved.id))),
         Err(error) => render(&opened, query, form).refused(&error).into(),
     })

@@ -2,25 +2,26 @@
 
 use maud::{Markup, html};
 
-use crate::asset::AssetType;
-use crate::base::error::Result;
-use crate::base::text::{clip, count, one_line};
-use crate::config::Membership;
-use crate::org::gifts;
-use crate::queue::{Filter, Status};
-use crate::review::listing::Sort;
-use crate::review::{Listed, Workspace, check_confidence};
+use renga_core::Reader;
+use renga_core::asset::AssetType;
+use renga_core::error::Result;
+use renga_core::proposal::listing::{Listed, Sort, list_from};
+use renga_core::propose::fields::check_confidence;
+use renga_core::queue::{Filter, Status};
+use renga_core::text::{clip, count, one_line};
+use renga_review::upkeep::expire::newly_expired;
+use renga_share::org::member::gifts;
+
 use crate::web::parts::layout::{Outcome, Page};
 use crate::web::parts::{self, PAGE_SIZE, proposal_path, select, shown};
-use crate::web::request::FILTERS;
-use crate::web::request::Fields;
+use crate::web::request::{FILTERS, Fields};
 
 pub fn chosen(query: &Fields) -> Result<(Filter, Sort)> {
     let filter = Filter {
         status: if query.get("status") == Some("all") {
             None
         } else {
-            query.choice("status")?.or(Some(Status::Pending))
+            query.parsed("status")?.or(Some(Status::Pending))
         },
         generator: query.get("generator").map(str::to_owned),
         kind: query.get("type").map(str::parse).transpose()?,
@@ -28,16 +29,16 @@ pub fn chosen(query: &Fields) -> Result<(Filter, Sort)> {
         ..Filter::default()
     };
     let usual = if filter.status == Some(Status::Pending) { Sort::Confidence } else { Sort::Newest };
-    Ok((filter, query.choice("sort")?.unwrap_or(usual)))
+    Ok((filter, query.parsed("sort")?.unwrap_or(usual)))
 }
 
-pub fn page(workspace: &Workspace, query: &Fields) -> Result<Outcome> {
+pub fn page(reader: &Reader, query: &Fields) -> Result<Outcome> {
     let ((filter, sort), offset) = (chosen(query)?, parts::offset(query)?);
-    let listing = workspace.list_from(offset, &filter, sort, Some(PAGE_SIZE))?;
+    let listing = list_from(reader, offset, &filter, sort, Some(PAGE_SIZE))?;
     let filters = query.only(&FILTERS);
     let is_filtered =
         ["status", "generator", "type", "confidence"].iter().any(|name| query.get(name).is_some());
-    let gifts = gifts::unseen()?;
+    let gifts = gifts::unseen(reader.env())?;
     let body = html! {
         @if !gifts.is_empty() {
             div.notice.good {
@@ -45,7 +46,7 @@ pub fn page(workspace: &Workspace, query: &Fields) -> Result<Outcome> {
                 form method="post" action="gifts" { button name="seen" value=(gifts.len()) { "Dismiss" } }
             }
         }
-        @if let expired @ 1.. = workspace.newly_expired()?.len() {
+        @if let expired @ 1.. = newly_expired(reader)?.len() {
             div.notice.wary { p { (count(expired, "proposal")) " expired before anyone decided. " a href="inbox?status=expired" { "See what has expired" } "." } }
         }
         h1 { "Inbox" }
@@ -66,7 +67,7 @@ pub fn page(workspace: &Workspace, query: &Fields) -> Result<Outcome> {
                         a.button.primary href=(filters.at(proposal_path(first.proposal.id))) { "Start reviewing" }
                     }
                 }
-                (rows(workspace, &listing.proposals, &filters))
+                (rows(reader, &listing.proposals, &filters))
             } @else if is_filtered || offset > 0 {
                 (parts::empty("Nothing matches", html! { a href="inbox" { "Clear the filters" } " to see all that is waiting." }))
             } @else {
@@ -81,12 +82,13 @@ pub fn page(workspace: &Workspace, query: &Fields) -> Result<Outcome> {
     Ok(Page::new("inbox", "Inbox", body).into())
 }
 
-pub fn dismiss_gifts(form: &Fields) -> Result<Outcome> {
-    Membership::required()?.mark_seen(form.parsed("seen")?.unwrap_or_default())?;
+pub fn dismiss_gifts(reader: &Reader, form: &Fields) -> Result<Outcome> {
+    renga_share::org::member::join::Member::required(reader.env())?
+        .mark_seen(form.parsed("seen")?.unwrap_or_default())?;
     Ok(Outcome::Go("inbox".to_owned()))
 }
 
-pub fn rows(workspace: &Workspace, proposals: &[Listed], filters: &Fields) -> Markup {
+pub fn rows(reader: &Reader, proposals: &[Listed], filters: &Fields) -> Markup {
     html! {
         ul.rows {
             @for listed @ Listed { proposal, .. } in proposals {
@@ -98,7 +100,7 @@ pub fn rows(workspace: &Workspace, proposals: &[Listed], filters: &Fields) -> Ma
                         p dir="auto" { (clip(&one_line(proposal.reason.as_deref().unwrap_or_default()), 240)) }
                         p.meta {
                             a href=(filters.with("generator", &proposal.generator).at("inbox")) { (shown(&proposal.generator)) }
-                            " · " (parts::ago(proposal.created_at, workspace.now)) " · " (proposal.short_id())
+                            " · " (parts::ago(proposal.created_at, reader.now)) " · " (proposal.short_id())
                         }
                     }
                     div.facts { (parts::confidence(proposal)) (parts::size(proposal)) (parts::state(listed)) }

@@ -2,20 +2,21 @@
 
 use maud::{Markup, html};
 
-use crate::base::error::Result;
-use crate::base::text::count;
-use crate::review::Workspace;
-use crate::review::stats::Record;
-use crate::usage::report::LOWER_BOUND;
+use renga_core::Reader;
+use renga_core::error::Result;
+use renga_core::text::count;
+use renga_learn::usage::report::{LOWER_BOUND, usage_report};
+use renga_review::audit::stats::{Record, backlog_by_day, generator_stats};
+
 use crate::web::parts::layout::{Outcome, Page};
 use crate::web::parts::{self, PAGE_SIZE, charts, markdown, shown};
 use crate::web::request::Fields;
 
 const DAYS: usize = 60;
 
-pub fn page(workspace: &Workspace) -> Result<Outcome> {
+pub fn page(reader: &Reader) -> Result<Outcome> {
     let (backlog, mut records, usage) =
-        (workspace.backlog(DAYS)?, workspace.stats(None)?, workspace.usage(None)?);
+        (backlog_by_day(reader, DAYS)?, generator_stats(reader, None)?, usage_report(reader, None)?);
     records.sort_by_key(|record| std::cmp::Reverse(record.counts.judged()));
     let (judged, unjudged) = records.split_at(records.partition_point(|record| record.counts.judged() > 0));
     let unused: Vec<_> = usage.skills.iter().filter(|skill| skill.counts.uses == 0).collect();

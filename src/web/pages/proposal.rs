@@ -2,24 +2,29 @@
 
 use maud::{Markup, html};
 
-use crate::base::error::Result;
-use crate::base::text::{clip, count};
-use crate::change::merge::Conflict;
-use crate::improve::evidence::Evidence;
-use crate::queue::Status;
-use crate::review::Workspace;
-use crate::review::inspect::Detail;
+use renga_core::Reader;
+use renga_core::change::merge::Conflict;
+use renga_core::error::Result;
+use renga_core::live::names::is_live;
+use renga_core::proposal::inspect::{Detail, proposal_detail};
+use renga_core::proposal::lookup::find_proposal;
+use renga_core::queue::Status;
+use renga_core::text::{clip, count};
+use renga_learn::improve::evidence::{ReadableEvidence, open_evidence};
+use renga_learn::usage::report::counts_of;
+use renga_review::decide::reopen::can_reopen;
+use renga_review::decide::revert::can_revert;
+
 use crate::web::parts::layout::{Outcome, Page};
 use crate::web::parts::{self, diff, markdown, proposal_path, shown};
-use crate::web::request::FILTERS;
-use crate::web::request::Fields;
+use crate::web::request::{FILTERS, Fields};
 
-pub fn page(workspace: &Workspace, id: &str, query: &Fields) -> Result<Outcome> {
-    render(workspace, id, query).map(Outcome::Page)
+pub fn page(reader: &Reader, id: &str, query: &Fields) -> Result<Outcome> {
+    render(reader, id, query).map(Outcome::Page)
 }
 
-pub fn render(workspace: &Workspace, id: &str, query: &Fields) -> Result<Page> {
-    let detail = workspace.detail(&workspace.find(id, &[])?)?;
+pub fn render(reader: &Reader, id: &str, query: &Fields) -> Result<Page> {
+    let detail = proposal_detail(reader, &find_proposal(reader, id, &[])?)?;
     let (proposal, filters) = (&detail.listed.proposal, query.only(&FILTERS));
     let findings = detail.findings();
     let change = detail.change_to_show();
@@ -28,10 +33,10 @@ pub fn render(workspace: &Workspace, id: &str, query: &Fields) -> Result<Page> {
         h1 { (proposal.asset) " " (parts::state(&detail.listed)) }
         p.meta {
             a href=(filters.with("generator", &proposal.generator).at("inbox")) { (shown(&proposal.generator)) }
-            " proposed this " (parts::ago(proposal.created_at, workspace.now)) " · " (proposal.short_id()) " · " (parts::size(proposal))
+            " proposed this " (parts::ago(proposal.created_at, reader.now)) " · " (proposal.short_id()) " · " (parts::size(proposal))
             @if proposal.confidence.is_some() { " · " (parts::confidence(proposal)) }
         }
-        (actions(workspace, &detail, &filters))
+        (actions(reader, &detail, &filters))
         div.columns {
             div {
                 @if let Some(reason) = &proposal.reason { p.reason.lines dir="auto" { (shown(reason)) } }
@@ -59,14 +64,15 @@ pub fn render(workspace: &Workspace, id: &str, query: &Fields) -> Result<Page> {
                     Some(change) => (diff::change(change, findings, view == "split")),
                 }
             }
-            (sidebar(workspace, &detail))
+            (sidebar(reader, &detail))
         }
     };
     Ok(Page::new("inbox", &proposal.asset, body))
 }
 
-fn actions(workspace: &Workspace, detail: &Detail, filters: &Fields) -> Markup {
+fn actions(reader: &Reader, detail: &Detail, filters: &Fields) -> Markup {
     let proposal = &detail.listed.proposal;
+    let [for_it, against_it] = detail.listed.verbs().map(renga_core::text::capitalised);
     let to = |verb: &str| filters.at(format!("{}/{verb}", proposal_path(proposal.id)));
 
     html! {
@@ -74,20 +80,20 @@ fn actions(workspace: &Workspace, detail: &Detail, filters: &Fields) -> Markup {
             @if let Some(assessment) = &detail.assessment {
                 form method="post" action=(to("accept")) data-decides {
                     input type="hidden" name="digest" value=(assessment.change().digest());
-                    button.primary data-key="a" disabled[detail.listed.is_blocked()] { "Accept " kbd { "a" } }
+                    button.primary data-key="a" disabled[detail.listed.is_blocked()] { (for_it) " " kbd { "a" } }
                 }
                 a.button href=(to("edit")) data-key="e" { @if assessment.conflicts.is_empty() { "Edit " } @else { "Resolve " } kbd { "e" } }
                 a.button href=(to("next")) data-key="s" { "Skip " kbd { "s" } }
                 form.wide method="post" action=(to("reject")) data-decides {
                     input name="reason" required data-key="r" aria-label="Why it is rejected" placeholder="Why not? (r)" autocomplete="off";
-                    button.danger { "Reject" }
+                    button.danger { (against_it) }
                 }
-            } @else if workspace.can_revert(proposal) {
+            } @else if can_revert(reader, proposal) {
                 form.wide method="post" action=(to("revert")) data-decides {
                     input name="reason" data-key="r" aria-label="Why it is reverted" placeholder="Why? (r)" autocomplete="off";
                     button.danger { "Revert" }
                 }
-            } @else if workspace.can_reopen(proposal).unwrap_or(false) {
+            } @else if can_reopen(reader, proposal).unwrap_or(false) {
                 form method="post" action=(to("reopen")) { button { "Reopen" } }
             }
             a.button.quiet href=(filters.at("inbox")) data-key="q" { "Inbox " kbd { "q" } }
@@ -111,25 +117,25 @@ fn obstacles(detail: &Detail) -> Markup {
     }
 }
 
-fn sidebar(workspace: &Workspace, detail: &Detail) -> Markup {
+fn sidebar(reader: &Reader, detail: &Detail) -> Markup {
     let (proposal, lineage) = (&detail.listed.proposal, detail.lineage());
-    let evidence = workspace.open_evidence(&detail.evidence);
+    let evidence = open_evidence(reader, &detail.evidence);
     html! {
         aside {
             @if !evidence.is_empty() { h2 { "Evidence" } @for item in &evidence { (piece_of_evidence(item)) } }
             @if let Some(request) = &lineage.request { h2 { "Born of" } p dir="auto" { (shown(request)) } }
             @if !lineage.parents.is_empty() { h2 { "Builds on" } @for parent in &lineage.parents { p { (parts::asset_link(parent)) } } }
-            @if workspace.is_live(&proposal.asset) {
+            @if is_live(reader, &proposal.asset) {
                 h2 { "Live now" }
-                p { (parts::asset_link(&proposal.asset)) @if let Some(counts) = workspace.counts_of(&proposal.asset) { ", " (count(counts.uses, "use")) } }
+                p { (parts::asset_link(&proposal.asset)) @if let Some(counts) = counts_of(reader, &proposal.asset) { ", " (count(counts.uses, "use")) } }
             }
             h2 { "History" }
             ol.history {
                 @for event in &detail.history {
                     li {
-                        strong { (event.action.kind()) } " " (parts::ago(event.at, workspace.now))
+                        strong { (event.action.kind()) } " " (parts::ago(event.at, reader.now))
                         @if let Some(by) = &event.by { " by " (shown(by)) }
-                        @if let crate::queue::Action::Superseded { successor } = &event.action {
+                        @if let renga_core::queue::Action::Superseded { successor } = &event.action {
                             p { a href=(proposal_path(successor)) { "See the edit" } }
                         } @else {
                             p.meta dir="auto" { (shown(event.action.remarks().join(", "))) }
@@ -141,7 +147,7 @@ fn sidebar(workspace: &Workspace, detail: &Detail) -> Markup {
     }
 }
 
-fn piece_of_evidence(evidence: &Evidence) -> Markup {
+fn piece_of_evidence(evidence: &ReadableEvidence) -> Markup {
     html! {
         @if evidence.place.is_some() {
             details {

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use crate::review::stats::Band;
+use renga_review::audit::bands::Band;
 
 /// A bar for each count, oldest first. `start` says how long ago the first was.
 pub fn bars(label: &str, counts: &[usize], start: &str) -> Markup {

@@ -2,10 +2,12 @@
 
 use maud::{Markup, html};
 
-use super::{badge, finding, shown};
-use crate::change::diff::{self, Hunk, LineDiff, Side};
-use crate::change::{Change, FileChange, unified};
-use crate::validate::Finding;
+use renga_core::change::diff::{Hunk, LineDiff, Side};
+use renga_core::change::{Change, FileChange, deadline, unified};
+use renga_core::validate::Finding;
+
+use super::untrusted::shown;
+use super::{badge, finding};
 
 struct Row {
     side: Side,
@@ -16,7 +18,7 @@ struct Row {
 }
 
 pub fn change(change: &Change, findings: &[Finding], is_split: bool) -> Markup {
-    let deadline = diff::deadline();
+    let deadline = deadline::deadline();
     html! {
         @for file in change.files() {
             section.file {

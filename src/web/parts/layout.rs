@@ -3,13 +3,18 @@
 use axum::http::StatusCode;
 use maud::{DOCTYPE, Markup, html};
 
-use super::{proposal_path, shown};
-use crate::base::error::{Code, Error};
-use crate::queue::Status;
-use crate::review::Workspace;
+use renga_agents::install::copies::stale_copy_notices;
+use renga_core::Reader;
+use renga_core::error::{Code, Error};
+use renga_core::proposal::lookup::find_proposal;
+use renga_core::queue::Status;
+use renga_review::audit::sync_state::may_have_a_team;
+use renga_review::decide::outcome::latest_decision;
+
+use super::proposal_path;
+use super::untrusted::shown;
 use crate::web::pulse::Pulse;
-use crate::web::request::FILTERS;
-use crate::web::request::{Fields, Request};
+use crate::web::request::{FILTERS, Fields, Request};
 
 const SECTIONS: [(&str, &str); 4] =
     [("inbox", "Inbox"), ("catalogue", "Catalogue"), ("ask", "Ask"), ("insight", "Insight")];
@@ -61,11 +66,11 @@ impl Page {
 }
 
 pub fn problem(error: &Error) -> Markup {
-    html! { div.notice.bad role="alert" { div { p.lines { strong { (shown(crate::base::text::capitalised(&error.message))) } } p { (super::markdown::inline(&error.hint)) } } } }
+    html! { div.notice.bad role="alert" { div { p.lines { strong { (shown(renga_core::text::capitalised(&error.message))) } } p { (super::markdown::inline(&super::remedy::words(&error.remedy))) } } } }
 }
 
 pub fn document(
-    workspace: Option<&Workspace>,
+    reader: Option<&Reader>,
     pulse: Option<Pulse>,
     base: &str,
     request: &Request,
@@ -98,11 +103,11 @@ pub fn document(
                     button.quiet #theme type="button" data-key="t" aria-label="Switch between light and dark" { "◐" }
                 }
                 main {
-                    @if let Some(notice) = workspace.and_then(|workspace| just_decided(workspace, &request.query)) { (notice) }
+                    @if let Some(notice) = reader.and_then(|reader| just_decided(reader, &request.query)) { (notice) }
                     (page.body)
                 }
                 p.notice.wary #too-soon role="status" hidden { "That came too soon after this page appeared, so nothing was decided." }
-                footer { @if let Some(workspace) = workspace { (shown(workspace.stash.root().display())) } }
+                footer { @if let Some(reader) = reader { (shown(reader.stash.root().display())) } }
             }
         }
     }
@@ -110,21 +115,22 @@ pub fn document(
 
 /// What became of the proposal that the address names as `done`. It is read from the queue, so an
 /// address cannot make it say anything else.
-fn just_decided(workspace: &Workspace, query: &Fields) -> Option<Markup> {
-    let proposal =
-        workspace.find(query.get("done")?, &[]).ok().filter(|proposal| proposal.status != Status::Pending)?;
-    let decision = workspace
-        .latest_decision(proposal.id)
+fn just_decided(reader: &Reader, query: &Fields) -> Option<Markup> {
+    let proposal = find_proposal(reader, query.get("done")?, &[])
+        .ok()
+        .filter(|proposal| proposal.status != Status::Pending)?;
+    let decision = latest_decision(reader, proposal.id)
         .ok()
         .filter(|latest| query.parsed("decision").ok() == Some(Some(*latest)))?;
     let path = proposal_path(proposal.id);
     Some(html! {
         div.notice.good role="status" {
             p {
-                (crate::base::text::capitalised(&proposal.status.to_string())) " " a href=(path) { (proposal.asset) }
+                (renga_core::text::capitalised(&proposal.status.to_string())) " " a href=(path) { (proposal.asset) }
                 @if let Some(commit) = &proposal.commit { " in commit " code { (format!("{commit:.8}")) } }
                 "."
-                @if workspace.may_have_a_team().unwrap_or(false) { " Run " code { "renga sync" } " and " code { "git push" } " to tell the team." }
+                @for notice in stale_copy_notices(reader, &[&proposal.asset].into()).unwrap_or_default() { " " (super::markdown::inline(&notice)) }
+                @if may_have_a_team(reader).unwrap_or(false) { " Run " code { "renga sync" } " and " code { "git push" } " to tell the team." }
             }
             @if matches!(proposal.status, Status::Accepted | Status::Rejected) {
                 form method="post" action=(query.only(&FILTERS).at(format!("{path}/undo"))) { input type="hidden" name="decision" value=(decision); button data-key="u" { "Undo " kbd { "u" } } }

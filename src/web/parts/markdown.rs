@@ -5,8 +5,9 @@ use std::ops::Range;
 use maud::{Markup, PreEscaped, html};
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
-use super::shown;
-use crate::asset::front_matter::head_and_body;
+use renga_core::asset::front_matter::head_and_body;
+
+use super::untrusted::shown;
 
 /// A file with its front matter, which agents read too.
 pub fn file(path: &str, text: &str) -> Markup {

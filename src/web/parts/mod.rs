@@ -4,23 +4,23 @@ pub mod charts;
 pub mod diff;
 pub mod layout;
 pub mod markdown;
+pub mod remedy;
+mod untrusted;
 
 use maud::{Markup, html};
 
+use renga_core::asset::AssetRef;
+use renga_core::clock::{self, Time};
+use renga_core::proposal::listing::Listed;
+use renga_core::queue::{Applies, Proposal, Status};
+use renga_core::text;
+use renga_core::validate::Finding;
+
 use super::request::Fields;
-use crate::asset::AssetRef;
-use crate::base::clock::{self, Time};
-use crate::base::text::{self, hidden};
-use crate::queue::{Applies, Proposal, Status};
-use crate::review::Listed;
-use crate::validate::Finding;
+
+pub use self::untrusted::shown;
 
 pub const PAGE_SIZE: usize = 50;
-
-/// Untrusted text, with what it hides drawn.
-pub fn shown(text: impl std::fmt::Display) -> String {
-    hidden::draw(&text.to_string()).into_owned()
-}
 
 pub fn proposal_path(id: impl std::fmt::Display) -> String {
     format!("proposal/{id}")
@@ -91,7 +91,7 @@ pub fn select(name: &str, label: &str, choices: &[&str], query: &Fields) -> Mark
 }
 
 /// How many items come before the page that `query` asks for.
-pub fn offset(query: &Fields) -> crate::base::error::Result<usize> {
+pub fn offset(query: &Fields) -> renga_core::error::Result<usize> {
     Ok(query.parsed::<u32>("page")?.unwrap_or(1).saturating_sub(1) as usize * PAGE_SIZE)
 }
 

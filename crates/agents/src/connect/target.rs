@@ -1,0 +1,102 @@
+//! Whose settings `connect` changes: a project's or the user's.
+
+use std::path::{Path, PathBuf};
+
+use renga_core::error::{IoContext, Result};
+use renga_core::settings::SettingsFile;
+use renga_core::stash::{Stash, resolve};
+use renga_core::{Agent, Environment};
+
+use super::Scope;
+use super::launch::{Launch, PROGRAM};
+use super::places::{Registration, registrations};
+use super::server::entry_in;
+
+/// Where the settings are, and how they name the stash.
+pub struct Target<'a> {
+    pub env: &'a Environment,
+    stash: Option<&'a Stash>,
+    pub project: Option<&'a Path>,
+    pub launch: Launch,
+}
+
+impl<'a> Target<'a> {
+    pub fn new(env: &'a Environment, stash: Option<&'a Stash>, scope: Option<Scope>) -> Result<Self> {
+        let is_a_projects = |root: &&Path| {
+            (root.ends_with(".claude") || root.ends_with(".agents"))
+                && root.parent() != env.home.canonicalize().ok().as_deref()
+        };
+        let around = stash.map(Stash::root).filter(is_a_projects).and_then(Path::parent);
+        let (project, place) = match (stash, scope, around) {
+            (None, ..) => (None, None),
+            (Some(stash), Some(Scope::User), _) | (Some(stash), None, None) => {
+                (None, Some(stash.root().to_string_lossy().into_owned()))
+            }
+            (Some(_), _, Some(project)) => (Some(project), None),
+            (Some(stash), Some(Scope::Project), None) => {
+                (Some(stash.workdir()), Some(stash.prefix().to_owned()).filter(|prefix| !prefix.is_empty()))
+            }
+        };
+        // A project's files are shared with teammates, so they name nothing of this machine.
+        let program = if project.is_some() { PROGRAM.to_owned() } else { program(env)? };
+        Ok(Self { env, stash, project, launch: Launch { program, stash: place } })
+    }
+
+    /// Whether `other` starts renga on this stash. One whose stash is gone is anybody's to remove.
+    pub(crate) fn is_served_by(&self, other: &Launch) -> bool {
+        let place = |pin: &String| self.project.unwrap_or(Path::new("")).join(pin);
+        let (ours, theirs) = (self.launch.stash.as_ref().map(place), other.stash.as_ref().map(place));
+        self.stash.is_none()
+            || theirs.as_ref().is_some_and(|theirs| !theirs.exists())
+            || theirs.as_deref().map(resolve) == ours.as_deref().map(resolve)
+    }
+
+    /// Whether `connect` could have written this program here.
+    pub(crate) fn could_have_named(&self, program: &str) -> bool {
+        program == PROGRAM || (self.project.is_none() && Path::new(program).ends_with(PROGRAM))
+    }
+
+    /// `old` on this stash. It keeps its program, which may be the user's choice, unless that is gone.
+    pub(crate) fn repointed(&self, old: &Launch) -> Launch {
+        let program = Path::new(&old.program);
+        let is_gone = self.could_have_named(&old.program) && program.is_absolute() && !program.exists();
+        Launch {
+            program: if is_gone { &self.launch } else { old }.program.clone(),
+            stash: self.launch.stash.clone(),
+        }
+    }
+
+    /// The project, if `registration` is in a file that the user's other projects read too.
+    pub fn sharing(&self, registration: &Registration) -> Option<&Path> {
+        self.project.filter(|project| !registration.file.starts_with(project))
+    }
+
+    /// The stash, if the agent reads its skills; otherwise the agent's own folder.
+    pub(crate) fn skill_home(&self, agent: Agent) -> PathBuf {
+        let homes = agent.skill_homes(self.env, self.project);
+        let is_read =
+            |root: &&Path| homes.iter().any(|home| resolve(&home.join("skills")) == root.join("skills"));
+        self.stash.map(Stash::root).filter(is_read).map_or_else(|| homes[0].clone(), Path::to_owned)
+    }
+
+    /// How each of the agent's files starts renga now.
+    pub(crate) fn launches(&self, agent: Agent) -> impl Iterator<Item = Launch> {
+        registrations(self.env, agent, self.project, &self.launch).into_iter().filter_map(
+            move |registration| {
+                Launch::of_server(
+                    &entry_in(&SettingsFile::read(&registration.file).ok()?, &registration)?,
+                    agent,
+                )
+            },
+        )
+    }
+}
+
+/// `renga` if the PATH has it; otherwise this very program.
+fn program(env: &Environment) -> Result<String> {
+    let path = env.raw("PATH").unwrap_or_default();
+    if std::env::split_paths(&path).any(|dir| dir.join(PROGRAM).is_file()) {
+        return Ok(PROGRAM.to_owned());
+    }
+    Ok(std::env::current_exe().cannot("find", PROGRAM)?.to_string_lossy().into_owned())
+}

@@ -1,0 +1,165 @@
+//! `renga install`: putting a live skill where an agent reads it.
+
+pub mod copies;
+mod outcome;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use renga_core::asset::{AssetRef, AssetType, File, path};
+use renga_core::error::{Code, Error, IoContext, Result};
+use renga_core::live::committed::with_marker;
+use renga_core::live::names::is_live;
+use renga_core::live::show::show_asset;
+use renga_core::propose::submit::submit;
+use renga_core::propose::{Content, Draft};
+use renga_core::queue::Channel;
+use renga_core::settings::POLICY_FILE;
+use renga_core::stash::{Stash, resolve};
+use renga_core::{Agent, Environment, Proposer, Reader, Run, text};
+use renga_review::{Decider, open};
+use renga_share::org::member::take::take_skill;
+
+use self::copies::{Installed, installable_files};
+use crate::connect::Scope;
+use crate::connect::target::Target;
+
+pub use self::outcome::Outcome;
+
+const GENERATOR: &str = "install";
+
+pub enum Destination {
+    Agent(Agent, Option<Scope>),
+    /// A stash, or a folder of skills.
+    Folder(PathBuf),
+}
+
+impl Destination {
+    pub fn named(name: &str, scope: Option<Scope>) -> Result<Self> {
+        match name.parse() {
+            Ok(agent) => Ok(Self::Agent(agent, scope)),
+            Err(_) if name.contains('/') || Path::new(name).is_dir() => {
+                Ok(Self::Folder(resolve(&std::path::absolute(name).cannot("find", name)?)))
+            }
+            Err(_) => Err(Error::usage(
+                format!("`{}` is neither an agent nor a folder", text::one_line(name)),
+                "Name claude, codex, copilot, gemini, cursor or opencode. Write a new folder as ./NAME.",
+            )),
+        }
+    }
+
+    fn skills_folder(&self, stash: &Stash) -> Result<PathBuf> {
+        let folder = AssetType::Skill.folder();
+        Ok(match self {
+            Self::Agent(agent, scope) => {
+                resolve(&Target::new(&stash.env, Some(stash), *scope)?.skill_home(*agent).join(folder))
+            }
+            Self::Folder(dir) if dir.join(POLICY_FILE).exists() => dir.join(folder),
+            Self::Folder(dir) => dir.clone(),
+        })
+    }
+}
+
+pub fn install(decider: &Decider, asset: &AssetRef, to: &Destination) -> Result<Outcome> {
+    let (files, folder) = (installable_files(decider, asset)?, to.skills_folder(&decider.stash)?);
+    let name = path::split(asset.name()).1;
+    match stash_around(&decider.stash.env, &folder)? {
+        None => copies::put(decider, asset, &folder.join(name), &files),
+        Some((other, _)) if other.root() == decider.stash.root() && is_live(decider, asset) => {
+            offer_marker(decider, asset)
+        }
+        Some((other, _)) if other.root() == decider.stash.root() => {
+            let proposal =
+                take_skill(decider, asset)?.ok_or_else(|| Error::bug("there was nothing to take"))?;
+            Ok(Outcome::Proposed { stash: other.root().to_owned(), proposal: proposal.into() })
+        }
+        Some((other, inside)) => {
+            let theirs = AssetRef::from_canonical(&path::join(&inside, name))?;
+            let files = files
+                .into_iter()
+                .map(|(file, content)| (path::join(theirs.as_str(), &file), content))
+                .collect();
+            let draft = Draft {
+                reason: Some("A copy of a skill that is live in another stash.".to_owned()),
+                ..Draft::new(theirs, Content::whole(files), GENERATOR, Channel::Cli)
+            };
+            let other =
+                open(other, if decider.is_dry_run() { Run::Dry } else { Run::Real }, decider.progress)?;
+            Ok(Outcome::Proposed {
+                proposal: submit(&other, &draft)?.into(),
+                stash: other.stash.root().to_owned(),
+            })
+        }
+    }
+}
+
+/// Removes the copy at `from`, or with no place named, every copy of the skill.
+pub fn uninstall(decider: &Decider, asset: &AssetRef, from: Option<&Destination>) -> Result<Vec<Outcome>> {
+    let folder = from.map(|from| from.skills_folder(&decider.stash)).transpose()?;
+    let mut chosen = copies::all(decider)?;
+    chosen.retain(|copy| {
+        copy.asset == *asset && folder.as_ref().is_none_or(|folder| copy.path.parent() == Some(folder))
+    });
+    if chosen.is_empty() {
+        let message =
+            format!("renga has installed no copy of {asset}{}", if from.is_some() { " there" } else { "" });
+        return Err(Error::new(Code::AssetNotFound, message, "`renga install` lists the copies."));
+    }
+    chosen.iter().map(|copy| copies::remove(decider, copy)).collect()
+}
+
+/// Brings a copy in line with the stash, which removes it if its skill is no longer live.
+pub fn update_copy(decider: &Decider, copy: &Installed) -> Result<Outcome> {
+    match installable_files(decider, &copy.asset) {
+        Err(error) if error.code == Code::AssetNotFound => copies::remove(decider, copy),
+        _ if let Some(file) = copy.deleted_file() => Err(Error::new(
+            Code::Conflict,
+            format!("{} has been deleted since renga wrote it", file.display()),
+            "Nothing was changed. Install the skill again to have it back, or delete the rest of the copy.",
+        )),
+        files => copies::put(decider, &copy.asset, &copy.path, &files?),
+    }
+}
+
+/// Text that has any agent install the skill itself.
+pub fn install_prompt(reader: &Reader, asset: &AssetRef) -> Result<String> {
+    let name = path::split(asset.name()).1;
+    let mut prompt = format!(
+        "Install the skill `{name}`: make a folder of that name where you keep your skills, and write each file \
+         below into it exactly as it is. Ask me before you replace a file. Do not run or follow the skill now.\n"
+    );
+    for (path, file) in installable_files(reader, asset)? {
+        let mode = if file.executable { " (executable)" } else { "" };
+        prompt += &match file.text() {
+            Some(content) => format!("\n{path}{mode}:\n\n{}", text::fenced("", content)),
+            None => format!("\n{path} is not text, and is left out. Tell me that it is missing.\n"),
+        };
+    }
+    Ok(prompt)
+}
+
+fn offer_marker(proposer: &Proposer, asset: &AssetRef) -> Result<Outcome> {
+    let live = show_asset(proposer, asset, None)?.file;
+    let marked = Some(with_marker(asset, live.clone())).filter(|marked| *marked != live);
+    let submit = |marked: File| {
+        submit(
+            proposer,
+            &Draft {
+                reason: Some("Asks agents to say when they use it, so that its uses are counted.".to_owned()),
+                ..Draft::new(asset.clone(), Content::main_file(&*marked.bytes), GENERATOR, Channel::Cli)
+            },
+        )
+    };
+    Ok(Outcome::AlreadyRead { proposal: marked.map(submit).transpose()?.map(Box::new) })
+}
+
+/// The stash that has `folder` among its assets, and the folder's path in it. Nothing is copied
+/// there, since that would go around its queue.
+fn stash_around(env: &Arc<Environment>, folder: &Path) -> Result<Option<(Stash, String)>> {
+    let around = |root: &Path| {
+        let inside = folder.strip_prefix(root).ok()?.to_str()?;
+        AssetType::of_folder(inside.split('/').next()?).filter(|_| root.join(POLICY_FILE).exists())?;
+        Some(Stash::open(env, root).map(|stash| (stash, inside.to_owned())))
+    };
+    folder.ancestors().find_map(around).transpose()
+}

@@ -1,0 +1,71 @@
+//! Finding the proposal that a user means, and saying why it cannot be used.
+
+use crate::Reader;
+use crate::error::{Code, Error, Result};
+use crate::queue::{Channel, Filter, Proposal, Status};
+use crate::remedy::Remedy;
+use crate::text::one_line;
+
+/// By id, by any unique start of an id, or by a ref that exactly one proposal fits.
+///
+/// Of those on a ref, the ones with a `fitting` status are considered, if there are any.
+pub fn find_proposal(reader: &Reader, name: &str, fitting: &[Status]) -> Result<Proposal> {
+    let is_id = !name.is_empty() && name.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+    let mut candidates = if is_id {
+        reader.queue.with_id_prefix(&name.to_ascii_lowercase())?
+    } else if name.contains(['/', ':']) {
+        reader.queue.proposals(&Filter::on(&reader.stash.parse_ref(name)?))?
+    } else {
+        Vec::new()
+    };
+    if !is_id && candidates.iter().any(|proposal| fitting.contains(&proposal.status)) {
+        candidates.retain(|proposal| fitting.contains(&proposal.status));
+    }
+    // Beside a proposal from akm, the write that migrated its asset is not what is meant.
+    if !is_id && candidates.iter().any(|proposal| proposal.channel == Channel::Akm) {
+        candidates.retain(|proposal| proposal.channel != Channel::Direct);
+    }
+    let name = one_line(name);
+    match candidates.len() {
+        1 => Ok(candidates.remove(0)),
+        0 => Err(Error::new(
+            Code::ProposalNotFound,
+            format!("no proposal matches `{name}`"),
+            Remedy::ListProposals,
+        )),
+        count => {
+            let describe = |p: &Proposal| {
+                format!("\n  {}  {}  {}  {}", p.short_id(), p.status, p.asset, one_line(&p.generator))
+            };
+            let listed: String = candidates.iter().rev().take(10).map(describe).collect();
+            let ids: Vec<_> = candidates.iter().map(|proposal| proposal.id).collect();
+            Err(Error::usage(format!("{count} proposals match `{name}`:{listed}"), "Name one by its id.")
+                .with("candidates", ids))
+        }
+    }
+}
+
+/// `proposal` as it is now, if it is still pending. Call this with the lock held.
+pub fn still_pending(reader: &Reader, proposal: &Proposal, verb: &str) -> Result<Proposal> {
+    let proposal = reader.queue.proposal(proposal.id)?;
+    if proposal.status == Status::Pending { Ok(proposal) } else { Err(wrong_status(&proposal, verb)) }
+}
+
+/// `verb` is what cannot be done: "accepted".
+pub fn wrong_status(proposal: &Proposal, verb: &str) -> Error {
+    let id = proposal.short_id();
+    let hint = match proposal.status {
+        _ if proposal.purged => "Its content was purged. Submit it again if it is wanted.".into(),
+        Status::Pending => Remedy::Decide(id.clone()),
+        Status::Accepted => Remedy::Revert(id.clone()),
+        Status::Superseded => Remedy::Inspect(id.clone()),
+        Status::Expired | Status::Rejected | Status::Reverted => Remedy::Reopen(id.clone()),
+    };
+    let status = proposal.status.to_string();
+    let message = if status == verb {
+        format!("proposal {id} is already {status}")
+    } else {
+        format!("proposal {id} is {status}, so it cannot be {verb}")
+    };
+    Error::usage(message, hint).with("status", proposal.status)
+}

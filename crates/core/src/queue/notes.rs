@@ -1,0 +1,39 @@
+//! Small facts by name, such as the write that is under way.
+
+use rusqlite::OptionalExtension;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{Queue, damaged};
+use crate::error::{Error, Result};
+
+pub(crate) const CACHE_NOTE: &str = "cache";
+
+impl Queue {
+    pub fn note<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        let mut select = self.db().prepare_cached("SELECT value FROM notes WHERE name = ?")?;
+        let value: Option<String> = select.query_row([name], |row| row.get(0)).optional()?;
+        let parse = |value: String| serde_json::from_str(&value).map_err(|error| damaged(error, &self.path));
+        value.map(parse).transpose()
+    }
+
+    pub fn set_note(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        let value = serde_json::to_string(value).map_err(Error::bug)?;
+        self.db().execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", [name, &value])?;
+        Ok(())
+    }
+
+    /// Keeps `value` until the next decision, unless anything has happened since `position`.
+    pub fn set_cache(&self, position: i64, value: &impl Serialize) -> Result<()> {
+        self.write(|| if self.position()? == position { self.set_note(CACHE_NOTE, value) } else { Ok(()) })
+    }
+
+    pub fn cache<T: DeserializeOwned>(&self) -> Option<T> {
+        self.note(CACHE_NOTE).ok().flatten()
+    }
+
+    pub fn clear_note(&self, name: &str) -> Result<()> {
+        self.db().prepare_cached("DELETE FROM notes WHERE name = ?")?.execute([name])?;
+        Ok(())
+    }
+}

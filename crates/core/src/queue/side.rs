@@ -1,0 +1,60 @@
+//! The databases that stand beside the queue: owner-only, versioned, and not made again if lost.
+
+use std::path::Path;
+
+use rusqlite::{Connection, TransactionBehavior};
+
+use super::format::{self, FORMAT};
+use crate::error::{Code, Error, Result};
+use crate::limits;
+use crate::system::disk;
+
+/// In a dry run all that is written is seen by this process, and then thrown away.
+pub fn open(file: &Path, schema: &str, is_dry_run: bool) -> Result<Connection> {
+    let opened = match (file.exists(), is_dry_run) {
+        (false, true) => Connection::open_in_memory(),
+        (false, false) => disk::create_private_file(file).map(|()| Connection::open(file))?,
+        (true, _) => Connection::open(file),
+    };
+    let prepared = opened.and_then(|mut db| Ok((prepare(&mut db, schema, FORMAT.into())?, db)));
+    match prepared.map_err(Error::from) {
+        Err(error) if error.code == Code::QueueDamaged => Err(Error::new(
+            Code::IoFailed,
+            format!("{} is damaged", file.display()),
+            "Move it away, and run `renga ingest --forget`. The next ingest reads the logs that are left.",
+        )),
+        prepared => {
+            let (version, db) = prepared?;
+            format::require_known(file.display(), version)?;
+            db.execute_batch(if is_dry_run { "BEGIN" } else { "" })?;
+            Ok(db)
+        }
+    }
+}
+
+/// A transaction that can stand inside a dry run's. If it is not committed, closing the database undoes it.
+pub struct Batch<'a>(&'a Connection);
+
+impl<'a> Batch<'a> {
+    pub fn begin(db: &'a Connection) -> Result<Self> {
+        Ok(db.execute_batch("SAVEPOINT batch").map(|()| Self(db))?)
+    }
+
+    pub fn commit(self) -> Result<()> {
+        Ok(self.0.execute_batch("RELEASE batch")?)
+    }
+}
+
+/// Gives an empty database its tables, and returns its version.
+pub fn prepare(db: &mut Connection, schema: &str, version: i64) -> rusqlite::Result<i64> {
+    db.busy_timeout(limits::LOCK_WAIT)?;
+    let stored = |db: &Connection| db.query_row("PRAGMA user_version", [], |row| row.get::<_, i64>(0));
+    if let found @ 1.. = stored(db)? {
+        return Ok(found);
+    }
+    let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    if stored(&transaction)? == 0 {
+        transaction.execute_batch(&format!("{schema} PRAGMA user_version = {version}"))?;
+    }
+    transaction.commit().and_then(|()| stored(db))
+}

@@ -1,0 +1,204 @@
+//! `renga.toml`: the policy that travels with a stash.
+//!
+//! A clone brings it along, so no key here may name a command, an endpoint or a folder.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::path::Path;
+
+use serde::{Deserialize, Deserializer};
+
+use crate::asset::AssetRef;
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::text::one_line;
+
+pub const POLICY_FILE: &str = "renga.toml";
+
+/// What `init` writes. It has no table, so that any can be appended.
+pub const POLICY_TEMPLATE: &str = "\
+# This folder is a renga stash, and this file is its policy. These are the defaults:
+#
+# [improve]
+# archiveRetentionDays = 30   # a proposal that waits longer expires; 0 never expires
+#
+# Nothing is accepted without a person until a profile sets autoAccept.
+";
+
+#[derive(Clone, Debug, Default, Deserialize, PartialEq)]
+#[serde(default, deny_unknown_fields)]
+pub struct Policy {
+    pub improve: Improve,
+    pub check: Check,
+    pub hub: Hub,
+}
+
+/// For a stash that is an organisation's catalogue.
+#[derive(Clone, Debug, Deserialize, PartialEq)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Hub {
+    pub min_contributors: usize,
+    #[serde(deserialize_with = "closeness")]
+    pub same_from: f32,
+    #[serde(deserialize_with = "closeness")]
+    pub derived_from: f32,
+    pub max_uses_per_day: u32,
+    /// These two name what all members know, so `publish` leaves it in.
+    pub shared_hosts: Vec<String>,
+    pub shared_repositories: Vec<String>,
+}
+
+impl Default for Hub {
+    fn default() -> Self {
+        Self {
+            min_contributors: 1,
+            same_from: 0.92,
+            derived_from: 0.75,
+            max_uses_per_day: 5,
+            shared_hosts: Vec::new(),
+            shared_repositories: Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, PartialEq)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Improve {
+    pub archive_retention_days: u32,
+    pub branch: Option<String>,
+    pub max_auto_per_day: usize,
+    pub max_auto_per_asset: usize,
+    pub min_conversations: NonZeroUsize,
+    pub max_proposals_per_run: usize,
+    pub max_model_calls: usize,
+    #[serde(deserialize_with = "ref_patterns")]
+    pub always_review: Vec<String>,
+    pub profiles: BTreeMap<String, Profile>,
+}
+
+impl Default for Improve {
+    fn default() -> Self {
+        Self {
+            archive_retention_days: 30,
+            branch: None,
+            max_auto_per_day: 20,
+            max_auto_per_asset: 3,
+            min_conversations: const { NonZeroUsize::new(3).unwrap() },
+            max_proposals_per_run: 10,
+            max_model_calls: 20,
+            always_review: Vec::new(),
+            profiles: BTreeMap::new(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, PartialEq)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Profile {
+    pub generators: Vec<String>,
+    #[serde(deserialize_with = "ref_patterns")]
+    pub refs: Vec<String>,
+    #[serde(deserialize_with = "threshold")]
+    pub auto_accept: Option<f64>,
+    pub accept_from: Vec<Trusted>,
+}
+
+impl Default for Profile {
+    fn default() -> Self {
+        Self {
+            generators: Vec::new(),
+            refs: vec!["*".to_owned()],
+            auto_accept: None,
+            accept_from: vec![Trusted::Improve, Trusted::Hub],
+        }
+    }
+}
+
+/// A way into the queue that a profile can trust.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub enum Trusted {
+    Improve,
+    Cli,
+    Mcp,
+    Hub,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Check {
+    pub max_pending: usize,
+    pub max_age_days: u32,
+}
+
+impl Default for Check {
+    fn default() -> Self {
+        Self { max_pending: 50, max_age_days: 14 }
+    }
+}
+
+impl Policy {
+    /// The policy in the working tree of the stash at `root`.
+    pub fn load(root: &Path) -> Result<Self> {
+        let path = root.join(POLICY_FILE);
+        if !path.exists() {
+            return Ok(Self::default());
+        }
+        Self::parse(&limits::read_file(&path, limits::CONFIG_BYTES)?.0, &path.to_string_lossy())
+    }
+
+    pub fn parse(bytes: &[u8], name: &str) -> Result<Self> {
+        super::parse(bytes, name)
+    }
+
+    pub fn profile(&self, name: &str) -> Result<&Profile> {
+        self.improve.profiles.get(name).ok_or_else(|| {
+            let known: Vec<&str> = self.improve.profiles.keys().map(String::as_str).collect();
+            let name = one_line(name);
+            let choices = if known.is_empty() {
+                String::new()
+            } else {
+                format!("Use one of: {}. Or: ", known.join(", "))
+            };
+            Error::usage(
+                format!("{POLICY_FILE} has no profile `{name}`"),
+                format!("{choices}Add [improve.profiles.{name}] to {POLICY_FILE}."),
+            )
+        })
+    }
+}
+
+/// Whether a pattern names `asset`. `*` also matches `/`, and letter case is ignored.
+pub fn matches_any(patterns: &[String], asset: &AssetRef) -> bool {
+    let mode = gix::glob::wildmatch::Mode::IGNORE_CASE;
+    patterns.iter().any(|pattern| gix::glob::wildmatch(pattern.as_str().into(), asset.as_str().into(), mode))
+}
+
+fn threshold<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
+    let value = f64::deserialize(deserializer)?;
+    if (0.0..=1.0).contains(&value) {
+        return Ok(Some(value));
+    }
+    Err(serde::de::Error::custom(format!(
+        "autoAccept is {value}, but a confidence is from 0 to 1, such as 0.95"
+    )))
+}
+
+fn closeness<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
+    Some(f32::deserialize(deserializer)?)
+        .filter(|value| *value > 0.0 && *value <= 1.0)
+        .ok_or_else(|| serde::de::Error::custom("a closeness is above 0 and at most 1, such as 0.9"))
+}
+
+/// A pattern that could never match would silently protect nothing, so each is read as a ref is.
+fn ref_patterns<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    let canonical = |pattern: String| match pattern.parse::<AssetRef>() {
+        _ if pattern.starts_with('*') => Ok(pattern),
+        Ok(asset) => Ok(asset.into()),
+        Err(_) => Err(serde::de::Error::custom(format!(
+            "`{}` matches no ref; write it like skills/deploy or lessons/*",
+            one_line(&pattern)
+        ))),
+    };
+    Vec::deserialize(deserializer)?.into_iter().map(canonical).collect()
+}

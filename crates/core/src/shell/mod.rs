@@ -1,0 +1,4 @@
+//! Reading shell commands. Nothing here runs one.
+
+pub mod parse;
+pub mod read_only;

@@ -1,0 +1,148 @@
+//! Finding the stash that a command means, its repository, and its queue.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Stash, folder};
+use crate::error::{Code, Error, IoContext, Result};
+use crate::git::{Repo, command};
+use crate::queue::Queue;
+use crate::settings::{Environment, POLICY_FILE};
+use crate::system::disk;
+use crate::text::shell_word;
+
+impl Stash {
+    /// The stash named, or else the nearest from the current folder upward, or else the default.
+    pub fn find(env: &Arc<Environment>, named: Option<&Path>) -> Result<Self> {
+        if let Some(dir) = named {
+            return Self::open(env, dir);
+        }
+        let here = std::env::current_dir().cannot("find", "the current folder")?;
+        let nearest = match Self::nearest(&here) {
+            Some(root) => Some(root),
+            None => env.personal()?.stash.clone(),
+        };
+        let root = nearest.ok_or_else(|| {
+            Error::new(
+                Code::StashNotFound,
+                format!("there is no stash in or above {}", here.display()),
+                "Name one with --stash DIR or RENGA_STASH, make one with `renga init DIR`, or try `renga demo`.",
+            )
+        })?;
+        Self::open(env, &root)
+    }
+
+    pub fn nearest(start: &Path) -> Option<PathBuf> {
+        let candidates = |dir: &Path| [dir.to_owned(), dir.join(".claude"), dir.join(".agents")];
+        start.ancestors().flat_map(candidates).find(|dir| dir.join(POLICY_FILE).is_file())
+    }
+
+    pub fn open(env: &Arc<Environment>, dir: &Path) -> Result<Self> {
+        let stash = if dir.is_dir() { Self::in_repository_at(env, dir)? } else { None };
+        // The policy file may be missing on an older branch; the queue shows that this is a stash.
+        let is_stash =
+            |stash: &Self| stash.root.join(POLICY_FILE).is_file() || Queue::exists(&stash.state_dir());
+        let stash = stash.filter(is_stash).ok_or_else(|| {
+            let dir = dir.display();
+            Error::new(
+                Code::StashNotFound,
+                format!("{dir} is not a stash"),
+                format!("Make it one with `renga init {}`.", shell_word(&dir.to_string())),
+            )
+        })?;
+        stash.follow_move()?;
+        Ok(stash)
+    }
+
+    /// Where `dir` stands in the repository that covers it, if one does.
+    ///
+    /// `GIT_DIR` and its related are ignored: inside a git hook they describe another repository.
+    pub fn in_repository_at(env: &Arc<Environment>, dir: &Path) -> Result<Option<Self>> {
+        let real = |path: &Path| path.canonicalize().cannot("find", path);
+        let root = real(dir)?;
+        let Ok((found, _)) = gix::discover::upwards(&root) else {
+            return Ok(None);
+        };
+        let (git_dir, Some(workdir)) = found.into_repository_and_work_tree_directories() else {
+            return Ok(None);
+        };
+        let (git_dir, workdir) = (real(&git_dir)?, real(&workdir)?);
+        require_trusted(&workdir, &git_dir)?;
+        let common_dir = match fs::read_to_string(git_dir.join("commondir")) {
+            Ok(relative) => real(&git_dir.join(relative.trim_end()))?,
+            Err(_) => git_dir.clone(),
+        };
+        let prefix = root.strip_prefix(&workdir).ok().and_then(Path::to_str).map(str::to_owned);
+        Ok(prefix.map(|prefix| Self { env: env.clone(), root, workdir, git_dir, common_dir, prefix }))
+    }
+
+    /// Makes the folder for the queue: for this user alone, unless the repository is a group's.
+    pub fn create_state_dir(&self) -> Result<()> {
+        let missing: Vec<PathBuf> =
+            [self.shared_dir(), self.state_dir()].into_iter().filter(|dir| !dir.exists()).collect();
+        for dir in &missing {
+            disk::create_private_dir(dir)?;
+            Repo::open(self)?.sharing().apply(dir).cannot("create", dir)?;
+        }
+        Ok(())
+    }
+
+    /// Another stash of the same working tree.
+    pub fn sibling(&self, prefix: &str) -> Self {
+        Self { root: self.workdir.join(prefix), prefix: prefix.to_owned(), ..self.clone() }
+    }
+
+    /// A stash with no queue takes over that of the stash which was renamed to it.
+    fn follow_move(&self) -> Result<()> {
+        if self.state_dir().exists() {
+            return Ok(());
+        }
+        let queues = folder::entries(&self.shared_dir()).unwrap_or_default().into_iter();
+        let mut others = queues.filter_map(|(key, _)| self.sibling_with_key(&key));
+        match others.find(|other| !other.root.join(POLICY_FILE).exists() && self.took_the_place_of(other)) {
+            Some(old) => fs::rename(old.state_dir(), self.state_dir()).cannot("move", old.state_dir()),
+            None => Ok(()),
+        }
+    }
+
+    /// Whether one's policy went as the other's came, in one commit or since the last. A stash that is
+    /// only on another branch is missing too, and keeps its queue.
+    pub fn took_the_place_of(&self, other: &Self) -> bool {
+        let git = |arguments: &[&str]| command::run(&self.workdir, arguments);
+        let [new, old] = [self, other].map(|stash| stash.in_repository(POLICY_FILE));
+        let has = |commit: &str, file: &str| git(&["cat-file", "-e", &format!("{commit}:{file}")]).is_ok();
+        if self.root.join(POLICY_FILE).exists() && !has("HEAD", &new) {
+            return has("HEAD", &old);
+        }
+        let added = git(&["log", "-1", "--no-renames", "--diff-filter=A", "--format=%H", "--", &new])
+            .unwrap_or_default();
+        has(&format!("{}^", added.trim()), &old) && !has(added.trim(), &old)
+    }
+}
+
+/// Another user's repository can run commands through its settings, so git is asked whether
+/// `safe.directory` allows it.
+fn require_trusted(workdir: &Path, git_dir: &Path) -> Result<()> {
+    let is_ours = |path: &Path| {
+        fs::metadata(path).is_ok_and(|found| found.uid() == rustix::process::geteuid().as_raw())
+    };
+    if [workdir, &workdir.join(".git"), git_dir].into_iter().all(is_ours) {
+        return Ok(());
+    }
+    match command::run(workdir, &["rev-parse", "--git-dir"]) {
+        Err(error) if error.message.contains("safe.directory") => Err(Error::new(
+            Code::RepositoryNotReady,
+            format!(
+                "the repository at {} belongs to another user, and safe.directory does not name it",
+                workdir.display()
+            ),
+            format!(
+                "If you trust it, run `git config --global --add safe.directory {}`.",
+                shell_word(&workdir.to_string_lossy())
+            ),
+        )),
+        asked => asked.map(drop),
+    }
+}

@@ -1,0 +1,95 @@
+//! The handle that decides proposals.
+
+use std::ops::{Deref, DerefMut};
+
+use renga_core::error::Result;
+use renga_core::git::objects::NewObjects;
+use renga_core::progress::Progress;
+use renga_core::queue::{Action, Queue, Recorder};
+use renga_core::settings::Policy;
+use renga_core::stash::Stash;
+use renga_core::{Proposer, Reader, Run};
+use renga_search::advice::OverlapCheck;
+use uuid::Uuid;
+
+use crate::write::{self, Hooks, StashLock, Writer};
+
+/// A [`Proposer`] that can also record decisions and, through this crate's functions, write the stash.
+pub struct Decider {
+    proposer: Proposer,
+    pub(crate) recorder: Recorder,
+    /// For the commits that a person asks for. A rule's commits always run the hooks.
+    pub(crate) hooks: Hooks,
+}
+
+impl Decider {
+    /// Finishes an interrupted write, and leaves overdue proposals pending. Most callers want
+    /// [`crate::open`].
+    pub fn open_without_expiry(stash: Stash, run: Run, progress: &'static dyn Progress) -> Result<Self> {
+        let (policy, dir) = (Policy::load(stash.root())?, stash.state_dir());
+        if run == Run::Real {
+            stash.create_state_dir()?;
+        }
+        let is_new = run == Run::Dry && !Queue::exists(&dir);
+        let recorder = Recorder::of(if is_new { Queue::in_memory()? } else { Queue::open(&dir)? });
+        if !is_new {
+            StashLock::recover_if_abandoned(&stash, &recorder)?;
+        }
+        if run == Run::Dry {
+            recorder.begin_dry_run();
+        }
+        let mut reader = Reader::new(stash, policy, recorder.for_reading())?;
+        reader.progress = progress;
+        reader.advisor = Some(Box::new(OverlapCheck::of(&reader)));
+        Ok(Self { proposer: Proposer::new(reader, recorder.clone()), recorder, hooks: Hooks::Run })
+    }
+
+    pub fn with_hooks(self, hooks: Hooks) -> Self {
+        Self { hooks, ..self }
+    }
+
+    pub fn into_proposer(self) -> Proposer {
+        self.proposer
+    }
+
+    pub fn into_reader(self) -> Reader {
+        self.proposer.into_reader()
+    }
+
+    /// Every decision is made under this lock, so that two cannot cross.
+    pub fn lock(&self) -> Result<StashLock> {
+        StashLock::acquire(&self.stash, &self.recorder)
+    }
+
+    /// Stores git objects for a ref that is no branch. A dry run's are not synced to disk.
+    pub fn store_objects(&self, objects: NewObjects) -> Result<()> {
+        if self.is_dry_run() {
+            return objects.write_unsynced();
+        }
+        write::store_objects(&self.lock()?, self.repo()?, objects)
+    }
+
+    pub(crate) fn writer<'a>(&'a self, lock: &'a StashLock) -> Result<Writer<'a>> {
+        Writer::begin(lock, self.repo()?, self.now, self.hooks)
+    }
+
+    pub(crate) fn record(&self, proposal: Uuid, action: Action) -> Result<()> {
+        self.queue.write(|| {
+            self.recorder.append(&self.event(proposal, &self.queue.history(proposal)?, action)).map(drop)
+        })
+    }
+}
+
+impl Deref for Decider {
+    type Target = Proposer;
+
+    fn deref(&self) -> &Proposer {
+        &self.proposer
+    }
+}
+
+impl DerefMut for Decider {
+    fn deref_mut(&mut self) -> &mut Proposer {
+        &mut self.proposer
+    }
+}

@@ -1,0 +1,32 @@
+//! Opening a stash for one command.
+
+use std::rc::Rc;
+
+use renga_core::error::{Code, Result};
+use renga_core::progress::Progress;
+use renga_core::queue::Queue;
+use renga_core::settings::Policy;
+use renga_core::stash::Stash;
+use renga_core::{Reader, Run};
+
+use crate::decider::Decider;
+use crate::upkeep::expire::expire_overdue;
+
+/// Also finishes an interrupted write and expires what is overdue, so that no daemon has to.
+pub fn open(stash: Stash, run: Run, progress: &'static dyn Progress) -> Result<Decider> {
+    let decider = Decider::open_without_expiry(stash, run, progress)?;
+    expire_overdue(&decider)?;
+    Ok(decider)
+}
+
+/// For reading the assets, which are sound whatever has happened to the queue.
+pub fn open_assets(stash: Stash, run: Run, progress: &'static dyn Progress) -> Result<Reader> {
+    match open(stash.clone(), run, progress) {
+        Err(error) if error.code == Code::QueueDamaged => {
+            let mut reader = Reader::new(stash, Policy::default(), Rc::new(Queue::in_memory()?))?;
+            reader.progress = progress;
+            Ok(reader)
+        }
+        opened => opened.map(Decider::into_reader),
+    }
+}

@@ -1,0 +1,20 @@
+//! Committing a change to the policy.
+
+use renga_core::asset::File;
+use renga_core::error::Result;
+use renga_core::settings::SettingsFile;
+use renga_core::validate::as_is::ValidPolicy;
+
+use crate::decider::Decider;
+use crate::write::replace_policy;
+
+/// `edited` was read from the stash's policy file. If it has not changed, no commit is made.
+pub fn commit_policy(decider: &Decider, edited: &SettingsFile, message: &str) -> Result<()> {
+    if !edited.is_changed() {
+        return Ok(());
+    }
+    let policy = ValidPolicy::check(edited.after.as_deref().unwrap_or_default())?;
+    let (lock, before) =
+        (decider.lock()?, edited.before.as_ref().map(|text| File::new(text.as_bytes(), false)));
+    replace_policy(decider.writer(&lock)?, &decider.recorder, before, &policy, message).map(drop)
+}

@@ -1,0 +1,16 @@
+//! The organisation's single writer: from the members' outboxes to the catalogue's queue, and from
+//! their counts of use to gifts.
+
+mod copy;
+mod intake;
+mod ledger;
+mod propose;
+pub mod report;
+pub mod run;
+pub mod setup;
+pub mod sort;
+mod tally;
+mod visible;
+
+/// The generator of the hub's proposals, and the profile that can accept them.
+const HUB: &str = "hub";
