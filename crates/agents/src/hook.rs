@@ -1,5 +1,5 @@
-//! Answers Claude Code's hooks. Whatever goes wrong, the answer is silence: a broken or missing
-//! stash must never stop an agent's other work.
+//! Answers Claude Code's hooks. On any error it prints nothing: a broken or missing stash must
+//! never stop an agent's other work.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -67,7 +67,7 @@ fn refusal(env: &Arc<Environment>, file: &Path, known_root: Option<&Path>) -> Op
         roots.filter_map(|root| guarded(env, root, file.strip_prefix(root).ok()?.to_str()?)).next()
     });
     in_its_stash.or_else(|| {
-        // The stash may reach this file through a link: a type's folder, or the skill of its name.
+        // The stash may reach this file through a symlink: an asset type's folder, or a skill's folder.
         let (root, real) = (known_root.filter(|root| root.join(POLICY_FILE).is_file())?, &spellings[1]);
         let skills =
             real.ancestors().filter_map(|dir| Some(format!("skills/{}", dir.file_name()?.to_str()?)));
@@ -78,7 +78,7 @@ fn refusal(env: &Arc<Environment>, file: &Path, known_root: Option<&Path>) -> Op
     })
 }
 
-/// Why the file at `path` in the stash at `root` is not for an agent to write, if it is not.
+/// The reason why an agent may not write `path` in the stash at `root`, or `None` if it may.
 fn guarded(env: &Arc<Environment>, root: &Path, path: &str) -> Option<String> {
     if path.eq_ignore_ascii_case(POLICY_FILE) {
         return Some(format!(

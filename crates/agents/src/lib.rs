@@ -1,5 +1,5 @@
-//! Getting coding agents to use the queue: connecting them, answering their hooks, installing skills
-//! for them, and moving in from akm.
+//! Getting coding agents to use the queue: connecting them, answering their hooks, installing
+//! skills for them, and migrating from akm.
 
 pub mod akm;
 pub mod connect;

@@ -18,13 +18,13 @@ use crate::write::{self, Hooks, StashLock, Writer};
 pub struct Decider {
     proposer: Proposer,
     pub(crate) recorder: Recorder,
-    /// For the commits that a person asks for. A rule's commits always run the hooks.
+    /// Whether to run git's hooks on commits that a person asks for. Automatic accepts always run them.
     pub(crate) hooks: Hooks,
 }
 
 impl Decider {
-    /// Finishes an interrupted write, and leaves overdue proposals pending. Most callers want
-    /// [`crate::open`].
+    /// Opens a stash and finishes any interrupted write, but leaves overdue proposals pending. Most
+    /// callers want [`crate::open()`].
     pub fn open_without_expiry(stash: Stash, run: Run, progress: &'static dyn Progress) -> Result<Self> {
         let (policy, dir) = (Policy::load(stash.root())?, stash.state_dir());
         if run == Run::Real {
@@ -56,12 +56,12 @@ impl Decider {
         self.proposer.into_reader()
     }
 
-    /// Every decision is made under this lock, so that two cannot cross.
+    /// Takes the stash lock. Every decision is made under it, so that two cannot race.
     pub fn lock(&self) -> Result<StashLock> {
         StashLock::acquire(&self.stash, &self.recorder)
     }
 
-    /// Stores git objects for a ref that is no branch. A dry run's are not synced to disk.
+    /// Stores git objects for a ref that is not a branch. In a dry run they are not synced to disk.
     pub fn store_objects(&self, objects: NewObjects) -> Result<()> {
         if self.is_dry_run() {
             return objects.write_unsynced();

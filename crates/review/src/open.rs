@@ -12,14 +12,15 @@ use renga_core::{Reader, Run};
 use crate::decider::Decider;
 use crate::upkeep::expire::expire_overdue;
 
-/// Also finishes an interrupted write and expires what is overdue, so that no daemon has to.
+/// Opens a stash. This also finishes an interrupted write and expires overdue proposals, so no
+/// daemon is needed.
 pub fn open(stash: Stash, run: Run, progress: &'static dyn Progress) -> Result<Decider> {
     let decider = Decider::open_without_expiry(stash, run, progress)?;
     expire_overdue(&decider)?;
     Ok(decider)
 }
 
-/// For reading the assets, which are sound whatever has happened to the queue.
+/// Opens a stash to read its assets. If the queue is damaged, an empty queue and the default policy are used.
 pub fn open_assets(stash: Stash, run: Run, progress: &'static dyn Progress) -> Result<Reader> {
     match open(stash.clone(), run, progress) {
         Err(error) if error.code == Code::QueueDamaged => {

@@ -17,7 +17,7 @@ use renga_core::{Proposer, Reader};
 /// An asset as its source now has it.
 pub struct Upstream<'a> {
     pub asset: &'a AssetRef,
-    /// With none, the asset is deleted.
+    /// Empty if the asset is to be deleted.
     pub files: &'a Files,
     pub generator: &'a str,
     pub channel: Channel,
@@ -28,7 +28,8 @@ pub struct Upstream<'a> {
     pub profile: Option<&'a str>,
 }
 
-/// `None` if the source has nothing new. No rule accepts the proposal until the queue is drained.
+/// Queues a proposal for what the source has changed, or returns `None` if it has nothing new. The
+/// policy is not applied until the queue is drained.
 pub(crate) fn queue_upstream(
     proposer: &Proposer,
     view: &View,
@@ -65,7 +66,7 @@ fn landed_from(reader: &Reader, asset: &AssetRef, generator: &str) -> Result<Vec
     }
     let (mut sent, mut ordered) = (Live::default(), Vec::new());
     while !changes.is_empty() {
-        // The hub's proposals of one day have one time, so their bases give their order.
+        // The hub's proposals of one day share a timestamp, so they are ordered by their bases.
         let follows = |(_, change): &(Uuid, Change)| {
             change.files().iter().all(|file| file.before.as_ref() == sent.files.get(&file.path))
         };
@@ -76,7 +77,7 @@ fn landed_from(reader: &Reader, asset: &AssetRef, generator: &str) -> Result<Vec
     Ok(ordered)
 }
 
-/// What `files` was made from: the version that its source began with, and what that has sent since.
+/// Infers the base of `files`: the version that its source began with, plus what that source has sent since.
 fn base(files: &Files, live: &Files, landed: &[(Uuid, Change)], others: &[Uuid]) -> Files {
     let own: Vec<&Change> =
         landed.iter().filter(|(id, _)| !others.contains(id)).map(|(_, change)| change).collect();

@@ -1,4 +1,4 @@
-//! akm's assets, through the write path like any import.
+//! Migrating akm's assets. They go through the write path, like any import.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -19,7 +19,7 @@ const CREDENTIAL_FOLDERS: [&str; 3] = ["env", "vaults", "secrets"];
 pub fn carry(decider: &Decider, home: &Home, migrated: &mut Migrated) -> Result<()> {
     let assets = scan::assets(&home.stash)?;
     name_the_rest(home, &assets, migrated)?;
-    // What was carried once is the user's from then on, to change or delete.
+    // An asset is migrated only once. After that it is the user's to change or delete.
     let earlier =
         decider.queue.proposals(&Filter { generator: Some(GENERATOR.to_owned()), ..Filter::default() })?;
     for proposal in &earlier {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use renga_core::error::{Code, Error, Result};
 use renga_core::{Environment, limits, text};
 
-/// What the user names. The rest is looked for.
+/// The locations that the user gave. Any that is `None` is found by akm's rules.
 #[derive(Clone, Debug, Default)]
 pub struct Locations {
     pub stash: Option<PathBuf>,

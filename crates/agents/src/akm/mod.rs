@@ -1,4 +1,4 @@
-//! Moving in from akm 0.8 or 0.9. Its data is only ever read.
+//! Migrating from akm 0.8 or 0.9. akm's data is never modified.
 
 mod assets;
 mod home;
@@ -13,7 +13,7 @@ use renga_review::Decider;
 pub use self::home::Locations;
 pub use self::report::{Migrated, NotCarried};
 
-/// Brings over whatever an earlier run has not.
+/// Migrates the settings, assets and proposals that an earlier run has not.
 pub fn migrate(decider: &Decider, locations: &Locations) -> Result<Migrated> {
     let home = home::Home::find(decider.env(), locations)?;
     let mut migrated = Migrated { from: home.stash.clone(), ..Migrated::default() };

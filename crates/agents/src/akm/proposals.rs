@@ -65,7 +65,7 @@ pub fn carry(decider: &Decider, home: &Home, records: &[Record], migrated: &mut 
     })
 }
 
-/// Returns whether its base is known.
+/// Adds one akm proposal to the queue. Returns whether its base is known.
 fn carry_one(
     decider: &Decider,
     home: &Home,
@@ -117,7 +117,8 @@ fn carry_one(
     received.refused.into_iter().next().map_or(Ok(is_base_known), |(_, error)| Err(error))
 }
 
-/// The ids follow from the proposal's, so teammates who each migrate one stash get the same events.
+/// Links `steps` into a chain of events. Their ids are derived from the proposal's, so teammates
+/// who each migrate the same stash get the same events.
 fn chain(proposal: Uuid, steps: Vec<(Time, Action)>) -> Vec<Event> {
     let mut events: Vec<Event> = Vec::new();
     for (at, action) in steps {

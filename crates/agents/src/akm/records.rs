@@ -1,4 +1,4 @@
-//! akm's proposals, from 0.8's files and 0.9's database, in one shape.
+//! Reading akm's proposals, from 0.8's files or 0.9's database, into one record type.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -63,7 +63,7 @@ pub struct FileOperation {
     pub after: Option<String>,
 }
 
-/// Oldest first. Where both versions have a proposal, 0.9's row is the newer word on it.
+/// Reads akm's proposals, oldest first. If both 0.8's files and 0.9's database have one, the database wins.
 pub fn read(home: &Home, queue_of: Option<&str>, migrated: &mut Migrated) -> Result<Vec<Record>> {
     let mut found = read_files(&home.stash.join(".akm/proposals"))?;
     if let Some(state) = &home.state {
@@ -112,7 +112,7 @@ fn read_files(dir: &Path) -> Result<Found> {
 }
 
 fn read_rows(state: &Path, stash: &Path, queue_of: Option<&str>, migrated: &mut Migrated) -> Result<Found> {
-    // Even opening a database in WAL mode writes beside it, so a copy is opened.
+    // Opening a database in WAL mode creates files beside it, so a copy is opened instead.
     let scratch = tempfile::tempdir().cannot("create", "a temporary folder")?;
     let copy = scratch.path().join("state.db");
     let mut log = state.as_os_str().to_owned();
@@ -156,8 +156,9 @@ fn read_rows(state: &Path, stash: &Path, queue_of: Option<&str>, migrated: &mut 
     Ok(found)
 }
 
-/// Only a path, compared as text, ties a row to its stash. If the stash has moved, its rows are
-/// taken where they are the only ones; otherwise the user says which.
+/// Picks the `stash_dir` values in akm's database that mean this stash. Only that path ties a row
+/// to its stash, so a stash that has moved matches none. Its rows are then taken if the database
+/// has no others; otherwise the user must name the old path.
 fn choose<'a>(
     stashes: &'a [String],
     stash: &Path,

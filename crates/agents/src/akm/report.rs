@@ -11,10 +11,10 @@ use renga_core::text::one_line;
 #[serde(rename_all = "camelCase")]
 pub struct Migrated {
     pub from: PathBuf,
-    /// How many were new in this run.
+    /// How many assets this run added.
     pub assets: usize,
     pub proposals: usize,
-    /// Those of the proposals whose base akm did not keep.
+    /// How many of the pending proposals have a base that akm did not keep.
     pub unknown_base: usize,
     pub settings: Vec<String>,
     pub not_carried: Vec<NotCarried>,

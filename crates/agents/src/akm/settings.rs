@@ -15,7 +15,7 @@ use super::home::Home;
 use super::report::Migrated;
 
 const AKM_RETENTION_DAYS: u64 = 90;
-/// Carried over, or about where akm's own files are.
+/// The config keys that are not reported as left behind: they are migrated, or only describe akm's own files.
 const UNDERSTOOD: [&str; 9] = [
     "$schema",
     "configVersion",

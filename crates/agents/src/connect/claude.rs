@@ -11,8 +11,8 @@ use super::options::ConnectOptions;
 use super::receipt::Found;
 use super::target::Target;
 
-/// The commands that write or share skills, run recipes or decide for a person. The last rules catch any command
-/// with flags before its verb, which a prefix cannot see past.
+/// Permission rules that make Claude Code ask before a command that writes or shares skills, runs a recipe or
+/// decides for a person. The last three catch flags placed before the verb, which would evade a prefix match.
 const ASK_FIRST: [&str; 27] = [
     "Bash(renga proposal accept:*)",
     "Bash(renga proposal revert:*)",
@@ -63,7 +63,8 @@ fn hook(launch: &Launch) -> Value {
     json!({ "type": "command", "command": launch.hook_command(), "timeout": 10 })
 }
 
-/// A hook that the user has changed counts as there, and is theirs to remove.
+/// Adds, updates or removes renga's hook for `event`. A hook that the user has edited counts as
+/// present, and is never removed.
 fn set_hook(
     document: &mut Document,
     target: &Target,
@@ -99,8 +100,8 @@ fn set_hook(
     Ok(())
 }
 
-/// The rules come and go as a block, which its last rule marks as there. So an equal rule that the
-/// user had before is theirs to keep. An older block is filled up.
+/// Adds or removes the [`ASK_FIRST`] rules as a block. The block counts as present only if its last rule is,
+/// so an identical rule that the user already had is kept. Rules that a present block lacks are added.
 fn set_rules(document: &mut Document, are_wanted: bool) -> Result<(), String> {
     let place = ["permissions", "ask"];
     let position =

@@ -1,5 +1,5 @@
-//! Edits to a JSON settings file as splices of its text, so that taking out what was added gives back
-//! every byte.
+//! Editing a JSON settings file by splicing its text, so that removing what was added restores it
+//! byte for byte.
 
 use std::ops::Range;
 
@@ -13,13 +13,13 @@ use serde_json::{Value, json};
 
 use super::receipt::Found;
 
-/// A place in it is a list of keys, with numbers for the items of a list.
+/// A JSON file being edited. A `place` in it is a path of object keys and list indexes.
 pub struct Document<'a> {
     text: String,
     found: &'a mut Found,
 }
 
-/// Where an object or list is, and the name and place of each thing in it.
+/// The byte ranges of an object or list, and of each of its members.
 struct Container {
     /// Between the brackets.
     inside: Range<usize>,
@@ -86,7 +86,7 @@ impl<'a> Document<'a> {
         Ok(())
     }
 
-    /// Removes a field or an item, and then what held it if that was made for it.
+    /// Removes a field or an item. A container that this empties is removed too, unless it was there before.
     pub fn remove(&mut self, place: &[&str]) {
         let Some((key, above)) = place.split_last() else { return };
         let Some(Container { inside, members, .. }) = self.container(above) else { return };
@@ -122,7 +122,7 @@ impl<'a> Document<'a> {
         };
     }
 
-    /// Adds a last member, laid out like the one before it, below any comment that ends that one's line.
+    /// Appends a member, indented like the previous one and after any comment on that one's line.
     fn insert(&mut self, place: &[&str], container: &Container, label: &str, value: &Value) {
         let inside = &self.text[container.inside.clone()];
         let (end, last) = (container.inside.start + inside.trim_end().len(), container.members.last());
@@ -146,7 +146,7 @@ impl<'a> Document<'a> {
         }
     }
 
-    /// `value` on lines of its own below `indent`, or else on one line.
+    /// Formats `value`: pretty-printed at `indent`, or on one line if `indent` is `None`.
     fn written(&self, value: &Value, indent: Option<&str>) -> String {
         let Some(indent) = indent else { return value.to_string() };
         let mut bytes = Vec::new();
@@ -159,7 +159,7 @@ impl<'a> Document<'a> {
         indent_of(self.text[..at].rsplit('\n').next().unwrap_or_default())
     }
 
-    /// The indent, if what is at `at` begins its line.
+    /// The indent before offset `at`, if nothing else precedes it on its line.
     fn own_line(&self, at: usize) -> Option<&str> {
         let indent = self.indent_at(at);
         self.text[..at].strip_suffix(indent)?.ends_with('\n').then_some(indent)
@@ -196,7 +196,7 @@ impl<'a> Document<'a> {
     }
 }
 
-/// Of two fields with one name the last counts, as it does for the agents.
+/// The node at `place`. If a key is duplicated the last one wins, as it does for the agents.
 fn descend<'n, 't>(root: &'n Node<'t>, place: &[&str]) -> Option<&'n Node<'t>> {
     place.iter().try_fold(root, |node, key| match node {
         Node::Object(object) => {
@@ -207,7 +207,7 @@ fn descend<'n, 't>(root: &'n Node<'t>, place: &[&str]) -> Option<&'n Node<'t>> {
     })
 }
 
-/// `gap` is what stands between two members.
+/// Whether `gap`, the text between two members, ends in a `//` comment.
 fn ends_in_comment(gap: &str) -> bool {
     gap.trim_end().rsplit('\n').next().is_some_and(|line| line.contains("//"))
 }

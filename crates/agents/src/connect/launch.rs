@@ -30,7 +30,7 @@ impl Launch {
         self.stash.iter().flat_map(|stash| ["--stash", stash])
     }
 
-    /// `None` unless the entry's arguments are ones that `connect` writes.
+    /// Parses an MCP server entry. Returns `None` unless its arguments are ones that `connect` writes.
     pub(crate) fn of_server(entry: &Value, agent: Agent) -> Option<Self> {
         let parts = [&entry["command"], entry.get("args").unwrap_or(&Value::Array(Vec::new()))]
             .map(|part| part.as_array().cloned().unwrap_or_else(|| vec![part.clone()]));
@@ -38,7 +38,7 @@ impl Launch {
         Self::of_words(&words).filter(|launch| launch.server_args(agent) == words[1..])
     }
 
-    /// `None` unless the command is one that `connect` writes, with nothing before or after it.
+    /// Parses a hook's command. Returns `None` unless it is exactly one that `connect` writes.
     pub(crate) fn of_hook(command: &str) -> Option<Self> {
         let launch = Self::of_words(&shlex::split(command)?)?;
         (launch.hook_command() == command && Path::new(&launch.program).ends_with(PROGRAM)).then_some(launch)

@@ -41,13 +41,14 @@ pub struct Plan {
     pub notes: Vec<String>,
 }
 
-/// With no stash, only the user's own settings can be disconnected.
+/// Works out the changes that connect or disconnect an agent, and writes nothing. With no stash,
+/// only the user-level settings can be disconnected.
 pub fn plan(env: &Arc<Environment>, stash: Option<&Stash>, request: ConnectOptions) -> Result<Plan> {
     let ConnectOptions { agent, remove, .. } = request;
     let target = Target::new(env, stash, request.scope)?;
     let (mut receipt, mut notes) = (Receipt::read(env)?, Vec::new());
     let mut settings = edit_servers(&target, request, &mut receipt, &mut notes)?;
-    // The rules and the skill are not a stash's own, so they stay for as long as any server does.
+    // The rules and the skill serve every stash, so they stay as long as any renga server does.
     let serves_another = remove && target.launches(agent).any(|launch| !target.is_served_by(&launch));
     if agent == Agent::Claude && !serves_another {
         let mut file = SettingsFile::read(&agent.folder(env, target.project).join("settings.json"))?;
@@ -125,7 +126,7 @@ impl Plan {
         self.settings.iter().chain([&self.skill]).filter(|file| file.is_changed())
     }
 
-    /// The skill goes first, since only its write can be refused.
+    /// Writes the planned changes. The skill goes first, since only its write can be refused.
     pub fn carry_out(&self, hooks: Hooks) -> Result<()> {
         match self.skill_stash.as_ref().filter(|_| self.skill.is_changed()) {
             Some(stash) => {
@@ -140,7 +141,7 @@ impl Plan {
             }
             None => {
                 self.skill.save()?;
-                // Goes only if removing the skill has left it empty.
+                // This removes the skill's folder only if it is now empty.
                 self.skill.path.parent().map(std::fs::remove_dir);
             }
         }

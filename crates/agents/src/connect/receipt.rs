@@ -1,4 +1,4 @@
-//! What `connect` found that the connected files no longer show, kept so that `--remove` can put it back.
+//! A record of how the settings files were before `connect`, so that `--remove` can restore them exactly.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -12,11 +12,11 @@ use renga_core::settings::SettingsFile;
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Found {
-    /// The text of a file that had nothing in it.
+    /// The original text of a file that held only whitespace.
     blank: Option<String>,
-    /// The space inside each object or list that was empty.
+    /// The original whitespace inside each object or list that was empty, by its path.
     pub empty: BTreeMap<String, String>,
-    /// The projects that share the entry in a file of the user's.
+    /// The projects that share renga's entry in a user-level file.
     pub projects: BTreeSet<PathBuf>,
 }
 
@@ -37,7 +37,8 @@ impl Receipt {
         self.found.entry(file.display().to_string()).or_default()
     }
 
-    /// Keeps a file that was there, though blank, from being removed.
+    /// Records the text of a file that was blank before `connect`, and restores it instead of
+    /// deleting the file.
     pub(crate) fn keep_blank(&mut self, file: &mut SettingsFile) {
         let found = self.of(&file.path);
         match &file.before {

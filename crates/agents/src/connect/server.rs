@@ -16,7 +16,7 @@ fn is_toml(file: &SettingsFile) -> bool {
     file.path.extension().is_some_and(|extension| extension == "toml")
 }
 
-/// What a file has under renga's name now.
+/// renga's server entry as the file has it now, if any.
 pub(crate) fn entry_in(file: &SettingsFile, registration: &Registration) -> Option<Value> {
     let text = file.before.as_deref()?.trim_start_matches('\u{FEFF}');
     let settings: Value = if is_toml(file) {
@@ -47,7 +47,7 @@ pub fn add(
     if file.after.as_ref().is_some_and(|text| text.parse::<toml_edit::DocumentMut>().is_ok()) {
         return Ok(());
     }
-    // The servers are in one pair of braces, which no heading can add to.
+    // The servers are an inline table, which a `[table]` header cannot extend.
     file.after.clone_from(&file.before);
     set_toml(file, servers, ["command", "args"].map(|key| (key, &entry[key])))
 }
@@ -106,7 +106,8 @@ pub fn remove(
     })
 }
 
-/// Cuts out the heading and its fields, and not the comments around them. `None` if there is no heading.
+/// `text` without renga's table header and fields, keeping the comments around them. Returns `None`
+/// if the entry has no header.
 fn without_table(text: &str, servers: &str) -> Option<String> {
     let document = toml_edit::Document::parse(text).ok()?;
     let table = document.get(servers)?.get(SERVER)?.as_table().filter(|table| !table.is_dotted())?;

@@ -42,7 +42,8 @@ impl<'a> Target<'a> {
         Ok(Self { env, stash, project, launch: Launch { program, stash: place } })
     }
 
-    /// Whether `other` starts renga on this stash. One whose stash is gone is anybody's to remove.
+    /// Whether `other` starts renga on this stash. It also counts if its stash no longer exists, so
+    /// that a stale entry can be removed.
     pub(crate) fn is_served_by(&self, other: &Launch) -> bool {
         let place = |pin: &String| self.project.unwrap_or(Path::new("")).join(pin);
         let (ours, theirs) = (self.launch.stash.as_ref().map(place), other.stash.as_ref().map(place));
@@ -56,7 +57,8 @@ impl<'a> Target<'a> {
         program == PROGRAM || (self.project.is_none() && Path::new(program).ends_with(PROGRAM))
     }
 
-    /// `old` on this stash. It keeps its program, which may be the user's choice, unless that is gone.
+    /// `old`, changed to use this stash. It keeps its program, which the user may have chosen,
+    /// unless that no longer exists.
     pub(crate) fn repointed(&self, old: &Launch) -> Launch {
         let program = Path::new(&old.program);
         let is_gone = self.could_have_named(&old.program) && program.is_absolute() && !program.exists();
@@ -71,7 +73,7 @@ impl<'a> Target<'a> {
         self.project.filter(|project| !registration.file.starts_with(project))
     }
 
-    /// The stash, if the agent reads its skills; otherwise the agent's own folder.
+    /// The folder whose `skills` the agent loads: the stash if it is one, otherwise the agent's own folder.
     pub(crate) fn skill_home(&self, agent: Agent) -> PathBuf {
         let homes = agent.skill_homes(self.env, self.project);
         let is_read =
@@ -92,7 +94,7 @@ impl<'a> Target<'a> {
     }
 }
 
-/// `renga` if the PATH has it; otherwise this very program.
+/// The program to write in the settings: `renga` if it is on the PATH, otherwise this executable's path.
 fn program(env: &Environment) -> Result<String> {
     let path = env.raw("PATH").unwrap_or_default();
     if std::env::split_paths(&path).any(|dir| dir.join(PROGRAM).is_file()) {

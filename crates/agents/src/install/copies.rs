@@ -29,7 +29,7 @@ pub struct Installed {
     #[serde(rename = "ref")]
     pub asset: AssetRef,
     pub path: PathBuf,
-    /// What each file may hold: two versions, if an update was interrupted.
+    /// The versions that each file may have: more than one if an update was interrupted.
     files: BTreeMap<String, Vec<StoredFile>>,
     /// Not every file has been written yet.
     #[serde(default)]
@@ -59,7 +59,7 @@ pub struct Checked {
     pub copy: Installed,
 }
 
-/// The copies that are still there, of the skills that are `wanted`.
+/// The state of each installed copy that still exists, for the skills that `wanted` selects.
 pub fn installed_copies(reader: &Reader, wanted: impl Fn(&AssetRef) -> bool) -> Result<Vec<Checked>> {
     let check = |copy: Installed| {
         let on_disk = copy.on_disk();
@@ -87,7 +87,7 @@ pub fn stale_copies(reader: &Reader, wanted: impl Fn(&AssetRef) -> bool) -> Resu
     Ok(installed_copies(reader, wanted)?.into_iter().filter(is_stale).collect())
 }
 
-/// What to tell a person who has just decided proposals on `assets`.
+/// Warnings about stale copies of `assets`, for a person who has just decided proposals on them.
 pub fn stale_copy_notices(reader: &Reader, assets: &HashSet<&AssetRef>) -> Result<Vec<String>> {
     let notice = |copy: Checked| {
         format!("Agents still read an older copy of {}. Run `renga install --update`.", copy.asset)
@@ -109,7 +109,7 @@ impl Installed {
         self.files.keys().map(|name| self.path.join(name)).find(|file| !self.is_unfinished && !file.exists())
     }
 
-    /// What its folder holds now.
+    /// The files that the copy's folder holds now.
     fn on_disk(&self) -> BTreeMap<String, StoredFile> {
         let read =
             |name: String| Some((name.clone(), (&folder::read_if_file(&self.path.join(name)).ok()??).into()));
@@ -155,13 +155,14 @@ pub fn remove(decider: &Decider, copy: &Installed) -> Result<Outcome> {
         .map(|_| Outcome::Removed { path: copy.path.clone() })
 }
 
-/// Makes renga's files in `dir` be `files`, or changes nothing. False if they were so already.
+/// Makes the copy in `dir` hold exactly `files`, and returns whether that is a change. Refuses,
+/// changing nothing, if a file is in the way that renga did not write or that has been edited.
 fn replace(decider: &Decider, asset: &AssetRef, dir: &Path, files: &Files) -> Result<bool> {
     let _lock = decider.lock()?;
     let earlier = all(decider)?.into_iter().find(|copy| copy.path == dir && copy.asset == *asset);
     let mut ours = earlier.map(|copy| copy.files).unwrap_or_default();
     let (drafts, others): (Vec<_>, Vec<_>) = names_in(dir)?.into_iter().partition(|name| is_draft(name));
-    // A file that is in the folder would become part of the skill.
+    // Any other file in the folder would become part of the skill.
     let strays = others.into_iter().filter(|_| !files.is_empty());
     let names: BTreeSet<String> = ours.keys().chain(files.keys()).cloned().chain(strays).collect();
     let mut to_change = Vec::new();
@@ -204,7 +205,7 @@ fn replace(decider: &Decider, asset: &AssetRef, dir: &Path, files: &Files) -> Re
             None => fs::remove_file(&target).cannot("remove", &target),
         }
     };
-    // An agent sees a skill by its main file, so that is the last to come and the first to go.
+    // An agent finds a skill by its main file, so that is written last and removed first.
     let (first, last): (Vec<_>, Vec<_>) = to_change
         .iter()
         .partition(|name| asset.is_main_path(&path::join(asset.as_str(), name)) == files.is_empty());
@@ -228,7 +229,7 @@ fn replace(decider: &Decider, asset: &AssetRef, dir: &Path, files: &Files) -> Re
     Ok(!to_change.is_empty())
 }
 
-/// A copy is open to no one who cannot read its source.
+/// The mode for a copied file, which grants others no more access than its source does.
 fn mode_for(file: &File, source: &Path) -> u32 {
     let readers = fs::metadata(source).map_or(0o666, |source| source.permissions().mode() & 0o666 | 0o600);
     if file.executable { readers | (readers & 0o444) >> 2 } else { readers }
@@ -243,7 +244,7 @@ fn note(reader: &Reader, copy: Installed) -> Result<()> {
     })
 }
 
-/// A skill's files by their paths inside it. It may be the catalogue's.
+/// A skill's files with its marker added, by path inside the skill. The skill may come from the catalogue.
 pub(crate) fn installable_files(reader: &Reader, asset: &AssetRef) -> Result<Files> {
     let inside = |(path, file): (String, File)| (path[asset.as_str().len() + 1..].to_owned(), file);
     Ok(marked_files(holder_of(reader, asset)?, asset)?.into_iter().map(inside).collect())

@@ -121,7 +121,7 @@ pub fn update_copy(decider: &Decider, copy: &Installed) -> Result<Outcome> {
     }
 }
 
-/// Text that has any agent install the skill itself.
+/// A prompt that tells any agent to install the skill itself.
 pub fn install_prompt(reader: &Reader, asset: &AssetRef) -> Result<String> {
     let name = path::split(asset.name()).1;
     let mut prompt = format!(
@@ -153,8 +153,8 @@ fn offer_marker(proposer: &Proposer, asset: &AssetRef) -> Result<Outcome> {
     Ok(Outcome::AlreadyRead { proposal: marked.map(submit).transpose()?.map(Box::new) })
 }
 
-/// The stash that has `folder` among its assets, and the folder's path in it. Nothing is copied
-/// there, since that would go around its queue.
+/// The stash whose asset folders contain `folder`, and the folder's path in it. Nothing may be
+/// copied there, since that would bypass its queue.
 fn stash_around(env: &Arc<Environment>, folder: &Path) -> Result<Option<(Stash, String)>> {
     let around = |root: &Path| {
         let inside = folder.strip_prefix(root).ok()?.to_str()?;

@@ -1,4 +1,4 @@
-//! What installing a skill came to.
+//! The result of installing, updating or removing a skill.
 
 use std::path::PathBuf;
 
@@ -25,12 +25,12 @@ pub enum Outcome {
     Removed {
         path: PathBuf,
     },
-    /// The place is a stash that lacks it, so the skill waits in its queue.
+    /// The destination is a stash, so the skill waits in its queue as a proposal.
     Proposed {
         stash: PathBuf,
         proposal: Box<Submitted>,
     },
-    /// The agent reads this stash. The proposal, if one is needed, adds the marker's line.
+    /// The agent already reads this stash. The proposal, if one is needed, adds the marker to the skill.
     AlreadyRead {
         proposal: Option<Box<Submitted>>,
     },

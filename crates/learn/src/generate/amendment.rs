@@ -1,4 +1,4 @@
-//! A model's change to a live file. It is a list of replacements, so every other byte stays.
+//! A model's change to a live file, as a list of replacements that leave the rest untouched.
 
 use serde::Deserialize;
 use serde_json::Value;

@@ -48,7 +48,7 @@ company, project or machine.";
 pub struct Question<'a> {
     pub text: &'a str,
     pub thread: Thread<'a>,
-    /// With none, skills are only recommended.
+    /// Without a model, skills are only recommended, never drafted.
     pub model: Option<&'a LanguageModel>,
     pub channel: Channel,
 }
@@ -58,7 +58,7 @@ pub struct Question<'a> {
 pub struct Answer {
     pub recommendations: Vec<Recommendation>,
     pub generated_skill: Option<Generated>,
-    /// Set when there is neither.
+    /// Set when there is neither a recommendation nor a generated skill.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<&'static str>,
     /// Names the conversation in a follow-up.
@@ -100,14 +100,14 @@ struct NewSkill {
     request_summary: String,
 }
 
-/// A skill that is written, and not yet queued.
+/// A drafted skill that is not yet queued: its ref, its lineage and its main file.
 type Written = (AssetRef, Lineage, String);
 
 pub fn ask(proposer: &Proposer, request: &Question) -> Result<Answer> {
     let text = checked_request(request.text)?;
     let conversation = load_conversation(proposer, request.thread)?;
     let context: Vec<&str> = conversation.turns.iter().map(|turn| turn.request.as_str()).collect();
-    // The newest words come first, where a long text is not cut.
+    // The newest request goes first, so that it survives if the query is truncated.
     let whole = [&[text.as_str()], &context[..]].concat().join("\n");
     let query =
         Query { text: &whole, kind: Some(AssetType::Skill), limit: Some(CANDIDATES), ..Query::default() };
@@ -175,7 +175,7 @@ fn decide(
 }
 
 fn brief(reader: &Reader, request: &str, conversation: &Conversation, candidates: &[Hit]) -> Result<String> {
-    // The nearest are the likeliest parents, so the model sees how they begin.
+    // The top candidates are the likeliest parents, so the model also sees the start of their text.
     const WITH_BODY: usize = 3;
     let mut brief =
         if candidates.is_empty() { "There are no candidates.\n" } else { "Candidates:\n" }.to_owned();
@@ -207,7 +207,7 @@ fn write_skill(reader: &Reader, skill: &NewSkill, parents: Vec<AssetRef>, reques
     let names = text::numbered(&stem).map_while(|name| AssetRef::new(AssetType::Skill, &name).ok());
     let mut free = names.filter(|asset| !is_taken(reader, asset));
     let asset = free.next().ok_or_else(|| fault("the skill needs a name"))?;
-    // A weak model's summary is the request itself, which is to stay on this machine.
+    // A weak model repeats the request as its summary, and the request must not be synced.
     let quotes_request =
         |text: &str| one_line(text).to_lowercase().contains(&one_line(request).to_lowercase());
     let summary = Some(one_line(&skill.request_summary))
@@ -258,7 +258,7 @@ fn schema_for(candidates: &[Hit]) -> Value {
     ])
 }
 
-/// A person's words, without any secret that they pasted.
+/// Refuses an empty or oversized request, and returns it trimmed and with any secrets removed.
 pub(crate) fn checked_request(text: &str) -> Result<String> {
     match text.trim() {
         "" => {

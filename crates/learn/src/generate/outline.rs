@@ -39,7 +39,7 @@ impl Outline {
         !self.description.trim().is_empty() && self.steps.iter().any(|step| !step.trim().is_empty())
     }
 
-    /// The main file.
+    /// Renders the asset's main file. Fails if there is no description or no step.
     pub fn render(&self, asset: &AssetRef, metadata: &[(&str, String)]) -> Result<String> {
         if !self.is_complete() {
             return Err(fault("it needs a description and at least one step"));
@@ -53,7 +53,7 @@ impl Outline {
     }
 }
 
-/// JSON strings are YAML too, and need no thought about quoting.
+/// The front matter of a new asset. Values are written as JSON strings, which are always valid YAML.
 pub fn front_matter(asset: &AssetRef, description: &str, metadata: &[(&str, String)]) -> String {
     let quoted = |text: &str| Value::from(text::clip(&one_line(text), limits::DESCRIPTION_CHARS));
     let mut text = "---\n".to_owned();
@@ -68,7 +68,7 @@ pub fn front_matter(asset: &AssetRef, description: &str, metadata: &[(&str, Stri
     text + "---\n"
 }
 
-/// `Deploy to staging`, for `skills/deploy-to-staging`.
+/// A title made from the asset's name: `Deploy to staging` for `skills/deploy-to-staging`.
 pub fn title(asset: &AssetRef) -> String {
     text::capitalised(&path::split(asset.name()).1.replace(['-', '_'], " "))
 }

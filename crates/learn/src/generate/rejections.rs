@@ -7,7 +7,7 @@ use renga_core::proposal::listing::matching_proposals;
 use renga_core::queue::{Filter, Status};
 use renga_core::{Reader, text};
 
-/// Why people lately turned down proposals that `filter` takes, as a part of a prompt.
+/// A prompt section that lists the latest rejected or reverted proposals matching `filter`, with the reasons.
 pub(crate) fn recent_rejections(reader: &Reader, filter: &Filter) -> Result<String> {
     const MOST: usize = 8;
     let mut turned_down = Vec::new();

@@ -14,7 +14,8 @@ use super::failure::Failure;
 use super::prompt::Prompt;
 use super::schema;
 
-/// Both keep no session, so that the run never becomes a log to learn from.
+/// These flags, like [`CODEX_FLAGS`], turn off tools and session logs, so renga never learns from
+/// its own call.
 const CLAUDE_FLAGS: [&str; 8] = [
     "-p",
     "--output-format=json",
@@ -79,7 +80,7 @@ impl Program {
 
     pub fn complete(&self, prompt: &Prompt, timeout: Duration) -> Result<String, Failure> {
         let failed = |error: std::io::Error| Failure::Other(format!("cannot run it: {error}"));
-        // In an empty folder it finds no project to read or obey.
+        // Run in an empty folder, so that the agent finds no project files or instructions.
         let folder = tempfile::tempdir().map_err(failed)?;
         let schema = schema::without_bounds(&prompt.schema).to_string();
         let mut command = Command::new(&self.program);

@@ -1,4 +1,4 @@
-//! Models behind HTTP: Anthropic's API, and OpenAI's with those that copy it.
+//! Models behind HTTP: Anthropic's API, and OpenAI's or a compatible one.
 
 use std::fmt;
 use std::time::Duration;
@@ -21,7 +21,7 @@ pub struct Endpoint {
     model: String,
     key: Option<String>,
     is_local: bool,
-    /// OpenAI's or Azure's own service, which differs in small ways from the servers that copy it.
+    /// Whether it is a vendor's own API, which differs in small ways from OpenAI-compatible servers.
     is_hosted: bool,
     max_tokens: u32,
 }
@@ -77,7 +77,7 @@ impl Endpoint {
 
     pub fn complete(&self, prompt: &Prompt, timeout: Duration) -> Result<String, Failure> {
         let reply = self.post(&self.request(prompt).to_string(), timeout)?;
-        // The hosted services refuse a prompt that is too long, and the servers that copy them cut it.
+        // Hosted services refuse a prompt that is too long, but compatible servers silently truncate it.
         if let Some(tokens) = reply["usage"]["prompt_tokens"]
             .as_u64()
             .filter(|tokens| !self.is_hosted && is_cut(prompt, *tokens))
@@ -127,7 +127,7 @@ impl Endpoint {
                 Err(error) => (error.to_string(), None),
                 Ok((head, text)) => {
                     let reply = serde_json::from_str::<Value>(&text).unwrap_or_default();
-                    // Some gateways send the status before they know it, and then an error as the body.
+                    // Some gateways send a success status early, and then an error as the body.
                     let error = &reply["error"];
                     if head.status.is_success() && !error.is_object() && !error.is_string() {
                         return Ok(reply);
@@ -182,7 +182,8 @@ impl Endpoint {
     }
 }
 
-/// `base` may have the route already, or its start, and a query.
+/// The URL of `route` under `base`, which may already end in the route or in `/v1`, and may have a
+/// query. Returns `None` unless it is HTTP or HTTPS and has no credentials in it.
 fn with_route(base: &str, route: &str) -> Option<Uri> {
     let (path, query) = base.split_at(base.find('?').unwrap_or(base.len()));
     let path = path.trim_end_matches('/').trim_end_matches(route);
@@ -191,8 +192,9 @@ fn with_route(base: &str, route: &str) -> Option<Uri> {
     (matches!(url.scheme_str()?, "http" | "https") && !url.authority()?.as_str().contains('@')).then_some(url)
 }
 
-/// Whether `tokens` are too few for `prompt`. No tokeniser joins two words, or takes more than four of
-/// the characters that are written without spaces. A very small count is a cache's remainder, or no count.
+/// Whether the server truncated `prompt`, judging by the `tokens` that it reports. The lower bound
+/// is a token for each word, or for every four characters of a non-ASCII word. A very small count
+/// is ignored: it is only the uncached part, or no real count.
 fn is_cut(prompt: &Prompt, tokens: u64) -> bool {
     const SMALLEST_CONTEXT: u64 = 500;
     let words = [&prompt.instructions, &prompt.input]
@@ -229,7 +231,7 @@ fn anthropic_answer(reply: &Value) -> Result<String, Failure> {
     }
 }
 
-/// Without the query, which may hold a key.
+/// Shows the URL without its query, which may hold a key.
 impl fmt::Display for Endpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (scheme, host) =

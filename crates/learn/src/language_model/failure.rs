@@ -6,13 +6,13 @@ use renga_core::error::{Code, Error};
 use renga_core::privacy::secrets;
 use renga_core::text;
 
-/// Why no whole answer came.
+/// Why a model gave no complete answer.
 pub enum Failure {
     TimedOut,
     CutOff,
     /// The server read only this many tokens of the prompt.
     PromptCut(u64),
-    /// The server could not hold the answer to the schema. It has no fault to send back, so it is asked afresh.
+    /// The server failed to enforce the schema. There is no answer to correct, so the same prompt is retried.
     OffSchema,
     Refused(String),
     Other(String),

@@ -67,7 +67,7 @@ impl LanguageModel {
             .ok_or_else(|| Error::new(Code::ModelNotReady, "no language model is set", how_to_set_one(env)))
     }
 
-    /// Where prompts go.
+    /// The URL or command that prompts are sent to, for display.
     pub fn place(&self) -> String {
         match &self.backend {
             Backend::Endpoint(endpoint) => endpoint.to_string(),
@@ -80,7 +80,8 @@ impl LanguageModel {
         self.calls.get()
     }
 
-    /// Asks for a `T`, which `check` makes a result of. A faulty answer is sent back once, with the cause.
+    /// Asks the model for a `T` and passes it through `check`. An answer that fails to parse, or
+    /// fails `check`, is sent back once with the cause.
     pub fn answer<T: DeserializeOwned, R>(
         &self,
         prompt: &Prompt,
@@ -106,7 +107,7 @@ impl LanguageModel {
         })
     }
 
-    /// Has the model say one word, to see that it can.
+    /// Sends a trivial prompt, to check that the model answers.
     pub fn test(&self) -> Result<()> {
         #[derive(serde::Deserialize)]
         struct Reply {
@@ -152,7 +153,8 @@ impl Backend {
     }
 }
 
-/// Servers that ignore the schema may put thoughts, prose or a code fence around the object.
+/// Extracts the JSON object from an answer. Servers that ignore the schema may put reasoning, prose
+/// or a code fence around it.
 fn object_in(answer: &str) -> Result<Value> {
     let answer = answer.trim_start();
     let said =
@@ -167,7 +169,7 @@ fn object_in(answer: &str) -> Result<Value> {
     }
 }
 
-/// What is wrong with an answer, in words for the model.
+/// An error that says what is wrong with an answer, worded for the model to correct it.
 pub fn fault(cause: impl std::fmt::Display) -> Error {
     Error::new(Code::ModelAnswerInvalid, cause, "")
 }

@@ -16,7 +16,7 @@ pub struct Prompt {
 }
 
 impl Prompt {
-    /// No secret is sent, whoever built the input.
+    /// Builds a prompt. Secrets in `input` are redacted here, so that no caller can forget to.
     pub fn new(instructions: &str, input: &str, schema: Value) -> Self {
         let instructions =
             format!("{SIGNATURE} Reply with one JSON object and nothing else.\n\n{instructions}");

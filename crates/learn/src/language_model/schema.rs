@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-/// Every field is required, and there are no others.
+/// An object that has all of `fields` and no others.
 pub fn object<const N: usize>(fields: [(&str, Value); N]) -> Value {
     let properties: Map<_, _> = fields.into_iter().map(|(name, schema)| (name.to_owned(), schema)).collect();
     let required: Vec<_> = properties.keys().collect();
@@ -17,7 +17,7 @@ pub fn list(item: Value, least: usize, most: usize) -> Value {
     json!({ "type": "array", "items": item, "minItems": least, "maxItems": most })
 }
 
-/// With no choices, any text: an empty `enum` is no schema.
+/// A string that is one of `choices`, or any short string if there are none: an empty `enum` is invalid.
 pub fn one_of(choices: &[&str]) -> Value {
     if choices.is_empty() { text(64) } else { json!({ "type": "string", "enum": choices }) }
 }
@@ -26,7 +26,8 @@ pub(crate) fn or_null(schema: Value) -> Value {
     json!({ "anyOf": [{ "type": "null" }, schema] })
 }
 
-/// Bounds keep a small local model from rambling until it is cut off, but hosted APIs refuse them.
+/// `schema` without its length limits. They keep a small local model from rambling until it is cut
+/// off, but hosted APIs refuse them.
 pub(crate) fn without_bounds(schema: &Value) -> Value {
     match schema {
         Value::Object(fields) => fields

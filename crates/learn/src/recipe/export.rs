@@ -48,7 +48,7 @@ pub fn export_recipe(reader: &Reader, asset: &AssetRef, companion: Companion) ->
     })
 }
 
-/// `value` in Python. A JSON string is a Python string too, so no text can become code.
+/// `value` as a Python literal. A JSON string is a valid Python string, so no text can become code.
 fn literal(value: &Value, indent: &str) -> String {
     let deeper = format!("{indent}    ");
     let block = |items: Vec<String>| {

@@ -41,13 +41,13 @@ pub struct Known {
     pub version: usize,
     /// `None` if its file cannot be read as a recipe.
     pub identity: Option<Digest>,
-    /// The failed trial that this version answers.
+    /// The id of the failed trial that this version fixes.
     pub fixes: Option<String>,
     #[serde(flatten)]
     pub record: Record,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub modified_files: Vec<String>,
-    /// While it is pending.
+    /// The proposal that holds it, if it is not live.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proposal: Option<uuid::Uuid>,
     #[serde(skip)]
@@ -70,7 +70,7 @@ fn edition_in(asset: &AssetRef, files: &Files) -> Option<Edition> {
     Edition::of(files.iter().find(|(path, _)| asset.is_main_path(path))?.1.text()?)
 }
 
-/// The same whichever line endings a clone has checked out.
+/// The digest of a recipe file, ignoring the line endings that a clone has checked out.
 pub(crate) fn source_digest(file: &File) -> Digest {
     endings::in_lf(file).digest()
 }
@@ -98,7 +98,7 @@ impl Known {
         Change::creating(&self.files).digest()
     }
 
-    /// The failure that nothing has answered yet.
+    /// The last failed trial of these exact files, unless they have been verified since.
     pub(crate) fn open_failure(&self) -> Option<&Trial> {
         self.record.verdict_on(self.content()).filter(|trial| trial.failure.is_some())
     }
@@ -128,7 +128,7 @@ impl Known {
     }
 }
 
-/// The live ones by name, and then the pending ones.
+/// Every recipe: the live ones by name, and then the pending ones.
 pub fn all_recipes(reader: &Reader) -> Result<Vec<Known>> {
     let mut known = Vec::new();
     for asset in scan::skills(reader.stash.root())? {
@@ -169,7 +169,8 @@ pub(crate) fn recipe_if_any(reader: &Reader, asset: &AssetRef) -> Result<Option<
     };
     let (mut accepted, version) = accepted_recipe(reader, asset)?;
     let mut known = Known::of(asset, State::Registered, files, recipe_record(reader, asset)?);
-    // An accepted page that was written from this very file showed the reviewer its steps.
+    // If the accepted page was generated from this exact file, the reviewer saw its steps: it
+    // counts as accepted.
     let source = &known.files[&file_of(asset)];
     if edition_in(asset, &accepted).is_some_and(|edition| edition.source == source_digest(source)) {
         accepted.insert(file_of(asset), source.clone());
@@ -191,8 +192,8 @@ pub(crate) fn recipe_if_any(reader: &Reader, asset: &AssetRef) -> Result<Option<
     Ok(Some(known))
 }
 
-/// The files as accepts and reverts have left them, and the version. A proposal that changes
-/// the recipe and not its page makes a version too.
+/// Replays the accepts and reverts on a recipe, and returns the resulting files and version. A
+/// proposal that changes the recipe file but not its page also counts as a new version.
 fn accepted_recipe(reader: &Reader, asset: &AssetRef) -> Result<(Files, usize)> {
     let mut decided = reader.queue.proposals(&Filter::on(asset))?;
     decided.retain(|proposal| {
@@ -213,7 +214,7 @@ fn accepted_recipe(reader: &Reader, asset: &AssetRef) -> Result<(Files, usize)> 
     Ok((live.files, version))
 }
 
-/// The recipes that proposals with this status put forward.
+/// The recipes in proposals that have this status.
 pub(crate) fn proposed_recipes(reader: &Reader, status: Status) -> Result<Vec<(Proposal, Known)>> {
     let mut found = Vec::new();
     for proposal in

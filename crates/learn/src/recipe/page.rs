@@ -13,13 +13,13 @@ use crate::generate::outline::{bulleted_list, front_matter, numbered_list};
 const START: &str = "<!-- recipe version ";
 const END: &str = "<!-- end of recipe -->";
 
-/// What the first comment says.
+/// The version details in the page's opening `<!-- recipe version … -->` comment.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Edition {
     pub version: usize,
-    /// Of the `recipe.yaml` that the steps were written from.
+    /// The digest of the `recipe.yaml` that the steps were generated from.
     pub source: Digest,
-    /// The failed trial that this version answers.
+    /// The id of the failed trial that this version fixes.
     pub fixes: Option<String>,
 }
 

@@ -1,4 +1,4 @@
-//! What this clone knows of a recipe beyond its files: its trials, and when it was last wanted.
+//! What this clone records about a recipe besides its files: its trials, and when it was last used.
 
 use std::collections::BTreeMap;
 
@@ -9,14 +9,14 @@ use renga_core::asset::{AssetRef, Digest};
 use renga_core::clock::Time;
 use renga_core::error::Result;
 
-/// Beyond this many trials, the oldest that passed make room.
+/// Past this many trials, each new one evicts the oldest successful run. Failures and verifications are kept.
 const MOST_TRIALS: usize = 100;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Record {
     pub last_used: Option<Time>,
-    /// Why it was last wanted. This is shown to people, and goes into no skill, prompt or command.
+    /// Why it was last used. This is shown to people, and goes into no skill, prompt or command.
     pub intent: Option<String>,
     /// Oldest first.
     pub trials: Vec<Trial>,
@@ -28,7 +28,7 @@ pub struct Trial {
     pub at: Time,
     pub purpose: Purpose,
     pub version: usize,
-    /// Of every file that the recipe had.
+    /// The digest of all the recipe's files at the time.
     pub content: Digest,
     pub inputs: BTreeMap<String, String>,
     pub failure: Option<Failure>,
@@ -43,7 +43,7 @@ pub enum Purpose {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Failure {
-    /// From 1. A result that is not met is the last step's.
+    /// The step that failed, counted from 1. An unmet final result counts against the last step.
     pub step: usize,
     pub expected: String,
     pub actual: String,
@@ -88,7 +88,7 @@ pub(crate) fn recipe_record(reader: &Reader, asset: &AssetRef) -> Result<Record>
     Ok(reader.queue.note(&note_name(asset))?.unwrap_or_default())
 }
 
-/// Also notes that the recipe was used now.
+/// Applies `change` to the recipe's record, and sets its last use to now.
 pub(crate) fn update_record(
     reader: &Reader,
     asset: &AssetRef,

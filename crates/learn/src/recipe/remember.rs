@@ -1,4 +1,4 @@
-//! Saving a procedure once: the same one again gives the id that it has.
+//! Saving a procedure as a recipe. Saving the same one again returns its existing id.
 
 use serde::Serialize;
 
@@ -44,7 +44,7 @@ pub struct Remembered {
     pub proposal: Option<Submitted>,
 }
 
-/// Why a procedure is not worth keeping, if it is not.
+/// The reason why a procedure is not worth saving, or `None` if it is.
 pub fn objection(recipe: &Recipe) -> Option<&'static str> {
     let acts = recipe.steps.iter().any(|step| step.save_to.is_some() || !read_only::is_read_only(&step.run));
     match () {
@@ -113,7 +113,7 @@ pub fn remember_recipe(proposer: &Proposer, request: &Remembering) -> Result<Rem
     proposer.queue.write(|| {
         let is_revised = |known: &Known| revised.as_ref().is_some_and(|old| old.asset == known.asset);
         let has_this_file = |known: &Known| *known.files[&file_of(&known.asset)].bytes == *yaml.as_bytes();
-        // A revision may change only what is not part of the identity, such as a time-out.
+        // A revision can keep the identity, as when only a time-out changes, so its file is compared too.
         let stands_for_it =
             |known: &Known| !is_revised(known) || (known.state != State::Modified && has_this_file(known));
         let remembered = match same_recipe(proposer, recipe.identity(), preferred.as_ref(), stands_for_it)? {

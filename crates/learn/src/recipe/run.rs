@@ -1,4 +1,4 @@
-//! Running an accepted recipe. Only a person's command comes here.
+//! Running an accepted recipe. Only a command that a person gives reaches this code.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
@@ -23,7 +23,7 @@ use super::record::{Failure, Purpose, Trial, update_record};
 pub struct Plan {
     pub known: Known,
     pub inputs: BTreeMap<String, String>,
-    /// With the inputs filled in.
+    /// The recipe with its inputs filled in.
     pub recipe: Recipe,
 }
 
@@ -32,7 +32,7 @@ pub enum Happening<'a> {
     Printed(&'a str),
 }
 
-/// `assignments` are each `key=value`.
+/// Fills in a live recipe's inputs from `assignments`, each `key=value`, and from their defaults.
 pub fn plan_recipe(reader: &Reader, asset: &AssetRef, assignments: &[String]) -> Result<Plan> {
     let known = live_recipe(reader, asset)?;
     let recipe = known.usable()?;
@@ -62,7 +62,7 @@ pub fn plan_recipe(reader: &Reader, asset: &AssetRef, assignments: &[String]) ->
     Ok(Plan { known, inputs, recipe })
 }
 
-/// Runs in the current folder, and keeps the trial.
+/// Runs a planned recipe in the current folder, and records the trial.
 pub fn run_recipe(
     reader: &Reader,
     plan: &Plan,
@@ -70,7 +70,7 @@ pub fn run_recipe(
     watch: &dyn Fn(Happening),
 ) -> Result<Trial> {
     let asset = &plan.known.asset;
-    // The person may have taken a while to answer.
+    // The recipe may have changed while the person was confirming the plan.
     if live_recipe(reader, asset)?.content() != plan.known.content() {
         return Err(Error::new(
             Code::ResultChanged,
@@ -106,7 +106,7 @@ pub fn run_recipe(
 struct Runner<'a> {
     recipe: &'a Recipe,
     deadline: Instant,
-    /// When each expected file was last written before the run, so that an old one is no result.
+    /// The ctime of each expected file before the run, so that a leftover file does not pass as a result.
     earlier: HashMap<&'a str, Option<(i64, i64)>>,
 }
 
@@ -138,7 +138,7 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
-    /// Returns what it printed.
+    /// Runs one step, and returns its stdout followed by its stderr.
     fn run_step(&self, step: &Step, watch: &dyn Fn(Happening)) -> Result<String, Unmet> {
         let dir = PathBuf::from(step.dir.as_deref().unwrap_or("."));
         let mut command = Command::new(&step.run[0]);
@@ -163,7 +163,7 @@ impl<'a> Runner<'a> {
                 format!("it ended with {status}, and {}", ending(&output)),
             ));
         }
-        // Only now, so that a step that fails leaves an older file whole.
+        // Saved only after success, so that a failed step leaves an existing file intact.
         if let Some(file) = &step.save_to {
             finished
                 .save_stdout(&dir.join(file))

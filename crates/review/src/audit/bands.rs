@@ -10,7 +10,7 @@ pub(crate) const BAND_FLOORS: [f64; 6] = [0.95, 0.9, 0.8, 0.7, 0.5, 0.0];
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Counts {
     pub pending: usize,
-    /// By a person, as proposed, and still standing.
+    /// Accepted unedited by a person, and not reverted.
     pub accepted: usize,
     pub edited: usize,
     pub rejected: usize,
@@ -57,7 +57,7 @@ pub struct Band {
 }
 
 impl Band {
-    /// Of those that a person judged, if they had one.
+    /// The mean confidence of the proposals that a person judged, if there are any and they have one.
     pub fn mean_confidence(&self) -> Option<f64> {
         (self.counts.judged() > 0 && self.band != band_name(None))
             .then(|| self.judged_confidence / self.counts.judged() as f64)

@@ -41,7 +41,8 @@ pub struct Problem {
     pub file: Option<String>,
 }
 
-/// Limits that are `None` come from the policy.
+/// Fails if too many proposals are pending, or if any is too old, contested, invalid or in
+/// conflict. Limits that are `None` come from the policy.
 pub fn check_backlog(
     reader: &Reader,
     max_pending: Option<usize>,
@@ -122,9 +123,9 @@ pub fn is_head(reader: &Reader, revision: &str) -> Result<bool> {
     Ok(Some(reader.repo()?.resolve(revision)?) == reader.repo()?.head()?)
 }
 
-/// Fails on each change to an asset since `revision` that no decision accounts for. The policy
-/// is the one at `revision`, so a pull request cannot loosen the rule that judges it.
-/// With `staged`, so does any staged change to an asset: an accept leaves none.
+/// Fails on each change to an asset since `revision` that no decision accounts for. The policy is
+/// the one at `revision`, so a pull request cannot loosen the rule that judges it. With `staged`,
+/// any staged change to an asset fails too, since an accept leaves nothing staged.
 pub fn check_review(reader: &Reader, revision: &str, staged: bool) -> Result<Checked> {
     let repo = reader.repo()?;
     let checkout = Checkout::read(repo)?;

@@ -1,4 +1,4 @@
-//! Reports on the queue and the stash: what waits, what went around the queue, and how generators do.
+//! Reports on the queue and the stash: what is pending, what bypassed the queue, and how generators perform.
 
 pub mod bands;
 pub mod check;

@@ -1,4 +1,4 @@
-//! Whether what was accepted is on this branch. A decision stands wherever its commit goes.
+//! Whether an accepted change is on this branch. A proposal's status is the same on every branch.
 
 use std::collections::BTreeSet;
 
@@ -15,8 +15,8 @@ use renga_core::stash::View;
 
 use super::unreviewed::OutsideChange;
 
-/// Content decides where it can, since history may have been rewritten. Where later edits
-/// have blurred the change, its commit does.
+/// Whether an accepted proposal's change is on this branch. Content is checked first, since history may have
+/// been rewritten. If later edits make that inconclusive, its commit is looked for in the history.
 pub(crate) fn is_on_this_branch(reader: &Reader, proposal: &Proposal) -> Result<bool> {
     match assess_undo(reader, proposal, &reader.queue.history(proposal.id)?).map(|undo| undo.applies) {
         Ok(Applies::AlreadyApplied) => Ok(false),
@@ -33,7 +33,7 @@ pub(crate) fn is_on_this_branch(reader: &Reader, proposal: &Proposal) -> Result<
     }
 }
 
-/// Those of `accepted` that neither `history` nor the live content shows.
+/// The proposals in `accepted` whose change is in neither `history` nor the live content.
 pub(crate) fn absent_from<'p>(
     reader: &Reader,
     history: &Walk,
@@ -45,7 +45,7 @@ pub(crate) fn absent_from<'p>(
         accepted.iter().filter(|proposal| !history.proposals.contains_key(&proposal.id) && !proposal.purged)
     {
         let is_absent = match assess_proposal(reader, &view, proposal)?.applies {
-            // After a squash, later changes to the same lines blur this one.
+            // After a squash, a conflict may only mean that later changes touched the same lines.
             Applies::Conflict => proposal.commit.is_some() && !is_overtaken(reader, proposal)?,
             Applies::AlreadyApplied => false,
             _ => !is_on_this_branch(reader, proposal)?,
@@ -97,7 +97,8 @@ pub(crate) fn is_still_live(reader: &Reader, proposal: &Proposal) -> Result<bool
     Ok(history.standing_accepts().is_empty() && !is_undone_here && can_be_undone(reader, proposal, &history))
 }
 
-/// Those that were reverted lately, or rejected on an asset with `outside` changes, and are still live.
+/// The proposals whose change is still live although they were reverted after `since`, or were
+/// rejected on an asset that has `outside` changes.
 pub fn still_live(reader: &Reader, since: Time, outside: &[OutsideChange]) -> Result<Vec<Proposal>> {
     let mut found = reader
         .queue
@@ -150,7 +151,8 @@ pub(crate) fn assess_undo(reader: &Reader, proposal: &Proposal, history: &Histor
     undos.into_iter().min_by_key(rank).ok_or_else(|| wrong_status(proposal, "reverted"))
 }
 
-/// A fetched backup is only someone's word. It is excused its findings where history has it.
+/// Keeps only the files of `backup` that git's history also has. A backup fetched from a teammate
+/// is untrusted, so only those files are exempt from validation findings.
 fn once_committed(reader: &Reader, proposal: &Proposal, mut backup: Files) -> Result<Files> {
     let repo = reader.repo()?;
     let mut known = Vec::new();

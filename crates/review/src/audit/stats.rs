@@ -20,11 +20,11 @@ pub struct Record {
     pub counts: Counts,
     pub bands: Vec<Band>,
     pub auto_accept: Option<Support>,
-    /// The same in words.
+    /// `auto_accept` explained in a sentence.
     pub advice: String,
 }
 
-/// How a proposal's generator has fared: in all, and in the band of this one's confidence.
+/// The counts for a proposal's generator: overall, and within this proposal's confidence band.
 pub fn record_of(reader: &Reader, proposal: &Proposal) -> Result<(Counts, Counts)> {
     let Some(record) = generator_stats(reader, Some(&proposal.generator))?.pop() else {
         return Ok(Default::default());
@@ -36,7 +36,7 @@ pub fn record_of(reader: &Reader, proposal: &Proposal) -> Result<(Counts, Counts
     ))
 }
 
-/// How many were waiting at the end of each of the last `days` days.
+/// How many proposals were pending at the end of each of the last `days` days.
 pub fn backlog_by_day(reader: &Reader, days: usize) -> Result<Vec<usize>> {
     let first_day = reader.now.timestamp_millis() / DAY + 1 - days as i64;
     let place = |time: i64| (time / DAY - first_day).clamp(0, days as i64) as usize;
@@ -52,7 +52,8 @@ pub fn backlog_by_day(reader: &Reader, days: usize) -> Result<Vec<usize>> {
     Ok(waiting.collect())
 }
 
-/// By generator. A person's own writes and edits are not a generator's work.
+/// The record of each generator, or only of the one named. A person's direct writes and edits are
+/// not counted.
 pub fn generator_stats(reader: &Reader, generator: Option<&str>) -> Result<Vec<Record>> {
     let mut records: BTreeMap<String, (Counts, BTreeMap<usize, Band>)> = BTreeMap::new();
     reader.queue.each_fate(generator, |fate| {

@@ -1,4 +1,4 @@
-//! What waits, what landed by itself, and what went around the queue.
+//! `renga status`: what is pending, what was accepted automatically, and what bypassed the queue.
 
 use std::collections::BTreeSet;
 
@@ -21,7 +21,7 @@ use super::unreviewed::{OutsideChange, unpushed, unreviewed_changes};
 use crate::decide::auto::pausing_reverts;
 use crate::upkeep::expire::{expiring_within, newly_expired};
 
-/// "Soon" for an expiry, and "lately" for an automatic accept.
+/// The window, in days, for upcoming expiries and for recent automatic accepts.
 pub const WEEK: u32 = 7;
 /// How far back history is compared with the queue.
 pub const HISTORY_DAYS: u32 = 30;
@@ -35,7 +35,7 @@ pub struct Overview {
     pub oldest_pending_at: Option<Time>,
     pub contested: Vec<Listed>,
     pub expiring_soon: Vec<Listed>,
-    /// Since a person was last told.
+    /// Expired since expiries were last reported.
     pub expired: Vec<Listed>,
     /// A person's own edits that wait in this clone's queue, and are nowhere else.
     pub only_here: Vec<Listed>,
@@ -55,7 +55,8 @@ pub struct Overview {
     pub unsynced: usize,
 }
 
-/// What history shows, kept until a commit, a decision or a new day could change it.
+/// The result of comparing git's history with the queue. It is cached until a commit, a decision or
+/// a new day could change it.
 #[derive(Default, Serialize, Deserialize)]
 struct Comparison {
     key: String,
@@ -102,7 +103,7 @@ pub fn stash_overview(reader: &Reader) -> Result<Overview> {
     })
 }
 
-/// A skill that is a link out of the repository has nothing to commit.
+/// Whether an asset has uncommitted changes. One that links out of the repository never has.
 pub fn has_uncommitted(reader: &Reader, asset: &AssetRef) -> Result<bool> {
     let checkout = Checkout::read(reader.repo()?)?;
     checkout.scope_of(asset).map_or(Ok(false), |scope| Ok(!checkout.uncommitted(&scope)?.is_empty()))
@@ -118,7 +119,7 @@ pub(crate) fn uncommitted_edits(reader: &Reader, checkout: &Checkout) -> Result<
     let mut files = Vec::new();
     for (name, home) in checkout.homes() {
         for inside in checkout.uncommitted(&home)? {
-            // With a slash after it, a link to a skill is in that skill.
+            // A symlink to a skill belongs to that skill, which `owning` sees only with a trailing slash.
             let path = format!("{name}{}", &inside[home.len()..]);
             let asset = AssetRef::owning(&path, is_skill)
                 .or_else(|| AssetRef::owning(&format!("{path}/"), is_skill).filter(AssetRef::is_skill));
@@ -166,7 +167,7 @@ fn compare_history(reader: &Reader, checkout: &Checkout) -> Result<Comparison> {
             .map_or(Ok(Vec::new()), |tips| unpushed(repo, &tips, since, &here, &accepted))?,
     };
     if !reader.is_dry_run() {
-        // Only a cache.
+        // It is only a cache, so a failure to save it is ignored.
         let _ = reader.queue.set_cache(position, &comparison);
     }
     Ok(comparison)

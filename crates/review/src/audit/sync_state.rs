@@ -4,10 +4,10 @@ use renga_core::Reader;
 use renga_core::error::Result;
 use renga_core::queue::{Channel, Filter, Proposal};
 
-/// The note of the queue's position at the last sync.
+/// The queue's note that holds its position at the last sync.
 pub const SYNCED_TO: &str = "synced-to";
 
-/// The note of the proposals that the last sync kept until a branch is pushed.
+/// The queue's note that lists the proposals that the last sync held back until a branch is pushed.
 pub const KEPT_BACK: &str = "kept-back";
 
 /// The queue's note that names the remote of the last sync.
@@ -16,7 +16,7 @@ pub const SYNCED_WITH: &str = "synced-with";
 /// The queue's note that this stash began here, and is not a clone of another.
 pub const STARTED_HERE: &str = "started-here";
 
-/// Whether others may be waiting to hear of a decision: the repository has somewhere to push to.
+/// Whether teammates may be waiting for decisions: the stash has been synced, or its repository has a remote.
 pub fn may_have_a_team(reader: &Reader) -> Result<bool> {
     Ok(is_shared(reader)? || !reader.repo()?.git.remote_names().is_empty())
 }
@@ -26,7 +26,7 @@ pub fn is_shared(reader: &Reader) -> Result<bool> {
     Ok(reader.queue.note::<String>(SYNCED_WITH)?.is_some())
 }
 
-/// This is a clone of someone's stash, and has never fetched their queue.
+/// Whether this is a clone of someone's stash that has never fetched their queue.
 pub fn has_yet_to_sync(reader: &Reader) -> Result<bool> {
     Ok(reader.queue.note::<bool>(STARTED_HERE)?.is_none() && !is_shared(reader)? && may_have_a_team(reader)?)
 }

@@ -9,7 +9,7 @@ const REQUIRED_RATE: f64 = 0.9;
 
 const CERTAINTY: f64 = 0.95;
 
-/// The fewest decisions that can show that: 0.9 to this power is just under 0.05.
+/// The fewest decisions that can support a threshold: 0.9 to this power is just under 0.05.
 const FEWEST_DECISIONS: usize = 29;
 
 #[derive(Clone, Debug, Serialize)]
@@ -22,9 +22,9 @@ pub struct Support {
     pub lower_bound: f64,
 }
 
-/// Takes in bands from the top and stops at the first that fails, so trying several thresholds
-/// does not weaken the bound. Each band must also be good by itself: many sound proposals at 0.99
-/// say nothing for a few bad ones at 0.5.
+/// The lowest threshold that `bands` support, if any. Bands are added from the top until one fails,
+/// so trying several thresholds does not weaken the bound. Each band must also pass by itself: many
+/// good proposals at 0.99 do not excuse a few bad ones at 0.5.
 pub(crate) fn lowest_supported(bands: &[&Band]) -> Option<Support> {
     let (mut accepted, mut judged, mut support) = (0, 0, None);
     for band in bands {
@@ -35,7 +35,7 @@ pub(crate) fn lowest_supported(bands: &[&Band]) -> Option<Support> {
         if !is_good || (judged >= FEWEST_DECISIONS && lower_bound < REQUIRED_RATE) {
             break;
         }
-        // A handful in a low band may not ride on the record of the bands above it.
+        // A band with few decisions cannot lower the threshold on the strength of the bands above it.
         if support.is_some() && band.counts.judged() < FEWEST_DECISIONS / 3 {
             break;
         }

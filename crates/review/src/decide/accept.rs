@@ -1,4 +1,4 @@
-//! Accepting proposals: one by id, or many in one commit.
+//! Accepting one proposal by its id, and closing proposals that are already applied.
 
 use renga_core::error::{Error, Result};
 use renga_core::proposal::assess::Assessment;
@@ -11,7 +11,7 @@ use super::outcome::{Decided, result_changed};
 use crate::decider::Decider;
 use crate::write::Writer;
 
-/// What a person says when accepting one proposal.
+/// The options that a person gives when accepting one proposal.
 #[derive(Clone, Debug, Default)]
 pub struct Consent {
     /// The digest of the diff that they saw.

@@ -28,8 +28,8 @@ fn capped(cap: &str, setting: &str) -> Error {
     Error { code: Code::CapReached, ..held(format!("the cap of {cap} is reached ({setting})")) }
 }
 
-/// Applies the policy to those of `filter` that were made under a profile, and closes
-/// those that are already applied.
+/// Applies the policy to the proposals matching `filter` that were made under a profile, accepting
+/// at most `most`. Also closes the matching proposals that are already applied.
 pub fn drain(decider: &Decider, filter: &Filter, most: Option<usize>) -> Result<Vec<Outcome>> {
     let (mut applied, mut profiled) = (Vec::new(), Vec::new());
     for Listed { proposal, applies, .. } in list_proposals(decider, filter, Sort::Age, None)?.proposals {
@@ -77,8 +77,8 @@ pub fn submit_and_apply_profile(decider: &Decider, draft: &Draft) -> Result<Subm
     apply_profiles(decider, [&mut submitted]).map(|()| submitted)
 }
 
-/// After `improve` has run under `profile`: offers to the rule what it queued, and also what an
-/// interrupted run queued or a cap held back. Brings `queued` up to date.
+/// If `profile` sets `autoAccept`, applies the policy to every pending proposal from `improve`,
+/// including those that an interrupted run queued or a cap held back. Then refreshes `queued`.
 pub fn apply_profile_to_improve(
     decider: &Decider,
     profile: Option<&str>,
@@ -97,7 +97,7 @@ pub fn apply_profile_to_improve(
         .try_for_each(|listed| listed_by_id(decider, listed.proposal.id).map(|now| *listed = now))
 }
 
-/// Offers the new proposals that have a profile to its rule, and brings each answer up to date.
+/// Applies the policy to each new proposal that has a profile, and refreshes its entry in `submitted`.
 pub fn apply_profiles<'a>(
     decider: &Decider,
     submitted: impl IntoIterator<Item = &'a mut Submitted>,
@@ -116,7 +116,7 @@ pub fn apply_profiles<'a>(
     Ok(())
 }
 
-/// Whatever does not land stays pending, with the reason on its record.
+/// Accepts the proposals that the policy allows. The rest stay pending, with the reason recorded.
 fn auto_accept(decider: &Decider, proposals: &[Proposal], most: Option<usize>) -> Result<Vec<Outcome>> {
     if proposals.is_empty() {
         return Ok(Vec::new());

@@ -18,12 +18,12 @@ use super::outcome::{Outcome, result_changed};
 use crate::decider::Decider;
 use crate::write::{StashLock, Writer};
 
-/// What a person says when accepting several proposals at once.
+/// The options that a person gives when accepting several proposals at once.
 #[derive(Clone, Debug, Default)]
 pub struct BulkConsent {
     pub include_cautions: bool,
     pub reason: Option<String>,
-    /// If they were asked: the digest of each change that they were told would land.
+    /// If they were asked to confirm: the digest of each change that they were told would land.
     pub shown: Option<HashMap<Uuid, Digest>>,
 }
 
@@ -35,13 +35,13 @@ pub struct Forecast {
 }
 
 impl Forecast {
-    /// One that is already applied is only closed.
+    /// Whether it would be committed. A proposal that is already applied is only closed.
     pub fn lands(&self) -> bool {
         self.result.is_ok() && self.listed.applies != Some(Applies::AlreadyApplied)
     }
 }
 
-/// A bulk decision is always about one generator's proposals.
+/// The generator that `filter` names. A bulk decision requires one.
 pub fn bulk_generator<'a>(filter: &'a Filter, verb: &str) -> Result<&'a str> {
     filter.generator.as_deref().ok_or_else(|| {
         let hint = format!("Name one proposal, or {verb} one generator's with --generator NAME. There is no way to take all at once.");
@@ -92,7 +92,8 @@ pub fn accept_many(decider: &Decider, proposals: &[Proposal], consent: &BulkCons
     land_proposals(decider, &decider.lock()?, decider.hooks, proposals, &[], &mut gate)
 }
 
-/// Refuses what a person must see by itself before it lands.
+/// Refuses a proposal that needs its own review: it is contested, or it has a caution.
+/// `include_cautions` lets through every caution except an unknown base.
 pub(crate) fn require_no_need_to_look(
     proposal: &Proposal,
     assessment: &Assessment,

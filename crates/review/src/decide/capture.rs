@@ -93,7 +93,7 @@ fn capture_one(
     };
     check_fields(&submission)?;
     let submitted = queue_change(proposer, &view, submission, &change, allow)?;
-    // The verdict was reached on files that are not yet back in place.
+    // Clear the cached verdict: it assumed the committed files, which are not restored yet.
     proposer.queue.write(|| proposer.queue.remember_verdict(submitted.id, &Default::default()))?;
     Ok((submitted, restoration))
 }

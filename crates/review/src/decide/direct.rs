@@ -26,7 +26,7 @@ use crate::write::{Write, Writer, write_asset_to_source};
 pub struct WriteOptions {
     /// Replace an asset that exists.
     pub force: bool,
-    /// Write what has a password without it, instead of refusing it.
+    /// Replace passwords with a placeholder, instead of refusing the asset.
     pub leaves_out_passwords: bool,
     pub allow: Vec<Rule>,
     pub reason: Option<String>,
@@ -35,7 +35,7 @@ pub struct WriteOptions {
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Written {
-    /// `None` if the asset was this way already, by other means.
+    /// The proposal that records the write. `None` if the asset already had this content without one.
     pub id: Option<Uuid>,
     #[serde(rename = "ref")]
     pub asset: AssetRef,

@@ -27,7 +27,7 @@ pub struct Editing {
     live: Files,
     /// The whole asset as accept would leave it, with markers where it conflicts.
     pub files: Files,
-    /// The text files to put before the person: those that conflict, or else those that change.
+    /// The text files to open for editing: those that conflict, or else those that change.
     pub to_open: Vec<String>,
     pub has_conflicts: bool,
     /// `files` before the person's work.
@@ -37,12 +37,12 @@ pub struct Editing {
 }
 
 impl Editing {
-    /// From what was live to the files as they now stand.
+    /// The change from what was live when editing began to the files as they now stand.
     pub fn change(&self) -> Change {
         Change::between(&self.live, &versions::follow_endings(&self.live, self.files.clone()))
     }
 
-    /// What was live of the files that are put before the person.
+    /// Each file in `to_open`, as it was live when editing began.
     pub fn base(&self) -> impl Iterator<Item = (&String, Option<&File>)> {
         self.to_open.iter().map(|path| (path, self.live.get(path)))
     }
@@ -51,7 +51,7 @@ impl Editing {
         self.files == self.opened
     }
 
-    /// Takes one file's text from a form, which has lost its line endings.
+    /// Sets one file's text from a web form, restoring the line endings that the form lost.
     pub fn retype(&mut self, path: &str, text: &str) {
         if let Some(file) = self.files.get_mut(path) {
             *file = File::new(
@@ -93,7 +93,7 @@ pub fn begin_edit(reader: &Reader, proposal: &Proposal) -> Result<Editing> {
     resume_edit(reader, proposal, Vec::new())
 }
 
-/// Takes up an edit that began when these files were live: see [`Editing::base`].
+/// Resumes an edit that began when the files in `base` were live: see [`Editing::base`].
 pub fn resume_edit(
     reader: &Reader,
     proposal: &Proposal,
@@ -136,8 +136,8 @@ pub fn resume_edit(
     })
 }
 
-/// Queues the edited files in place of the proposal that they came from. If nothing was changed, the
-/// answer is that proposal, as a duplicate.
+/// Queues the edited files as a proposal that supersedes the original. If nothing was changed,
+/// returns the original, marked as a duplicate.
 pub fn finish_edit(
     decider: &Decider,
     editing: &Editing,

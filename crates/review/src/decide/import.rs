@@ -1,4 +1,4 @@
-//! What `import` finds at a path.
+//! `renga import`: finding the assets at a path, and writing them to the stash.
 
 use std::path::Path;
 
@@ -34,7 +34,7 @@ pub struct Erased {
     pub change: Change,
 }
 
-/// Writes every asset that passes, as one commit. Returns each one's source and result.
+/// Imports every valid asset in one commit, with passwords replaced. Returns each one's source and result.
 pub fn write_imported(
     decider: &Decider,
     incoming: Vec<Incoming>,
@@ -68,7 +68,8 @@ pub fn edits_erased_by(reader: &Reader, incoming: &[Incoming]) -> Result<Vec<Era
     Ok(erased)
 }
 
-/// A file, a skill's folder, or a tree of skills. `name` and `kind` replace what the path implies.
+/// Finds the assets at `source`: a file, a skill's folder, or a tree of skills. `name` and `kind`
+/// override what the path implies.
 pub fn find(source: &Path, name: Option<&str>, kind: Option<AssetType>) -> Result<Found> {
     let real = source.canonicalize().cannot("read", source)?;
     let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
@@ -119,7 +120,7 @@ pub fn find(source: &Path, name: Option<&str>, kind: Option<AssetType>) -> Resul
     Ok(Found::Tree(folders.iter().map(incoming).collect()))
 }
 
-/// A skill that was cloned has its own `.git`, which is no part of it.
+/// Reads a skill's folder, without the `.git` that it has if it was cloned.
 fn read_skill(dir: &Path, name: &str) -> Result<(AssetRef, Content)> {
     let asset = AssetRef::new(AssetType::Skill, name)?;
     let files = folder::read_skill(&asset, dir, |path| path == ".git")?;

@@ -13,12 +13,12 @@ use super::outcome::{Outcome, decided_as};
 use crate::decider::Decider;
 use crate::write::{Hooks, StashLock, Write, Writer, write_asset_to_source};
 
-/// Decides whether a proposal that can land may, and gives what to record if so.
+/// The last check on a proposal that is valid and has no conflict. It refuses, or returns what to record.
 pub type Gate<'a> = dyn FnMut(&Writer, &Proposal, &Assessment) -> Result<Landing> + 'a;
 
 pub enum Step {
     Write(Write),
-    /// The change is live already, so only the record is left to make.
+    /// The change is live already, so there is only an event to record.
     Record(Event),
 }
 
@@ -57,7 +57,7 @@ pub(crate) fn land_proposals(
     Ok(proposals.iter().zip(errors).map(outcome).collect())
 }
 
-/// Each is planned on top of those before it.
+/// Plans the accept of each proposal, on top of the changes planned before it.
 pub(crate) fn plan_all(
     proposer: &Proposer,
     writer: &Writer,

@@ -1,4 +1,4 @@
-//! What came of deciding a proposal.
+//! The result of deciding a proposal.
 
 use std::path::PathBuf;
 
@@ -30,11 +30,11 @@ pub struct Decided {
     pub asset_path: PathBuf,
     /// `None` if nothing was committed.
     pub commit: Option<CommitId>,
-    /// The event that records it, by which an undo names it.
+    /// The id of the event that records the decision, which an undo must name.
     #[serde(skip)]
     pub decision: Uuid,
     pub proposal: Listed,
-    /// Those that an accept by id has landed.
+    /// The cautions on a proposal that was accepted by its id.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cautions: Vec<Finding>,
 }
@@ -47,7 +47,8 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// One that was already applied is closed, which is no failure and no accept.
+    /// Whether the decision succeeded and left the proposal with `status`. A proposal that was
+    /// already applied succeeds without being accepted.
     pub fn ended_as(&self, status: Status) -> bool {
         self.result.as_ref().is_ok_and(|decided| decided.proposal.proposal.status == status)
     }

@@ -5,8 +5,8 @@ use renga_core::privacy::secrets::{self, STAND_IN, Secret};
 use renga_core::text::LineIndex;
 use renga_core::validate::{Finding, Level, Rule};
 
-/// A guide is still of use without its password, and the file that it came from keeps that. A key is
-/// refused, as it is in a proposal.
+/// Replaces each password that is not already live with a placeholder, and returns a caution for each. A
+/// guide is still useful without it, and the source file keeps it. Keys are left for the validator to refuse.
 pub(crate) fn leave_out_passwords(files: &mut Files, live: &Files) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (path, file) in files {

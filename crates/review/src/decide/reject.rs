@@ -43,8 +43,8 @@ pub fn reject_many(decider: &Decider, proposals: &[Proposal], reason: &str) -> R
     })
 }
 
-/// For a reviewer's one key: rejects, or reverts a contested proposal whose change is live here.
-/// A reviewer who was asked for a reason and chose to give none passes `None`.
+/// Rejects a proposal, or reverts it if it is contested and its change is live here. `reason` is
+/// `None` if the reviewer was asked for one and gave none.
 pub fn turn_down(decider: &Decider, proposal: &Proposal, reason: Option<&str>) -> Result<Decided> {
     let reason = reason.unwrap_or("no reason given");
     if is_contested_and_live(decider, proposal)? {
@@ -58,7 +58,7 @@ fn is_contested_and_live(reader: &Reader, proposal: &Proposal) -> Result<bool> {
     Ok(proposal.contested && can_be_undone(reader, proposal, &reader.queue.history(proposal.id)?))
 }
 
-/// Rejecting a contested proposal that someone accepted would leave it live with no way back.
+/// Refuses a contested proposal whose change is live here: rejecting it would leave no way to revert it.
 fn require_not_live(reader: &Reader, proposal: &Proposal) -> Result<()> {
     if is_contested_and_live(reader, proposal)? {
         let id = proposal.short_id();

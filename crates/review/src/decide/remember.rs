@@ -13,7 +13,7 @@ use renga_core::{Reader, text};
 use super::direct::{Incoming, WriteOptions, Written, write_directly};
 use crate::decider::Decider;
 
-/// What `remember` is told.
+/// A memory to save. The fields that serialize become its front matter.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Memory {
     #[serde(skip)]
@@ -39,7 +39,7 @@ pub fn remember(decider: &Decider, memory: &Memory, options: &WriteOptions) -> R
         ));
     }
     let fields = serde_json::to_value(memory).map_err(Error::bug)?;
-    // JSON values are YAML too, and need no thought about quoting.
+    // JSON values are valid YAML, so they need no further quoting.
     let header: String =
         fields.as_object().into_iter().flatten().map(|(key, value)| format!("{key}: {value}\n")).collect();
     if !header.is_empty() && Document::parse(&text::decode(&memory.text)).front_matter.is_some() {
@@ -59,7 +59,7 @@ pub fn remember(decider: &Decider, memory: &Memory, options: &WriteOptions) -> R
     write_directly(decider, vec![incoming], "remember", options)?.remove(0).1
 }
 
-/// A name from the first words, numbered if another memory has it.
+/// A ref made from the memory's first words, numbered if a different memory already has it.
 fn unused_memory(reader: &Reader, text: &[u8], content: &[u8]) -> Result<AssetRef> {
     let stem = text::slug(&secrets::redact(&text::decode(text)));
     let stem = if stem.is_empty() { reader.now.date_naive().to_string() } else { stem };

@@ -1,4 +1,4 @@
-//! The order in which a person meets the queue: best first, and related proposals together.
+//! The order in which a person reviews the queue: best first, and related proposals together.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -29,7 +29,8 @@ pub struct Round {
 struct Words(HashMap<Uuid, HashSet<u64>>);
 
 impl Words {
-    /// Proposals on different assets are alike only if both make a new one.
+    /// Whether two proposals change mostly the same words. Proposals on different assets are
+    /// compared only if both create an asset of the same type.
     fn are_alike(&mut self, reader: &Reader, a: &Proposal, b: &Proposal) -> bool {
         let is_comparable =
             a.asset == b.asset || (a.creates && b.creates && a.asset.kind() == b.asset.kind());
@@ -56,7 +57,7 @@ fn changed_words(reader: &Reader, proposal: &Proposal) -> Result<HashSet<u64>> {
 impl Round {
     pub fn new(reader: &Reader, filter: &Filter) -> Result<Self> {
         let mut proposals = list_proposals(reader, filter, Sort::Confidence, None)?.proposals;
-        // What needs work comes after what needs one key.
+        // Blocked proposals need an edit, so they come after those that one key can decide.
         proposals.sort_by_key(renga_core::proposal::listing::Listed::is_blocked);
         let waiting = proposals.into_iter().map(|listed| listed.proposal).collect();
         Ok(Self { waiting, group: VecDeque::new(), words: Words::default() })
@@ -100,7 +101,8 @@ impl Round {
         self.group.push_front(proposal);
     }
 
-    /// Of those that come straight after `proposal`: the ones alike, and how many are on its asset.
+    /// Looks at the rest of the current group, and returns the proposals that are like `proposal`
+    /// and how many are on its asset.
     pub fn related(&mut self, reader: &Reader, proposal: &Proposal) -> (Vec<Proposal>, usize) {
         let alike = self
             .group

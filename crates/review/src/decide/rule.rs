@@ -9,7 +9,7 @@ use renga_core::queue::{Channel, Submission};
 use renga_core::settings::{POLICY_FILE, Policy, Trusted, matches_any};
 use renga_core::text::one_line;
 
-/// Why `policy` does not accept a submission by itself, if it does not.
+/// The reason why `policy` does not auto-accept a submission, or `None` if it does.
 pub fn objection(policy: &Policy, submission: &Submission) -> Option<String> {
     let Some(name) = &submission.profile else {
         return Some("it was made under no profile".to_owned());

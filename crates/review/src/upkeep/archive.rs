@@ -1,4 +1,4 @@
-//! The whole queue as JSON Lines, out and back in. Each line is one proposal, complete in itself.
+//! Exporting and restoring the whole queue as JSON Lines. Each line is one self-contained proposal.
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, Read};
@@ -25,7 +25,7 @@ const LINE_BYTES: usize = 4 * limits::PROPOSAL_BYTES;
 pub struct Record {
     format: u32,
     id: Uuid,
-    /// These two are for readers. Restoring derives them from the events.
+    /// `asset` and `status` are only for people who read the export. Restoring derives them from the events.
     #[serde(rename = "ref", default)]
     asset: String,
     #[serde(default)]
@@ -45,11 +45,12 @@ enum Bytes {
 pub struct Restored {
     pub proposals: usize,
     pub events: usize,
-    /// By line.
+    /// The errors, each with its line number.
     pub refused: Vec<(usize, Error)>,
 }
 
-/// Hands each proposal to `write`, oldest first. Returns those that are not whole.
+/// Passes each proposal to `write`, oldest first. Returns the ids of those whose history or content
+/// is damaged.
 pub fn export_queue(reader: &Reader, mut write: impl FnMut(&Record) -> Result<()>) -> Result<Vec<Uuid>> {
     reader.queue.read(|| {
         let mut damaged = Vec::new();
@@ -132,7 +133,7 @@ fn restore_line(decider: &Decider, line: &str) -> Result<(usize, Vec<Error>)> {
         }
     }
     let received = receive_events(decider, id, events, Sender::Export, &find)?;
-    // Content for events that were here already mends any of it that is damaged.
+    // Store the content of known events too, which repairs any that is damaged here.
     if decider.queue.find(id)?.is_some_and(|proposal| !proposal.purged) {
         for digest in decider.queue.history(id)?.events().iter().flat_map(|event| event.action.digests()) {
             find(digest)?.map(|bytes| decider.queue.put(&bytes)).transpose()?;

@@ -23,7 +23,7 @@ pub struct Diagnosis {
     /// What was checked and found sound, or rebuilt.
     pub checked: Vec<String>,
     pub problems: Vec<Remark>,
-    /// Differences from git. They are no damage: history is the user's to rewrite.
+    /// Differences from git's history, and assets that are not UTF-8. Neither is damage to the queue.
     pub notes: Vec<Remark>,
 }
 

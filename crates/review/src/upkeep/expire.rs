@@ -8,7 +8,7 @@ use renga_core::queue::{Action, Filter, Proposal, Status};
 
 use crate::decider::Decider;
 
-/// How far two sound clocks may differ.
+/// How far two correct clocks may differ.
 const CLOCK_DRIFT: chrono::TimeDelta = chrono::TimeDelta::hours(1);
 
 /// When a pending proposal expires, if it does. A contested one waits for a person.
@@ -18,7 +18,7 @@ pub fn expiry_of(reader: &Reader, proposal: &Proposal) -> Option<Time> {
     expires.then(|| proposal.updated_at.checked_add_signed(chrono::TimeDelta::days(days.into())))?
 }
 
-/// Those that are overdue `days` from now.
+/// The pending proposals that will be overdue `days` from now.
 pub(crate) fn expiring_within(reader: &Reader, days: u32) -> Result<Vec<Proposal>> {
     let retention = reader.policy.improve.archive_retention_days;
     if retention == 0 {
@@ -30,14 +30,14 @@ pub(crate) fn expiring_within(reader: &Reader, days: u32) -> Result<Vec<Proposal
     Ok(due)
 }
 
-/// Those that have expired since a person was last told. Each is returned once.
+/// The proposals that have expired since expiries were last reported. Each is returned once.
 pub fn newly_expired(reader: &Reader) -> Result<Vec<Listed>> {
     let found =
         reader.queue.take_unreported_expiries()?.into_iter().filter_map(|id| reader.queue.find(id).ok()?);
     Ok(found.filter(|proposal| proposal.status == Status::Expired).map(Listed::from).collect())
 }
 
-/// An expiry that is dated in the future was made by a wrong clock, here or at a teammate's.
+/// Undoes each expiry that is dated in the future: a wrong clock made it, here or at a teammate's.
 fn overrule_fast_clocks(decider: &Decider) -> Result<()> {
     let future =
         Filter { updated_since: Some(decider.now + CLOCK_DRIFT), ..Filter::with_status(Status::Expired) };
@@ -50,8 +50,8 @@ fn overrule_fast_clocks(decider: &Decider) -> Result<()> {
     if early.is_empty() { Ok(()) } else { decider.queue.write(|| early.iter().try_for_each(restore)) }
 }
 
-/// One that was overdue when it came from the team may be dated by a slow clock, and nobody here
-/// has seen it. It waits from its arrival.
+/// Restarts the wait, from its arrival, of each proposal that was already overdue when it was
+/// fetched. A slow clock may have dated it, and nobody here has seen it.
 fn overrule_slow_clocks(decider: &Decider) -> Result<()> {
     for proposal in expiring_within(decider, 0)? {
         let history = decider.queue.history(proposal.id)?;
@@ -70,7 +70,8 @@ pub fn expire_overdue(decider: &Decider) -> Result<Vec<Listed>> {
     expire_as_dated(decider)
 }
 
-/// The same, for a job that starts afresh each time, to which everything has just arrived.
+/// Archives overdue proposals by their own dates, however recently they were fetched. This is for a
+/// CI job, which fetches the whole queue anew on each run.
 pub fn expire_as_dated(decider: &Decider) -> Result<Vec<Listed>> {
     overrule_fast_clocks(decider)?;
     if expiring_within(decider, 0)?.is_empty() {

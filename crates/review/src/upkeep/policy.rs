@@ -8,7 +8,7 @@ use renga_core::validate::as_is::ValidPolicy;
 use crate::decider::Decider;
 use crate::write::replace_policy;
 
-/// `edited` was read from the stash's policy file. If it has not changed, no commit is made.
+/// Validates and commits `edited`, the stash's policy file. Does nothing if it is unchanged.
 pub fn commit_policy(decider: &Decider, edited: &SettingsFile, message: &str) -> Result<()> {
     if !edited.is_changed() {
         return Ok(());

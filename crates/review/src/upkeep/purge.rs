@@ -22,7 +22,7 @@ pub struct Purged {
     pub commits: Vec<CommitId>,
 }
 
-/// Whether it holds text that a person wrote, and that no commit has.
+/// Whether a proposal holds text that a person wrote and that no commit has.
 pub fn is_only_copy(reader: &Reader, proposal: &Proposal) -> Result<bool> {
     let is_typed = matches!(proposal.channel, Channel::Capture | Channel::Edit);
     Ok(is_typed && !proposal.purged && reader.queue.history(proposal.id)?.last_accept().is_none())

@@ -31,8 +31,8 @@ fn refuse(cause: impl std::fmt::Display) -> Error {
     Error::new(Code::InvalidProposal, cause, "It was set aside; nothing else depends on it.")
 }
 
-/// Adds those of one proposal's `events` that are new and sound. `content` finds what they name.
-/// Call this with the lock held.
+/// Adds those of one proposal's `events` that are new and valid. `content` looks up the files that
+/// they refer to. Call this with the stash lock held.
 pub fn receive_events(
     decider: &Decider,
     id: Uuid,
@@ -46,7 +46,7 @@ pub fn receive_events(
     let stored = ids.clone();
     let new = events.into_iter().filter(|event| ids.insert(event.id));
     let offered = History::new(known.events().iter().cloned().chain(new).collect());
-    // A tombstone or an overruling bears on the events before it, but only if it is sound itself.
+    // A purge or an overruled finding affects earlier events, so every event is checked before any is stored.
     let (mut received, mut sound) = (Received::default(), Vec::new());
     let mut outline = Outline::of(&known);
     for event in offered.events().iter().filter(|event| !stored.contains(&event.id)) {
@@ -138,7 +138,7 @@ fn store_content(
             return Err(refuse(format!("{} holds what looks like {}", file.path, secret.what)));
         }
     }
-    // Bulk accepts filter by size, so the sender's word is not taken for it.
+    // Bulk accepts filter by size, so it is recomputed instead of trusting the sender.
     if let Action::Submitted(submission) = &mut event.action {
         (submission.size, submission.edit_key) = diff::measure(change.files());
     }
@@ -150,7 +150,7 @@ fn store_content(
 struct Outline {
     asset: Option<AssetRef>,
     events: usize,
-    /// Those that give a status, which are all that another may follow.
+    /// The events that set a status. A new event may follow only these.
     steps: HashSet<Uuid>,
 }
 

@@ -29,7 +29,8 @@ pub fn adopt(writer: Writer, queue: &Recorder, files: &[Adoptable]) -> Result<Op
         let place = stash.workdir().join(path);
         let metadata = gix::index::fs::Metadata::from_path_no_follow(&place).ok();
         let is_link = metadata.as_ref().is_some_and(|metadata| metadata.is_symlink());
-        // A second edit within the same tick would not show in it, so git reads a fresh file itself.
+        // A second edit in the same clock tick would not change the stat, so a recent file gets
+        // none and git re-reads it.
         let stat = metadata
             .and_then(|metadata| Stat::from_fs(&metadata).ok())
             .filter(|stat| stamper.is_settled(stat.ctime.secs.into(), stat.ctime.nsecs))

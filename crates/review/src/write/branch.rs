@@ -19,7 +19,7 @@ pub struct Move<'a> {
     pub branch: &'a str,
     pub old: Option<ObjectId>,
     pub new: ObjectId,
-    /// These two are for the reflog.
+    /// `who` and `subject` go in the reflog.
     pub who: Signature,
     pub subject: &'a str,
 }
@@ -61,7 +61,7 @@ impl Move<'_> {
         })
     }
 
-    /// `None` if git cannot lock the branch where it is expected.
+    /// Has `git update-ref` lock the branch. Returns `None` if it cannot, or if the branch has moved.
     fn prepare_in_reftable(&self, repo: &Repo) -> Result<Option<Prepared>> {
         let reason = format!("renga: {}", self.subject);
         let mut git = command::git(
@@ -84,7 +84,7 @@ impl Move<'_> {
         self.old.unwrap_or(self.new.kind().null())
     }
 
-    /// This is the commit point.
+    /// Moves the branch. This is the commit point of a write.
     pub fn advance(&self, repo: &Repo, locked: LockedBranch, staging: &mut Staging) -> Result<()> {
         match locked {
             LockedBranch::File { lock } => {

@@ -16,9 +16,10 @@ pub struct Edit {
     pub path: String,
     pub before: Option<File>,
     pub after: Option<File>,
-    /// How many folders above the file go with it, if that empties them.
+    /// How many parent folders to remove along with the file, if that leaves them empty.
     pub own_folders: usize,
-    /// An agent finds a skill by its main file, so that is the last to come and the first to go.
+    /// Whether it is the asset's main file. Agents find a skill by it, so it is written last and
+    /// removed first.
     pub is_main: bool,
     /// `after` holds a link's target. Only links that are already there are ever committed.
     pub is_link: bool,

@@ -19,7 +19,7 @@ pub struct IndexEdit<'a> {
     pub stat: Stat,
 }
 
-/// The bytes of the new index file.
+/// Applies `edits` to the checkout's index, and returns the bytes of the new index file.
 pub fn edited(checkout: &mut Checkout, edits: &[IndexEdit]) -> Result<Vec<u8>> {
     smudge_racy_entries(checkout)?;
     let index = &mut checkout.index;
@@ -65,7 +65,7 @@ pub fn edited(checkout: &mut Checkout, edits: &[IndexEdit]) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Only the folders above a changed file lose their cached tree, so git stays fast afterwards.
+/// Invalidates the cached tree only for the folders above a changed file, so git stays fast afterwards.
 fn invalidate(node: &mut Tree, folder: &str, touched: &HashMap<&str, HashSet<&[u8]>>) {
     node.num_entries = None;
     if let Some(names) = touched.get(folder) {
@@ -76,9 +76,9 @@ fn invalidate(node: &mut Tree, folder: &str, touched: &HashMap<&str, HashSet<&[u
     }
 }
 
-/// Git re-reads a file written in the same second as the index, because an edit in that second
-/// would not show in its metadata. A newer index ends that doubt, so an edit that it would hide
-/// is marked first, in git's way: with a size of zero.
+/// Smudges racily clean entries as git does, by setting their size to zero. Git re-reads a file
+/// written in the same second as the index, since an edit in that second may not show in its
+/// metadata. Writing a newer index would end that check and hide the edit.
 fn smudge_racy_entries(checkout: &mut Checkout) -> Result<()> {
     let written = checkout.index.timestamp().unix_seconds();
     let mut edited = Vec::new();

@@ -14,7 +14,8 @@ use super::recover;
 use super::staging::Staging;
 use super::wait::retry;
 
-/// The system frees it when the process ends, however that happens.
+/// The repository-wide lock on deciding and writing. The OS releases it when the process ends, even
+/// by a crash.
 pub struct StashLock(Option<File>);
 
 impl StashLock {
@@ -34,7 +35,7 @@ impl StashLock {
         Ok(Self(Some(file)))
     }
 
-    /// For working out what a write would do.
+    /// A stand-in that locks nothing, for working out what a write would do.
     pub fn none() -> Self {
         Self(None)
     }

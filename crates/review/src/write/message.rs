@@ -7,7 +7,8 @@ use renga_core::text::{count, one_line};
 
 use super::writer::Write;
 
-/// Untrusted text is kept to one line that it does not start, so it can never become a trailer.
+/// The commit message for `writes`. Untrusted text is flattened to one line and never starts it, so
+/// it cannot forge a trailer.
 pub fn compose(writes: &[Write], stash: &Stash) -> String {
     let mut titles = Vec::new();
     let mut body = Vec::new();

@@ -1,4 +1,4 @@
-//! Finishing or undoing a write that was interrupted. The branch says which.
+//! Finishing or undoing an interrupted write, depending on whether its commit reached the branch.
 
 use gix::ObjectId;
 use serde::{Deserialize, Serialize};
@@ -45,7 +45,7 @@ impl Intent {
         Some(self.commit?.0)
     }
 
-    /// Records the outcome.
+    /// Records the events if the write landed, or drops its unused content if not, and clears the intent.
     pub fn close(&self, queue: &Recorder, landed: bool) -> Result<()> {
         queue.write(|| {
             if landed {
@@ -62,7 +62,8 @@ pub(crate) fn is_needed(stash: &Stash, queue: &Recorder) -> Result<bool> {
     Ok(staging::is_in_use(stash) || queue.note::<serde::de::IgnoredAny>(INTENT)?.is_some())
 }
 
-/// Call this with the stash lock held. True if this stash had an interrupted write that landed.
+/// Finishes or undoes any interrupted write, and returns whether this stash had one that landed.
+/// Call this with the stash lock held.
 pub fn run(stash: &Stash, queue: &Recorder) -> Result<bool> {
     if !is_needed(stash, queue)? {
         return Ok(false);

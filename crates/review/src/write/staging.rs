@@ -25,7 +25,7 @@ use super::wait::retry;
 #[serde(rename_all = "camelCase")]
 pub struct Owner {
     renga_root: PathBuf,
-    /// From the common folder, so that it still holds after the repository is moved.
+    /// Relative to git's common folder, so that it stays valid if the repository is moved.
     git_dir: PathBuf,
     prefix: String,
 }
@@ -67,13 +67,13 @@ fn dir(stash: &Stash) -> PathBuf {
     stash.shared_dir().join("staging")
 }
 
-/// The folder is empty between writes.
+/// Whether a write is running or was interrupted. The staging folder is empty between writes.
 pub fn is_in_use(stash: &Stash) -> bool {
     fs::read_dir(dir(stash)).is_ok_and(|mut entries| entries.next().is_some())
 }
 
 impl Staging {
-    /// The caller holds the stash lock, so the folder is its own.
+    /// Creates the staging folder. The caller must hold the stash lock, so that nothing else uses it.
     pub(crate) fn new(repo: &Repo) -> Result<Self> {
         let (dir, sharing) = (dir(&repo.stash), repo.sharing());
         failpoint::pass("staging: create")?;
@@ -88,7 +88,7 @@ impl Staging {
         })
     }
 
-    /// Also takes git's index lock.
+    /// Starts a write: creates the staging folder, records its owner and takes git's index lock.
     pub fn begin(repo: &Repo) -> Result<Self> {
         let (mut staging, stash) = (Self::new(repo)?, &repo.stash);
         let owner = serde_json::to_vec(&Owner::of(stash)).map_err(Error::bug)?;
@@ -181,7 +181,7 @@ impl Staging {
         let mut file =
             File::options().write(true).create_new(true).mode(mode).open(&path).cannot("create", &path)?;
         file.write_all(content).cannot("write", &path)?;
-        // This starts the disk on the file now, so that the syncs of many files overlap.
+        // This starts writeback now, so that the syncs of many files overlap.
         #[cfg(target_os = "linux")]
         let _ = rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed);
         self.unsynced.insert(path.clone());
@@ -216,7 +216,7 @@ impl Staging {
         self.sharing.create_dir_all(parent).cannot("create", parent)
     }
 
-    /// Notes a folder whose entries have changed.
+    /// Marks a folder whose entries have changed, for the next [`Self::sync`].
     pub fn touch(&mut self, folder: &Path) {
         self.unsynced.insert(folder.to_owned());
     }
@@ -266,7 +266,7 @@ impl Staging {
             .try_for_each(|dir| remove(dir, |dir| fs::remove_dir_all(dir)))
     }
 
-    /// Whose write left the folder behind.
+    /// The owner of the write that left the staging folder behind, if any.
     pub(crate) fn abandoned_by(stash: &Stash) -> Option<Owner> {
         serde_json::from_slice(&fs::read(dir(stash).join(OWNER)).ok()?).ok()
     }
@@ -295,7 +295,8 @@ fn lock_path(file: &Path) -> PathBuf {
     file.with_added_extension("lock")
 }
 
-/// Equal content counts too, since copying a repository turns links into copies.
+/// Whether `lock` is a hard link to `source`. Equal content counts too, since copying a repository
+/// turns links into copies.
 fn is_link_to(lock: &Path, source: &Path) -> bool {
     let (Ok(a), Ok(b)) = (fs::metadata(lock), fs::metadata(source)) else {
         return false;

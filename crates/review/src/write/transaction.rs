@@ -38,7 +38,8 @@ struct Staged {
 }
 
 impl Transaction {
-    /// `store_content` puts the backups in the queue, in the transaction that records the intent.
+    /// Performs the write, and returns its commit if it made one. `store_content` puts the backups
+    /// in the queue, in the same database transaction that records the intent.
     pub fn run(
         mut self,
         writer: Writer,
@@ -151,7 +152,7 @@ impl Transaction {
         self.edits.iter().map(entry).collect()
     }
 
-    /// `None` if no commit is to be made.
+    /// Adds the new tree to `objects` and returns its id, or `None` if no commit is to be made.
     fn add_tree(
         &self,
         checkout: &Checkout,
@@ -281,8 +282,8 @@ impl Transaction {
     }
 }
 
-/// Two steps that do not depend on each other wait for the disk together. Failure points are
-/// counted, so under a test of those they take turns.
+/// Runs two independent steps in parallel, so that their disk waits overlap. While a failpoint is
+/// armed they run in order, since failpoints are counted.
 fn overlap<A: Send, B>(aside: impl FnOnce() -> A + Send, here: impl FnOnce() -> B) -> (A, B) {
     if failpoint::is_armed() { (aside(), here()) } else { parallel::join(aside, here) }
 }

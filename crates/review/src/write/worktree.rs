@@ -85,7 +85,7 @@ impl<'a> Worktree<'a> {
     }
 }
 
-/// Finds out before the commit what would otherwise fail after it.
+/// Checks that the file's folder is writable, so that a write fails before its commit and not after.
 pub(crate) fn require_writable(file: &Path) -> Result<()> {
     let folder = file.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(file);
     rustix::fs::access(folder, rustix::fs::Access::WRITE_OK).cannot("write in", folder)

@@ -23,7 +23,7 @@ pub struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    /// Refuses if the repository cannot take a commit now.
+    /// Takes git's index lock and reads the checkout. Refuses if the repository cannot take a commit now.
     pub fn begin(lock: &'a StashLock, repo: &'a Repo, time: Time, hooks: Hooks) -> Result<Self> {
         repo.ready_branch()?;
         repo.signatures(time)?;
@@ -37,12 +37,13 @@ impl<'a> Writer<'a> {
         &self.checkout
     }
 
-    /// In full: `refs/heads/main`.
+    /// The branch's full name, such as `refs/heads/main`.
     pub fn branch(&self) -> &str {
         &self.branch
     }
 
-    /// Refuses if the asset has uncommitted changes or cannot be written.
+    /// Turns a validated change into a [`Write`]. Refuses if the asset has uncommitted changes or
+    /// cannot be written.
     ///
     /// `events` are recorded if, and only if, the commit is made. The accept or the revert among
     /// them is given the backup and the commit's id.

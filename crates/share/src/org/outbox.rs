@@ -1,4 +1,5 @@
-//! What a member hands the hub: skills, and counts of use. Only those two can read it.
+//! The outbox, in which a member sends the hub skills and counts of use. Only the member and the
+//! hub can read it.
 
 use std::collections::BTreeMap;
 
@@ -18,7 +19,7 @@ use crate::remote::file_store::{FileStore, Quota};
 pub const BRANCH: &str = "main";
 const MANIFEST: &str = "outbox.json";
 const QUOTA: Quota = Quota { files: limits::OUTBOX_FILES, bytes: limits::OUTBOX_BYTES };
-/// A use that is older is neither sent nor counted.
+/// A use that is older than this many days is neither sent nor counted.
 const DAYS_OF_USE: u64 = 30;
 
 pub type UsesByDay = BTreeMap<NaiveDate, BTreeMap<AssetRef, u32>>;
@@ -38,7 +39,7 @@ pub struct Outbox {
     branch: FileStore,
     pub manifest: Manifest,
     pub skills: BTreeMap<AssetRef, Files>,
-    /// Such as the README that a git host made.
+    /// Files that are kept as they are, such as a README that the git host made.
     other_files: Files,
 }
 
@@ -82,7 +83,7 @@ impl Outbox {
             .map(|(path, file)| (path.clone(), file.clone()))
             .collect();
         files.insert(MANIFEST.to_owned(), stored::to_file(&self.manifest));
-        // Half, so that what is saved can always be fetched, with its folders and in any packing.
+        // Half the quota, since a fetch also counts folders and the overhead of packing.
         let (most_files, most_bytes) = (QUOTA.files / 2, QUOTA.bytes / 2);
         if files.len() > most_files || files.values().map(|file| file.bytes.len()).sum::<usize>() > most_bytes
         {
@@ -102,7 +103,7 @@ impl Outbox {
     }
 }
 
-/// Applied before a skill is sent, and again by the hub. Nothing here can be overruled.
+/// Validates a skill, before it is sent and again at the hub. No finding can be overruled.
 pub(crate) fn require_fit(asset: &AssetRef, files: &Files) -> Result<()> {
     validate::validate(asset, Change::creating(files), &Live::default(), &Files::new()).approve(&[]).map(drop)
 }

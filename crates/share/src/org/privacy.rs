@@ -11,7 +11,8 @@ use renga_core::privacy::secrets;
 use renga_core::system::http;
 use renga_core::text::one_line;
 
-/// A repository's address as it is stored: a folder from the root, and a URL as given.
+/// Normalises a repository's address: a folder becomes an absolute path, and a URL stays as given.
+/// Refuses one that has a password in it.
 pub fn address(given: &str) -> Result<String> {
     let bad = |cause: &str| {
         Error::usage(
@@ -34,7 +35,8 @@ pub fn address(given: &str) -> Result<String> {
     }
 }
 
-/// Shown why renga cannot tell whether a repository is private. It passes if a person vouches for that.
+/// A callback that is told why renga cannot tell whether a repository is private. It returns `Ok`
+/// if a person vouches that it is.
 pub type Vouch<'a> = &'a mut dyn FnMut(&str) -> Result<()>;
 
 #[derive(Debug, PartialEq)]
@@ -44,16 +46,17 @@ enum Access {
     Unknown(String),
 }
 
-/// What a stranger gets who asks for a repository.
+/// A host's response to an unauthenticated request for a repository.
 enum Answer {
     Refs,
     Refusal,
-    /// A page, or nothing by that name.
+    /// An HTML page, or a 404.
     NoRepository,
     Failure(String),
 }
 
-/// `what` is the outbox or the ledger.
+/// Refuses a repository that can be read without credentials, and calls `vouch` if that cannot be
+/// determined. `what` names it in messages: "outbox" or "ledger".
 pub(crate) fn require_private(what: &str, address: &str, vouch: Vouch) -> Result<()> {
     let rewritten = command::run(Path::new("/"), &["ls-remote", "--get-url", "--", address])?;
     let url =
@@ -81,7 +84,7 @@ fn access(url: &gix::Url, ask: impl Fn(&str) -> Answer) -> Access {
             let port = url.port.map(|port| format!(":{port}")).unwrap_or_default();
             vec![format!("{scheme}://{host}{port}/{path}")]
         }
-        // A git host serves the same repository over HTTPS: Bitbucket Data Center, below `/scm`.
+        // A git host serves the same repository over HTTPS. Bitbucket Data Center puts it below `/scm`.
         Scheme::Ssh => vec![format!("https://{host}/{path}"), format!("https://{host}/scm/{path}")],
         scheme => return Access::Unknown(format!("renga cannot ask over {scheme}")),
     };

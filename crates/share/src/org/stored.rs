@@ -1,4 +1,4 @@
-//! JSON that outlives a release, and so says which format it is in.
+//! JSON files that carry a format version, since other releases of renga read them.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};

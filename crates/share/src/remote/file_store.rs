@@ -52,11 +52,11 @@ impl FileStore {
             scratch.path(),
             &["init", "--quiet", "--bare", "--template=", &format.to_lowercase()],
         );
-        // gix reads this repository's one ref.
+        // gix has to read this repository's ref, and cannot read a reftable.
         init.env("GIT_DEFAULT_REF_FORMAT", "files");
         command::finish(init)?;
         if seen.is_some() {
-            // Git has no limit on what it fetches, so the system is given one on the size of the pack.
+            // Git cannot limit the size of a fetch, so RLIMIT_FSIZE limits the size of the pack.
             let limit = Some(quota.bytes as u64);
             let mut fetch = remote.fetch_command(&["--depth=1", "--keep"], &[format!("{name}:refs/fetched")]);
             // SAFETY: between fork and exec this makes one system call, and allocates nothing.
@@ -80,7 +80,7 @@ impl FileStore {
         self.tip
     }
 
-    /// Every file. A small pack can name a vast tree, so the quota holds for what is unpacked too.
+    /// Reads every file of the branch. A small pack can unpack to a vast tree, so the quota applies here too.
     pub fn files(&self) -> Result<Files> {
         let trees = Trees::in_git(&self.git, self.tip)?;
         let (mut files, mut entries, mut bytes) = (Files::new(), 0, 0);
@@ -114,8 +114,8 @@ impl FileStore {
         Ok(files)
     }
 
-    /// Makes `files` all that the branch has, in a commit that names nobody. If that changes nothing,
-    /// none is made.
+    /// Replaces the branch's files with `files` in an anonymous commit, and pushes it. Does nothing
+    /// if they are unchanged.
     pub fn save(&mut self, files: &Files, message: &str, now: Time) -> Result<()> {
         let git = &self.git;
         let mut editor = Editor::new(gix::objs::Tree::empty(), &git.objects, git.object_hash());
@@ -147,7 +147,7 @@ pub(crate) fn tip_of(url: &str, branch: &str) -> Result<Option<ObjectId>> {
     .tip()
 }
 
-/// The hash that a remote names its objects by. One with no refs tells it only to a clone.
+/// The hash algorithm of a remote's objects. A remote with no refs reveals it only to a clone.
 fn hash_of(url: &str) -> Result<gix::hash::Kind> {
     let scratch = tempfile::tempdir().cannot("create", "a scratch folder")?;
     let remote = RemoteRef { session: Session::Scratch(scratch.path()), remote: url, name: "HEAD" };

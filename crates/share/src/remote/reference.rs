@@ -11,7 +11,7 @@ use renga_core::privacy::secrets;
 use renga_core::system::process;
 use renga_core::text::one_line;
 
-/// Whatever the user has configured, a fetch takes what it names and no more.
+/// Options that make a fetch take only what it names, whatever the user has configured.
 const ONLY_WHAT_IS_NAMED: [&str; 7] = [
     "--quiet",
     "--no-tags",
@@ -36,12 +36,12 @@ pub struct RemoteRef<'a> {
     pub session: Session<'a>,
     /// A remote's name, or a URL.
     pub remote: &'a str,
-    /// In full: `refs/heads/main`.
+    /// The ref's full name, such as `refs/heads/main`.
     pub name: &'a str,
 }
 
 impl RemoteRef<'_> {
-    /// Where it is now, if it exists. Nothing is fetched.
+    /// The commit that the ref points to on the remote, if it exists. Nothing is fetched.
     pub fn tip(&self) -> Result<Option<ObjectId>> {
         let listing = self.run(self.git(&["ls-remote", "--", self.remote, self.name]))?;
         let mut refs = listing.lines().filter_map(|line| line.split_once('\t'));
@@ -55,8 +55,8 @@ impl RemoteRef<'_> {
         git
     }
 
-    /// Moves it to `commit`, unless it has moved from `expected`. This is none of the project's
-    /// branches, so its pre-push hook has nothing to check.
+    /// Moves the ref to `commit`, unless it has moved from `expected`. It is not one of the
+    /// project's branches, so the pre-push hook is skipped.
     pub fn swap(&self, expected: Option<ObjectId>, commit: ObjectId) -> Result<()> {
         let lease = format!(
             "--force-with-lease={}:{}",
@@ -85,7 +85,7 @@ impl RemoteRef<'_> {
         git
     }
 
-    /// Returns what it printed.
+    /// Runs a git command and returns its stdout. In a scratch session it has a time limit.
     pub fn run(&self, mut git: Command) -> Result<String> {
         if let Session::User(_) = self.session {
             return command::finish(git);

@@ -6,7 +6,7 @@ use gix::ObjectId;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-/// How far this clone has got with one remote, so that a sync costs what has changed.
+/// How far this clone has got with one remote, so that a sync handles only what has changed.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Bookmark {
@@ -14,7 +14,7 @@ pub struct Bookmark {
     pub(crate) read: Option<String>,
     /// The position in the local queue up to which everything has been offered.
     pub(crate) offered: i64,
-    /// Files that could not be taken in. They are tried, and named, every time.
+    /// Files that could not be taken in. Every sync retries and reports them.
     pub(crate) set_aside: BTreeSet<String>,
     /// Proposals that wait for a branch to be pushed. They are offered every time.
     #[serde(default)]

@@ -44,7 +44,7 @@ pub struct Judgement {
 pub fn check(stash: Stash, gate: &Gate, remote: Option<&str>) -> Result<Judgement> {
     // As a dry run, it keeps neither what it fetches nor what has expired.
     let decider = Decider::open_without_expiry(stash, Run::Dry, &Silent)?;
-    // With no commit in range the queue has no say, so a pre-commit hook works offline.
+    // With no commit in range the queue cannot affect the result, so a pre-commit hook works offline.
     let is_offline = matches!(gate, Gate::Review { since, staged: true } if is_head(&decider, since)?);
     let (seen, set_aside) = if is_offline { None } else { look_at_team_queue(&decider, remote)? }.unzip();
     let expired = expire_as_dated(&decider)?.len();
@@ -58,14 +58,14 @@ pub fn check(stash: Stash, gate: &Gate, remote: Option<&str>) -> Result<Judgemen
     Ok(Judgement { checked, remote: seen, expired, set_aside: set_aside.unwrap_or_default() })
 }
 
-/// Brings the team's queue into view, unless this stash has only ever been local.
-/// Returns the remote that it came from, and what was set aside.
+/// Fetches the team's queue into this dry run, unless the stash has only ever been local. Returns
+/// the remote's name, and the files that were set aside.
 fn look_at_team_queue(decider: &Decider, remote: Option<&str>) -> Result<Option<(String, Vec<SetAside>)>> {
     let must_fetch = remote.is_some() || is_shared(decider)?;
     if !must_fetch && decider.queue.note::<bool>(STARTED_HERE)?.is_some() {
         return Ok(None);
     }
-    // A clone that has never synced may have a queue of its own, and that one can be seen.
+    // A clone that has never synced can be judged by its own queue, if it has one.
     let can_stand_alone = !must_fetch && decider.queue.position()? > 0;
     let unseen = |cause: String| {
         let hint = "Run `renga sync` where the queue is, and let this job read the remote. --remote NAME picks another.";

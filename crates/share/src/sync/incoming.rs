@@ -1,4 +1,4 @@
-//! Reading what is new in the team's queue. Whatever is unsound is set aside, and the rest goes in.
+//! Reading what is new in the team's queue. Invalid files are set aside, and the rest are added.
 
 use std::collections::BTreeMap;
 
@@ -20,12 +20,12 @@ use super::layout::{self, Layout, SharedQueue};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct SetAside {
-    /// In the queue's ref.
+    /// Its path in the queue's ref.
     pub file: String,
     pub reason: String,
 }
 
-/// Returns how many events were new, and which files were set aside.
+/// Adds the team's new events to the local queue. Returns how many were new, and which files were set aside.
 pub(crate) fn take_in(
     decider: &Decider,
     SharedQueue { commit, trees, layout }: &SharedQueue,
@@ -93,7 +93,7 @@ pub(crate) fn read_small(reader: &Reader, entry: Entry) -> Result<Vec<u8>> {
     read_blob(reader, entry, limits::EVENT_BYTES)
 }
 
-/// The size is checked before anything is inflated.
+/// Reads a blob of at most `limit` bytes. The size is checked before anything is inflated.
 fn read_blob(reader: &Reader, entry: Entry, limit: usize) -> Result<Vec<u8>> {
     let repo = reader.repo()?;
     match repo.git.find_header(entry.id).ok().filter(|_| entry.is_file()) {

@@ -34,12 +34,12 @@ impl Layout {
         Self { folder: folder.to_owned() }
     }
 
-    /// Its presence tells an empty queue from one that was never pushed.
+    /// The file whose presence tells an empty queue from one that was never pushed.
     pub(crate) fn format_file(&self) -> String {
         format!("{}/format", self.folder)
     }
 
-    /// Lists the folders that this one replaced.
+    /// The file that lists the folders that this one replaced.
     pub(crate) fn moved_file(&self) -> String {
         format!("{}/moved-from", self.folder)
     }

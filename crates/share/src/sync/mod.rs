@@ -51,8 +51,8 @@ pub struct Synced {
     pub to_erase: Vec<Listed>,
 }
 
-/// Fetches, merges and pushes. Before the first push to a remote, `confirm` is shown what would go.
-/// Those in `shared` go even if they would otherwise stay in this clone.
+/// Fetches, merges and pushes the queue. Before the first push to a remote, `confirm` is shown what would be
+/// sent. The proposals in `shared` are sent even if they would otherwise stay in this clone.
 pub fn sync(
     decider: &Decider,
     remote: Option<&str>,
@@ -111,7 +111,7 @@ pub fn sync(
     Ok(synced)
 }
 
-/// All remotes are fetched into the one local ref, so syncs must not overlap.
+/// Takes the lock that keeps syncs from overlapping, since every remote is fetched into the same local ref.
 fn sync_lock(reader: &Reader) -> Result<Option<File>> {
     (!reader.is_dry_run()).then(|| disk::lock(&reader.stash.shared_dir().join("sync.lock"))).transpose()
 }

@@ -18,7 +18,7 @@ use super::remote::Remote;
 pub struct Published<'w> {
     reader: &'w Reader,
     remote: &'w Remote,
-    /// The blobs below a path, for as long as it has been there.
+    /// A cache of every blob that the history has below each path.
     past: RefCell<HashMap<String, HashSet<ObjectId>>>,
     tips: std::cell::OnceCell<Vec<ObjectId>>,
 }
@@ -28,7 +28,7 @@ impl<'w> Published<'w> {
         Self { reader, remote, past: Default::default(), tips: Default::default() }
     }
 
-    /// `path` is from the stash's root.
+    /// Whether the published history has this content for `path`, which is relative to the stash's root.
     pub fn has(&self, path: &str, bytes: Vec<u8>) -> Result<bool> {
         let (repo, stash) = (self.reader.repo()?, &self.reader.stash);
         let file = File::new(bytes, false);
@@ -51,7 +51,7 @@ impl<'w> Published<'w> {
         Ok(ids.iter().any(|id| past[&scope].contains(id)))
     }
 
-    /// The default branch comes first, as it is here and as it is there.
+    /// The tips of the published branches. The local and the remote default branch come first.
     fn tips(&self) -> Result<&[ObjectId]> {
         if let Some(tips) = self.tips.get() {
             return Ok(tips);

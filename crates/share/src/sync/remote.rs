@@ -16,12 +16,13 @@ use crate::remote::{RemoteRef, Session};
 pub struct Remote {
     /// A remote's name, or a URL.
     name: String,
-    /// Where it leads. A name that is pointed elsewhere is a new remote.
+    /// Its fetch and push URLs. If they change, it counts as a new remote.
     urls: Vec<String>,
 }
 
 impl Remote {
-    /// The one named, or else that of the last sync, or else `origin`, or else the only one.
+    /// Picks the remote: the one named, or else that of the last sync, or else `origin`, or else
+    /// the only one.
     pub fn find(reader: &Reader, named: Option<&str>) -> Result<Self> {
         let git = &reader.repo()?.git;
         let known: Vec<String> = git.remote_names().iter().map(ToString::to_string).collect();
@@ -50,7 +51,7 @@ impl Remote {
         Ok(Self { urls: urls.map(|url| url.to_string()).collect(), name })
     }
 
-    /// A URL may hold a password.
+    /// The name for display, with any password in a URL redacted.
     pub(crate) fn shown_name(&self) -> String {
         secrets::redact(&self.name)
     }
@@ -64,7 +65,8 @@ impl Remote {
         format!("remote {}", Digest::of_parts(self.urls.iter().chain([&self.name, &stash.key()])))
     }
 
-    /// The remote's queue, if it has one. A dry run takes its objects but moves no ref.
+    /// Fetches the remote's queue and returns its tip, if it has one. A dry run fetches objects but
+    /// moves no ref.
     pub fn fetch(&self, reader: &Reader) -> Result<Option<ObjectId>> {
         let (repo, queue) = (reader.repo()?, self.queue_ref(reader));
         if reader.is_dry_run() {

@@ -14,8 +14,8 @@ use renga_review::Decider;
 use super::incoming::read_small;
 use super::layout::{Layout, SharedQueue};
 
-/// This stash's queue in the ref at `tip`. If it is in several folders, they are made one in a
-/// commit on top, which the next push takes along.
+/// This stash's queue in the ref at `tip`. If renames have spread it over several folders, they are
+/// merged in a new commit, which the next push includes.
 pub(crate) fn shared_queue(decider: &Decider, tip: Option<ObjectId>) -> Result<SharedQueue<'_>> {
     let (repo, own) = (decider.repo()?, decider.stash.key());
     let trees = Trees::of(repo, tip)?;

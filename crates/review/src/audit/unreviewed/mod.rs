@@ -42,7 +42,7 @@ pub(crate) fn unreviewed_changes(
     let old = Trees::of(checkout.repo, Some(since))?;
     let since_time = checkout.repo.time_of(since)?;
     let mut reviewed: HashMap<String, (bool, String)> = HashMap::new();
-    // Through a link one file is part of two assets, and either may account for it.
+    // A symlink can make one file part of two assets, and either may account for it.
     let mut judge = |inside: String, is_reviewed: bool, asset: String| {
         reviewed.entry(inside).and_modify(|(known, _)| *known |= is_reviewed).or_insert((is_reviewed, asset));
     };
@@ -95,8 +95,8 @@ pub(crate) fn unreviewed_changes(
     Ok(outside)
 }
 
-/// A pointer of git-lfs names its content by the hash that the queue keeps it under, so a check
-/// needs neither git-lfs nor a download.
+/// The content of a committed file. A git-lfs pointer names its content by SHA-256, as the queue
+/// does, so it is resolved from the queue, with no git-lfs and no download.
 fn committed_file(reader: &Reader, checkout: &Checkout, path: &str, entry: Entry) -> Result<File> {
     let stored = checkout.repo.blob(entry.id)?;
     let pointer = std::str::from_utf8(&stored)
@@ -112,14 +112,14 @@ fn committed_file(reader: &Reader, checkout: &Checkout, path: &str, entry: Entry
     }
 }
 
-/// Whether an agent may load a file that no ref can name, as one in a hidden folder.
+/// Whether an agent might load this file although no ref can name it, as in a hidden folder.
 fn is_loadable(path: &str) -> bool {
     let lower = path.to_ascii_lowercase();
     let in_skills = path::below(path, AssetType::Skill.folder()).is_some();
     if in_skills { lower.ends_with("/skill.md") } else { lower.ends_with(".md") }
 }
 
-/// Those of `accepted` whose commit is `here`, and on no remote branch.
+/// The proposals in `accepted` whose commit is in the history `here` and on no remote branch.
 pub fn unpushed(
     repo: &Repo,
     remote_tips: &[gix::ObjectId],

@@ -21,7 +21,7 @@ pub(crate) fn can_lead_to(
     since: Time,
 ) -> bool {
     let stored = |file: &Option<File>| file.as_ref().map(StoredFile::from);
-    // The steps that led to the start are spent too, even where a squash has left no trace of them.
+    // Steps that led up to `start` cannot be used again, even if a squash has removed their commits.
     let mut open: Vec<&StoredChange> = Vec::new();
     let mut version = stored(&start);
     for (at, step) in steps.iter().rev() {

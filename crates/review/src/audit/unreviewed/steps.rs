@@ -15,7 +15,7 @@ use crate::decide::rule::objection;
 /// One accept or revert.
 pub struct Step {
     proposal: Uuid,
-    /// How often its proposal has been written, this time included.
+    /// How many accepts and reverts its proposal has had, including this one.
     writes: usize,
     pub at: Time,
     /// For a revert, when the accept that it undoes was made.
@@ -26,7 +26,7 @@ pub struct Step {
 /// The history that a change is judged against.
 pub struct Range {
     pub since: Time,
-    /// Up to where the range starts, and up to HEAD.
+    /// The history up to the start of the range. `whole` is the history up to HEAD.
     pub past: Walk,
     pub whole: Walk,
 }
@@ -38,9 +38,9 @@ impl Step {
     }
 }
 
-/// The steps that may account for a change. One that is already in the `past` is spent: taking it
-/// again would bring back old text. And a step is taken whole, so each of its files must show it.
-/// A revert counts only if what it undoes is older than the range; otherwise the two cancel.
+/// The steps that may account for a change in `range`. A step from before the range is excluded, since
+/// applying it again would bring back old text. A step applies whole, so each of its files must have changed.
+/// A revert counts only if its accept is older than the range; otherwise the two cancel out.
 pub fn usable<'a>(steps: &'a [Step], range: &Range, is_changed: impl Fn(&str) -> bool) -> Vec<&'a Step> {
     let Range { since, past, whole } = range;
     let named = |walk: &Walk, step: &Step| walk.proposals.get(&step.proposal).copied().unwrap_or(0);
@@ -59,7 +59,8 @@ pub fn usable<'a>(steps: &'a [Step], range: &Range, is_changed: impl Fn(&str) ->
     open.iter().copied().filter(|step| step.landing.files.iter().all(is_shown)).collect()
 }
 
-/// Each proposal's last word, oldest first: an accept that was reverted excuses nothing.
+/// The standing accepts, or else the final revert, of each proposal on `asset`, oldest first. An
+/// accept that was reverted accounts for nothing.
 pub(crate) fn steps_on(reader: &Reader, asset: &AssetRef, policy: Option<&Policy>) -> Result<Vec<Step>> {
     let mut steps = Vec::new();
     // A contested accept did go through the queue, but it is not enough to pass a gate.

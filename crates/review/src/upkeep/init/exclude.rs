@@ -12,25 +12,25 @@ use renga_core::{Agent, Environment};
 
 const HEADER: &str = "# Written by `renga init`: only assets are tracked here.";
 
-/// What only an agent's home has, whatever it is called.
+/// Files and folders that identify an agent's home, whatever its name.
 const TELLTALES: [&str; 4] = [".credentials.json", "oauth_creds.json", "history.jsonl", "shell-snapshots"];
 /// What people write by hand in an agent's home, besides assets.
 const HAND_WRITTEN: [&str; 6] = ["CLAUDE.md", "AGENTS.md", "GEMINI.md", "rules", "hooks", "output-styles"];
 
-/// Whether the folder holds credentials and logs, now or later. It may be reached through a link.
-/// `covering` is its place in a repository, if it has one yet.
+/// Whether `root` is an agent's home, which holds or will hold credentials and logs. Symlinks are
+/// followed. `covering` is its place in a repository, if it has one yet.
 pub(crate) fn is_agent_home(env: &Environment, root: &Path, covering: Option<&Stash>) -> bool {
     let hidden_names = || Agent::ALL.iter().map(|agent| format!(".{agent}")).chain([".agents".to_owned()]);
     let mut homes =
         Agent::ALL.iter().map(|agent| agent.home(env)).chain(hidden_names().map(|name| env.home.join(name)));
-    // These are taken for one only in a repository that `init` makes for them.
+    // These folders count as an agent's home only in a repository that `init` creates for them.
     let is_likely = resolve(&env.home) == root || hidden_names().any(|name| root.ends_with(name));
     homes.any(|home| resolve(&home) == root)
         || TELLTALES.iter().any(|name| root.join(name).exists())
         || (is_likely && covering.is_none_or(|stash| Rules::of(stash).hides_the_rest()))
 }
 
-/// The repository's own ignore rules, which no clone shares.
+/// The rules in `.git/info/exclude`, which no clone shares.
 pub struct Rules {
     file: PathBuf,
     prefix: String,
@@ -48,7 +48,7 @@ impl Rules {
         self.has(&self.rule_for(path))
     }
 
-    /// Whether all but assets is ignored.
+    /// Whether the rules ignore everything but the assets, the policy and the [`HAND_WRITTEN`] files.
     pub(crate) fn hides_the_rest(&self) -> bool {
         self.has(&self.rule_for_the_rest())
     }
@@ -78,7 +78,8 @@ impl Rules {
         if is_wanted { self.add(rules) } else { self.remove(&rules) }
     }
 
-    /// Those of the stash's paths that are `left_out` are ignored, and those that are `taken` no longer.
+    /// Adds ignore rules for litter and for the `left_out` paths, and removes the rules for the
+    /// `taken` paths.
     pub fn update<'a>(&mut self, left_out: impl Iterator<Item = &'a str>, taken: &[String]) {
         self.add(
             path::LITTER

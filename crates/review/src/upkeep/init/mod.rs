@@ -43,7 +43,7 @@ pub struct Plan {
     pub outside: Vec<AssetRef>,
     /// It is an agent's home, so git is told to ignore all of it but what people write.
     pub ignores_the_rest: bool,
-    /// Neither agents nor renga can read these.
+    /// The assets that are not UTF-8, which neither agents nor renga can read.
     pub not_utf8: Vec<AssetRef>,
 }
 
@@ -61,14 +61,15 @@ pub fn plan(env: &Arc<Environment>, dir: &Path) -> Result<Plan> {
     if let Some(stash) = &covering {
         let repo = Repo::open(stash)?;
         let checkout = Checkout::read(&repo)?;
-        // What the repository has already is the user's to commit, changed or not.
+        // Files that are already tracked are the user's to commit, changed or not.
         let is_new =
             |path: &str| checkout.trees.entry(&stash.in_repository(path)).is_ok_and(|entry| entry.is_none());
         left_out.retain(|file| is_new(&file.path));
         let new = adoptable.into_iter().filter(|file| is_new(file.path()));
         let mut new: Vec<(String, Adoptable)> =
             new.map(|file| (stash.in_repository(file.path()), file)).collect();
-        // What an earlier `init` left out, and is now in order, is taken.
+        // A file that an earlier `init` left out, and that is now valid, is committed despite its
+        // ignore rule.
         let rules = Rules::of(stash);
         let mut mended: Vec<_> = new.extract_if(.., |(_, file)| rules.leaves_out(file.path())).collect();
         checkout.drop_ignored(&mut new, |(path, _)| path)?;
@@ -100,12 +101,13 @@ pub fn plan(env: &Arc<Environment>, dir: &Path) -> Result<Plan> {
     })
 }
 
-/// Whether an `init` of 0.3.0 has had git ignore a project's own files.
+/// Whether `init`'s rule to ignore all but assets is set in a folder that is not an agent's home,
+/// where it hides a project's own files.
 pub(crate) fn hides_a_project(stash: &Stash) -> bool {
     Rules::of(stash).hides_the_rest() && !is_agent_home(&stash.env, stash.root(), Some(stash))
 }
 
-/// A repository that ignores the folder does not cover it.
+/// `root` as a stash in the repository that contains it. A repository that ignores the folder does not count.
 fn covering_repository(env: &Arc<Environment>, root: &Path) -> Result<Option<Stash>> {
     let Some(existing) = root.ancestors().find(|dir| dir.exists()) else {
         return Ok(None);
@@ -122,7 +124,7 @@ fn covering_repository(env: &Arc<Environment>, root: &Path) -> Result<Option<Sta
 }
 
 impl Plan {
-    /// Returns the commit, unless there was nothing to commit.
+    /// Creates the stash. Returns the commit, unless there was nothing to commit.
     pub fn carry_out(&self, hooks: Hooks) -> Result<Option<CommitId>> {
         let root = &self.stash_dir;
         let (had_folder, had_git) = (root.exists(), root.join(".git").exists());
@@ -158,7 +160,7 @@ impl Plan {
         let stash = if root.join(POLICY_FILE).exists() { Stash::open(&self.env, root)? } else { stash };
         let mut rules = Rules::of(&stash);
         rules.hide_the_rest(self.ignores_the_rest);
-        // In a project, what to ignore is for its people to say.
+        // In an existing project, the ignore rules are left to its owners.
         if rules.are_rengas() || (stash.prefix().is_empty() && Repo::open(&stash)?.head()?.is_none()) {
             rules.update(self.left_out.iter().map(|file| file.path.as_str()), &self.files);
         }

@@ -1,4 +1,4 @@
-//! The hub's working copy of the catalogue, and keeping it level with the remote.
+//! The hub's working copy of the catalogue, and keeping it in sync with the remote.
 
 use std::fs::File;
 use std::path::Path;
@@ -11,7 +11,7 @@ use renga_core::error::{Code, Error, IoContext, Result};
 use renga_core::git::{UNSIGNED, command, unsigned};
 use renga_core::stash::Stash;
 
-/// In the copy's own git settings, since everyone reads the catalogue.
+/// The git config key for the ledger's address. It is kept in the copy, since everyone reads the catalogue.
 pub(crate) const LEDGER_KEY: &str = "renga.ledger";
 pub(crate) const ID_KEY: &str = "renga.hubCopy";
 
@@ -38,7 +38,7 @@ impl Copy {
         Ok(Self { stash, catalogue, ledger, id, _one_at_a_time: lock })
     }
 
-    /// Takes in what the curators have pushed. A merge keeps the commits that the queue names.
+    /// Merges what the curators have pushed. A rebase would change the commit ids that the queue refers to.
     pub fn pull(&self, now: Time) -> Result<()> {
         let git = |arguments: &[&str]| command::finish(git_unsigned(self.stash.root(), arguments, now));
         git(&["fetch", "--quiet", "--no-tags", "origin"])?;
@@ -70,7 +70,7 @@ pub fn setting(dir: &Path, key: &str) -> Option<String> {
     command::run(dir, &["config", "--local", key]).ok().map(|value| value.trim_end().to_owned())
 }
 
-/// Whoever runs the hub may be a member too, so git is not left to sign for them.
+/// A git command with an anonymous author and committer, since whoever runs the hub may be a member too.
 pub(crate) fn git_unsigned(dir: &Path, arguments: &[&str], now: Time) -> Command {
     let mut git = command::git(dir, arguments);
     let date = format!("@{} +0000", unsigned(now).time.seconds);

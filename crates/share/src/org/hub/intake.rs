@@ -21,7 +21,7 @@ use crate::org::outbox::{self, Outbox, UsesByDay, require_fit};
 use crate::org::rename::renamed;
 use crate::remote::file_store;
 
-/// Reading an outbox is mostly waiting for its host.
+/// How many outboxes are fetched in parallel. Fetching one is mostly waiting for its host.
 const AT_ONCE: usize = 8;
 
 /// An outbox as it was read.
@@ -40,10 +40,10 @@ pub struct Offer {
     taken_from: Option<AssetRef>,
 }
 
-/// By member.
+/// The outboxes that were read, by member name.
 pub type Deliveries = BTreeMap<String, Delivery>;
 
-/// The outboxes of `members` that have changed, or with `always`, all of them.
+/// Fetches the outboxes of `members` that have changed, or with `always`, all of them.
 pub fn collect(
     members: &[(&String, &Member)],
     always: bool,
@@ -105,7 +105,8 @@ struct Arrival<'a> {
 }
 
 impl Ledger {
-    /// What curators have added themselves can be merged with, built on and used too.
+    /// Enters the skills that curators added directly, so that they too can be merged with, built
+    /// on and counted.
     pub(crate) fn adopt_curated(&mut self, reader: &Reader, visible: &Visible) -> Result<()> {
         self.skills.retain(|asset, skill| !skill.contributions.is_empty() || visible.live.contains(asset));
         for asset in &visible.live {
@@ -125,7 +126,7 @@ impl Ledger {
         report: &mut Report,
     ) -> Result<()> {
         let mut arrivals = self.follow_known(deliveries, report);
-        // The order decides names and parents, so it must owe nothing to who sent what.
+        // The order decides names and parents, so it must not reveal who sent what.
         arrivals.sort_by_key(|arrival| (arrival.offer.digest, &arrival.offer.handle));
 
         let mut places: Vec<AssetRef> = self.skills.keys().cloned().collect();
@@ -142,11 +143,11 @@ impl Ledger {
         // A folder of skills cannot be a skill too.
         names.extend(places.iter().flat_map(|asset| path::folders(asset.as_str())).map(path::fold));
         for (arrival, related) in arrivals.iter().zip(sorted) {
-            // What was taken from the catalogue and changed in place is still that skill, however it reads now.
+            // A skill taken from the catalogue and edited is still that skill, however much it changed.
             let taken_from = arrival.offer.taken_from.as_ref().filter(|asset| visible.live.contains(asset));
             let origin = taken_from.and_then(|asset| places.iter().position(|place| place == asset));
             let related = origin.map(|origin| (Relation::Same, origin)).or(related);
-            // Someone who keeps two skills side by side means both.
+            // Two similar skills from one member are meant to be distinct, so they are not merged.
             let is_twin = |other: usize| {
                 !arrival.offer.features.is_recipe()
                     && self.skills[&places[other]].standing().any(|own| own.member == arrival.member)
@@ -193,7 +194,7 @@ impl Ledger {
         Ok(())
     }
 
-    /// Notes which contributions have changed or gone, and returns the offers that are none yet.
+    /// Marks the contributions that have changed or been withdrawn, and returns the offers that are new.
     fn follow_known<'a>(&mut self, deliveries: &'a Deliveries, report: &mut Report) -> Vec<Arrival<'a>> {
         let mut unknown: HashMap<(&str, &AssetRef), &Offer> = HashMap::new();
         for (member, delivery) in deliveries {

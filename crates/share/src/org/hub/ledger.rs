@@ -1,4 +1,4 @@
-//! All that the hub remembers, which is all that ties a skill to a person. Only admins read it.
+//! The ledger: the hub's state, and the only record that ties a skill to a person. Only admins can read it.
 
 use std::collections::BTreeMap;
 
@@ -18,7 +18,7 @@ use crate::remote::file_store::{FileStore, Quota};
 
 const BRANCH: &str = "main";
 const MEMBERS: &str = "members.json";
-/// A folder of up to 256 files, since git hosts refuse large ones.
+/// Skills are sharded over up to 256 files in this folder, since git hosts refuse large files.
 const SKILLS: &str = "skills/";
 const QUOTA: Quota = Quota { files: 1000, bytes: limits::LEDGER_BYTES };
 
@@ -51,7 +51,7 @@ pub struct Member {
     pub outbox: String,
     /// The outbox's commit when it was last taken in whole.
     pub read: Option<String>,
-    /// What has gone into the totals, for as long as it could be sent again.
+    /// The uses already added to the totals, kept for as long as the outbox could send them again.
     pub counted: UsesByDay,
 }
 
@@ -60,7 +60,7 @@ pub struct Member {
 pub struct Skill {
     pub features: Features,
     pub contributions: Vec<Contribution>,
-    /// A curator added it, so it stays whoever withdraws.
+    /// A curator added it, so it stays even if every contributor withdraws.
     pub is_curated: bool,
     pub parents: Vec<AssetRef>,
     pub uses: usize,
@@ -79,7 +79,7 @@ pub struct Contribution {
     pub state: State,
     /// Its text was put forward, and not only merged with another.
     pub gave_text: bool,
-    /// The last that was made of its text.
+    /// The latest proposal made from its text.
     pub proposal: Option<Uuid>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub earlier_proposals: Vec<Uuid>,
@@ -105,7 +105,8 @@ impl Contribution {
         self.earlier_proposals.iter().copied().chain(self.proposal)
     }
 
-    /// From here on its text may be in the catalogue, whenever a run dies.
+    /// Marks its text as due to be proposed. `gave_text` is set now, since a run may die just after
+    /// proposing it.
     pub(crate) fn put_forward(&mut self) {
         (self.state, self.gave_text) = (State::Due, true);
     }
@@ -127,7 +128,7 @@ impl Skill {
         self.contributions.iter().filter(|contribution| contribution.state != State::Withdrawn)
     }
 
-    /// One for each person, in an order that says nothing.
+    /// One handle for each current contributor, sorted so that the order reveals nothing.
     pub fn handles(&self) -> Vec<String> {
         let by_member: BTreeMap<_, _> =
             self.standing().map(|each| (&each.member, each.handle.clone())).collect();

@@ -1,4 +1,4 @@
-//! Bringing the catalogue's queue in line with the ledger. Doing any of it twice changes nothing.
+//! Bringing the catalogue's queue in line with the ledger. Every step is idempotent.
 
 use std::collections::BTreeSet;
 
@@ -32,7 +32,7 @@ pub struct CatalogueUpdate<'a> {
 }
 
 impl CatalogueUpdate<'_> {
-    /// Whether its text may be shown. What is in the catalogue has been already.
+    /// Whether a skill's text may be shown: it has enough contributors, or it is already visible.
     fn is_ready(&self, asset: &AssetRef, skill: &Skill) -> bool {
         self.visible.has(asset) || skill.handles().len() >= self.decider.policy.hub.min_contributors
     }
@@ -44,7 +44,8 @@ impl CatalogueUpdate<'_> {
         due.map(|own| own.member.clone()).collect()
     }
 
-    /// A withdrawal is the author's right, so it waits for no curator.
+    /// Drops the withdrawn contributions, and deletes each skill that has none left unless a
+    /// curator added it. A withdrawal is the author's right, so it needs no review.
     pub fn withdraw(&self, ledger: &mut Ledger) -> Result<()> {
         let mut abandoned = Vec::new();
         for (asset, skill) in &mut ledger.skills {
@@ -131,7 +132,7 @@ impl CatalogueUpdate<'_> {
             }
             Ok(())
         })?;
-        // A text that a curator has turned down stays down. One that only lapsed comes back.
+        // A text that a curator rejected stays rejected. One that only lapsed or expired is reopened.
         for proposal in repeated {
             let was_rejected_here =
                 proposal.status == Status::Rejected && proposal.note.as_deref() == Some(LAPSED);
@@ -143,7 +144,8 @@ impl CatalogueUpdate<'_> {
         self.reject_lapsed(ledger)
     }
 
-    /// Whether the policy accepts it depends on how many people sent it.
+    /// Describes a hub proposal. Its confidence, which the policy judges, grows with how many
+    /// `people` sent it.
     fn upstream<'a>(
         &self,
         asset: &'a AssetRef,
@@ -173,7 +175,8 @@ impl CatalogueUpdate<'_> {
         format!("Sent by {}.{parents}", count(skill.handles().len(), "member"))
     }
 
-    /// Whatever no contribution stands behind, which covers what a killed run left.
+    /// Rejects the hub's pending proposals that no contribution refers to, including any that a
+    /// killed run left.
     fn reject_lapsed(&self, ledger: &Ledger) -> Result<()> {
         let current: BTreeSet<_> =
             ledger.skills.values().flat_map(Skill::standing).filter_map(|own| own.proposal).collect();

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use renga_core::error::Error;
 
-/// It pairs no member with a skill that is shared.
+/// The counts and problems of one run. It never links a member to a shared skill.
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
@@ -16,10 +16,10 @@ pub struct Report {
     pub merged: usize,
     pub updated: usize,
     pub withdrawn: usize,
-    /// For more contributors.
+    /// The skills that are waiting for more contributors.
     pub waiting: usize,
     pub proposed: usize,
-    /// By the policy.
+    /// The proposals that the policy accepted.
     pub accepted: usize,
     pub pending: usize,
     pub uses: usize,

@@ -1,7 +1,7 @@
 //! One run of the hub.
 //!
-//! The ledger is saved twice. The first save says what is owed to the catalogue, and the second that
-//! it has been done. A run that dies between them leaves the debt to the next.
+//! The ledger is saved twice: first with the changes that are due in the catalogue, and again once
+//! they are made. If a run dies in between, the next one makes them.
 
 use chrono::TimeDelta;
 

@@ -17,7 +17,7 @@ use super::ledger::Ledger;
 use crate::org::member::join::clone;
 use crate::org::privacy::{Vouch, address, require_private};
 
-/// It has no table, so that any can be appended.
+/// A new catalogue's policy file. It has only comments, so that any key or table can be appended.
 const POLICY: &str = "\
 # This stash is an organisation's catalogue, and this file is its policy.
 #
@@ -58,7 +58,7 @@ pub fn init(
         clone(&catalogue, &dir, &[])?;
     }
     let id = setting(&dir, ID_KEY).unwrap_or_else(|| Uuid::new_v4().to_string());
-    // What a curator accepts in this copy names nobody either.
+    // Commits that a curator makes in this copy are anonymous too.
     let identity = [("user.name", UNSIGNED.0), ("user.email", UNSIGNED.1), ("commit.gpgsign", "false")];
     for (key, value) in [(LEDGER_KEY, ledger_url.as_str()), (ID_KEY, &id)].into_iter().chain(identity) {
         command::run(&dir, &["config", "--local", key, value])?;
@@ -77,7 +77,7 @@ pub fn init(
     ledger.save("Start the ledger", now).map(|()| dir)
 }
 
-/// Adding a name again moves that member to another outbox. Returns its address as stored.
+/// Adds a member, or moves an existing one to another outbox. Returns the outbox's address as stored.
 pub fn add_member(stash: Stash, name: &str, outbox: &str, run: Run, vouch: Vouch) -> Result<String> {
     let (copy, outbox, name) = (Copy::open(stash)?, address(outbox)?, one_line(name));
     if name.is_empty() || [&copy.catalogue, &copy.ledger].contains(&&outbox) {
@@ -99,7 +99,7 @@ pub fn add_member(stash: Stash, name: &str, outbox: &str, run: Run, vouch: Vouch
     Ok(outbox)
 }
 
-/// Their outbox is read no more. What they have published stays.
+/// Removes a member, so that their outbox is no longer read. What they have published stays.
 pub fn remove_member(stash: Stash, name: &str, run: Run) -> Result<()> {
     let copy = Copy::open(stash)?;
     let mut ledger = Ledger::fetch(&copy.ledger)?;

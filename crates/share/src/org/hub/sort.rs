@@ -12,21 +12,21 @@ use renga_core::system::parallel;
 use renga_search::fingerprints::Fingerprint;
 use renga_search::meaning::{Meanings, gist};
 
-/// The share of their lines from which two texts are the same skill, or related.
+/// The share of lines that two texts must have in common to count as the same skill, or as related.
 const SAME_LINES: f32 = 0.8;
 const RELATED_LINES: f32 = 0.5;
 /// Two people who write the same skill by themselves share fewer lines than this.
 const COPIED_LINES: f32 = 0.3;
-/// Skills made from one template share their lines, and differ in what they are for.
+/// Below this similarity of meaning, shared lines do not make two skills the same: they may share a template.
 const UNRELATED_BELOW: f32 = 0.5;
 
-/// What is compared. The ledger keeps this, and no skill's text.
+/// What skills are compared by. The ledger keeps this instead of a skill's files.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Features {
     gist: String,
     #[serde(flatten)]
     fingerprint: Fingerprint,
-    /// Its identity, if it is one.
+    /// The recipe's identity, if the skill is a recipe.
     recipe: Option<Digest>,
 }
 
@@ -49,7 +49,8 @@ impl Features {
         self.recipe.is_some()
     }
 
-    /// With no model, the words that the descriptions share stand in for their meaning.
+    /// How two skills are related, if at all, with a score for ranking. Without `closeness` from an
+    /// embedding model, the words that their descriptions share stand in for meaning.
     fn compare(&self, other: &Self, closeness: Option<f32>, policy: &Hub) -> Option<(Relation, f32)> {
         let (ours, theirs) = (&self.fingerprint, &other.fingerprint);
         let meaning = closeness.unwrap_or_else(|| ours.description.similarity(&theirs.description));
@@ -72,8 +73,8 @@ pub enum Relation {
     Same,
 }
 
-/// For each of `all` after the first `known`: its closest related among those before it, by place.
-/// One that is the same as another is related to none that follows.
+/// For each skill in `all` after the first `known`, finds the closest related skill before it, and returns
+/// the relation and that skill's index. A skill that is merged into another is never itself a match.
 pub fn sort(
     all: &[&Features],
     known: usize,

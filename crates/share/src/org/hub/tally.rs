@@ -1,4 +1,4 @@
-//! From the members' counts to totals, from totals to gifts, and what of both is made public.
+//! Adding up the members' uses, awarding gifts, and building the public records of both.
 
 use std::collections::BTreeSet;
 
@@ -16,11 +16,12 @@ use crate::org::outbox::first_day_of_use;
 const MILESTONES: [usize; 3] = [10, 100, 1000];
 
 impl Ledger {
-    /// Adds only what a count has grown by, so one that is sent again adds nothing. Returns the sum.
+    /// Adds the members' uses to the totals, and returns how many were added. Only the growth of a
+    /// count is added, so sending it again adds nothing.
     pub(crate) fn count_uses(&mut self, deliveries: &Deliveries, policy: &Hub, now: Time) -> usize {
         let (days, mut added) = (first_day_of_use(now)..=now.date_naive(), 0);
         for (name, member) in &mut self.people.members {
-            // A day that the outbox still has may only look old, to a clock that is fast.
+            // Keep a day that the outbox still has: it may only look old because this clock is fast.
             let may_be_sent_again =
                 |day| deliveries.get(name).is_none_or(|sent| sent.uses.contains_key(&day));
             member.counted.retain(|day, _| day >= days.start() || may_be_sent_again(*day));
@@ -42,7 +43,7 @@ impl Ledger {
         added
     }
 
-    /// Each occasion makes one gift. Returns how many are new.
+    /// Awards one gift for each occasion that has none yet. Returns how many are new.
     pub(crate) fn give_gifts(&mut self, live: &BTreeSet<AssetRef>, now: Time) -> usize {
         let mut occasions = Vec::new();
         for (asset, skill) in self.listed(live) {
@@ -64,7 +65,7 @@ impl Ledger {
         occasions.into_iter().filter_map(give).count()
     }
 
-    /// Of the live skills, and of those that the queue has shown to everyone.
+    /// The public records: one for each skill that is live, or that everyone has seen as a proposal.
     pub fn records(&self, live: &BTreeSet<AssetRef>, queue: &Queue) -> Result<Vec<Record>> {
         let mut records = Vec::new();
         for (asset, skill) in &self.skills {
