@@ -41,7 +41,7 @@ impl Agent {
         }
     }
 
-    /// The agent's own folder in `project`, or else its home.
+    /// The agent's folder in `project`, or its home folder if there is no project.
     pub fn folder(self, env: &Environment, project: Option<&Path>) -> PathBuf {
         match (self, project) {
             (_, None) => self.home(env),

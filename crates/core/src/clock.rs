@@ -6,7 +6,7 @@ use crate::error::Result;
 
 pub type Time = DateTime<Utc>;
 
-/// In milliseconds.
+/// One day, in milliseconds.
 pub const DAY: i64 = 86_400_000;
 
 pub(crate) fn start_of_day(time: Time) -> Time {
@@ -22,7 +22,7 @@ pub fn serialize<S: serde::Serializer>(time: &Time, serializer: S) -> Result<S::
     serializer.serialize_str(&time.to_rfc3339_opts(SecondsFormat::Millis, true))
 }
 
-/// "now", "5m", "3h", "12d".
+/// The time from `since` to `now` in short form: "now", "5m", "3h", "12d".
 pub fn age(since: Time, now: Time) -> String {
     match (now - since).num_minutes() {
         ..1 => "now".to_owned(),

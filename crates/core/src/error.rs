@@ -77,18 +77,18 @@ pub struct Error {
     pub code: Code,
     #[serde(rename = "hint")]
     pub remedy: Remedy,
-    /// More for programs to read, such as the findings behind a refusal.
+    /// Extra JSON fields, such as the findings behind a refusal.
     #[serde(flatten)]
     pub details: Box<Map<String, Value>>,
 }
 
 impl Error {
-    /// Messages quote input, and input may hold a key, so each is redacted here, once.
+    /// Redacts secrets from `message`, since messages quote input and input may hold a key.
     pub fn new(code: Code, message: impl Display, remedy: impl Into<Remedy>) -> Self {
         Self { message: redact(&message.to_string()), code, remedy: remedy.into(), details: Box::default() }
     }
 
-    /// A value that the user gave cannot be used.
+    /// An error for a value from the user that cannot be used.
     pub fn usage(message: impl Display, remedy: impl Into<Remedy>) -> Self {
         Self::new(Code::InvalidFlagValue, message, remedy)
     }
@@ -117,7 +117,7 @@ impl Error {
         Self { remedy: format!("{} {sentence}", self.remedy).into(), ..self }
     }
 
-    /// Puts where it happened before the message.
+    /// Prefixes the message with `place`.
     pub fn at(mut self, place: impl Display) -> Self {
         self.message = redact(&format!("{place}: {}", self.message));
         self

@@ -25,7 +25,7 @@ pub fn parse_line<T: DeserializeOwned>(line: &str) -> Result<T> {
     parser.end().map(|()| value).map_err(explain)
 }
 
-/// Names the field that is wrong.
+/// Deserialises a value. The error for an invalid value names its field.
 pub fn read<'de, T: Deserialize<'de>>(
     json: impl serde::Deserializer<'de, Error = serde_json::Error>,
 ) -> Result<T> {

@@ -1,4 +1,4 @@
-//! The stated limits. `docs/safety.md` lists them for users.
+//! Size and time limits. `docs/safety.md` lists them for users.
 
 use std::fmt::Display;
 use std::io::Read;
@@ -31,12 +31,13 @@ pub const CONFIG_BYTES: usize = MIB;
 pub const EVENT_BYTES: usize = 4 * MIB;
 pub const PROPOSAL_EVENTS: usize = 200;
 pub const REQUEST_BYTES: usize = 8 * KIB;
-/// Of a file that a model is to revise.
+/// The largest file that a model is asked to revise.
 pub const PROMPT_BYTES: usize = 128 * KIB;
 pub const LOG_LINE_BYTES: usize = 16 * MIB;
-/// Of a log that must be read whole.
+/// The largest log in a format that must be read whole.
 pub const LOG_DOCUMENT_BYTES: usize = 64 * MIB;
-/// A form may take three bytes for each of a text file's, and has the file's base too.
+/// The largest web request. A form takes up to three bytes for each byte of a text file, and also
+/// carries the file's base.
 pub const WEB_REQUEST_BYTES: usize = 5 * TEXT_BYTES;
 pub const OUTBOX_FILES: usize = 10_000;
 pub const OUTBOX_BYTES: usize = 32 * MIB;
@@ -45,13 +46,13 @@ pub const QUERY_TERMS: usize = 256;
 /// How long a command waits for another renga, and for a lock that git holds.
 pub const LOCK_WAIT: Duration = Duration::from_secs(10);
 pub const GIT_LOCK_WAIT: Duration = Duration::from_secs(2);
-/// For one of the repository's hooks.
+/// How long one of the repository's hooks may run.
 pub const HOOK_WAIT: Duration = Duration::from_secs(600);
-/// For one exchange with an outbox or the ledger.
+/// How long one exchange with an outbox or the ledger may take.
 pub const REMOTE_WAIT: Duration = Duration::from_secs(120);
-/// The hunks of a patch times the lines of the file that it is for.
+/// The limit on a patch's number of hunks times the number of lines in its file.
 pub(crate) const PATCH_EFFORT: usize = 20_000_000;
-/// After this long a diff stops looking for the shortest answer. It is still correct.
+/// How long a diff may search for a minimal result. After that it is correct, but may be longer.
 pub(crate) const DIFF_EFFORT: Duration = Duration::from_millis(200);
 
 pub fn exceeded(what: impl Display, limit: impl Display) -> Error {
@@ -73,7 +74,7 @@ pub fn size(bytes: usize) -> String {
     format!("{} {name}", amount.trim_end_matches(".0"))
 }
 
-/// Reads to the end, but never holds more than `limit` bytes.
+/// Reads to the end, and fails if there are more than `limit` bytes. `expected` is the likely size.
 pub fn read_stream(reader: impl Read, name: &Path, expected: usize, limit: usize) -> Result<Vec<u8>> {
     let too_large = || exceeded(name.display(), size(limit));
     if expected > limit {

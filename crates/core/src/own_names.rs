@@ -1,4 +1,4 @@
-//! What this machine says of its user, none of which may be shared.
+//! Names on this machine that identify its user, and so must never be shared.
 
 use crate::Reader;
 use crate::error::Result;

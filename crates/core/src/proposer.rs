@@ -8,8 +8,8 @@ use crate::error::Result;
 use crate::queue::{Action, Event, History, Recorder, Submission};
 use crate::reader::Reader;
 
-/// A [`Reader`] that can also add a proposal. It records no other kind of event, so whatever is given
-/// one cannot decide.
+/// A [`Reader`] that can also add proposals. It records no other kind of event, so code that holds one
+/// cannot decide a proposal.
 pub struct Proposer {
     reader: Reader,
     recorder: Recorder,

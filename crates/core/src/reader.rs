@@ -21,7 +21,7 @@ pub enum Run {
     Dry,
 }
 
-/// Warns about a change for reasons that a later crate knows, such as an overlap with a live skill.
+/// Supplies warnings from crates that depend on this one, such as an overlap with a live skill.
 pub trait Advisor {
     fn warnings(&self, asset: &AssetRef, change: &Change) -> Vec<Finding>;
 }
@@ -46,7 +46,7 @@ impl Reader {
         Ok(Self { stash, policy, now, queue, progress: &Silent, advisor: None, repo, catalogue })
     }
 
-    /// From now on, events and commits name nobody and have no time of day. This is for the hub.
+    /// Makes later events and commits anonymous, and dated by day only. This is for the hub.
     pub fn stop_signing(&mut self) -> Result<()> {
         self.repo = Repo { is_unsigned: true, ..Repo::open(&self.stash)? }.into();
         self.now = crate::clock::start_of_day(self.now);

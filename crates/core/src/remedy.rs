@@ -1,16 +1,16 @@
-//! What would mend an error, as data, so that each front end can offer it in its own terms.
+//! How to fix an error, as data, so that each front end can word it in its own terms.
 
 use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-/// The strings in the variants for proposals are their short ids.
+/// What the user can do about an error. The variants about a proposal hold its short id.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Remedy {
-    /// Words that hold in any front end.
+    /// Text that suits any front end.
     Advice(String),
     GiveReason,
-    /// Mend the findings, or have a person overrule these rules.
+    /// Fix the findings, or have a person overrule these rules.
     MendOrOverrule(Vec<&'static str>),
     MendWhatTheHookNames,
     SearchAssets,
@@ -33,7 +33,7 @@ impl<T: AsRef<str>> From<T> for Remedy {
     }
 }
 
-/// In the command line's terms, which are also those of `hint` in JSON.
+/// The wording for the command line, which is also used for `hint` in JSON.
 impl fmt::Display for Remedy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -1,6 +1,6 @@
-//! Each use of a skill, once. Totals are worked out from these, so reading a log again adds nothing.
+//! The database of skill uses. Each is stored once, so reading a log again does not raise the totals.
 //!
-//! They outlive the logs and their excerpts, and hold no text of either.
+//! Uses outlive the logs and their excerpts, and hold no text of either.
 
 use std::path::Path;
 
@@ -21,7 +21,7 @@ const SCHEMA: &str = "
 
 #[derive(Debug)]
 pub struct Use {
-    /// The same in every copy of the record, so a fork's copy leaves the first one's key.
+    /// Identifies the log record. It is equal in a forked conversation's copy, so only the first is stored.
     pub record: i64,
     /// SHA-1 of `session:entry:occurrence`.
     pub key: String,
@@ -34,7 +34,7 @@ pub struct Use {
 #[derive(Debug)]
 pub enum Report {
     Used(Use),
-    /// The record with this key proved to be no use.
+    /// The log record with this id turned out not to be a use.
     Void(i64),
 }
 
@@ -53,7 +53,7 @@ impl Uses {
         side::open(&dir.join(FILE), SCHEMA, is_dry_run).map(Self)
     }
 
-    /// `None` before the first ingest.
+    /// Opens the database if it exists, which it does after the first ingest.
     pub fn open_if_any(dir: &Path) -> Result<Option<Self>> {
         dir.join(FILE).exists().then(|| Self::open(dir, false)).transpose()
     }
@@ -62,7 +62,7 @@ impl Uses {
         side::Batch::begin(&self.0)
     }
 
-    /// Returns by how many the uses have grown.
+    /// Adds or removes a use, and returns the change in the number of uses.
     pub fn record(&self, log: i64, report: &Report) -> Result<isize> {
         Ok(match report {
             Report::Used(Use { record, key, skill, at, origin }) => {
@@ -76,7 +76,7 @@ impl Uses {
         })
     }
 
-    /// A log has proved to be someone else's.
+    /// Changes the origin of a log's uses. Community logs do not count, so their uses are deleted.
     pub fn reassign(&self, log: i64, origin: Origin) -> Result<()> {
         match origin {
             Origin::Community => self.0.execute("DELETE FROM uses WHERE log = ?", [log])?,
@@ -92,7 +92,7 @@ impl Uses {
             .query_row([skill], |row| row.get(0))?)
     }
 
-    /// By skill, and oldest first.
+    /// The uses per skill and day, sorted by skill and then by date.
     pub fn days(&self, skill: Option<&str>, origin: Option<Origin>) -> Result<Vec<Day>> {
         let of_skill = if skill.is_some() { "skill = ?1" } else { "?1 IS NULL" };
         let mut select = self.0.prepare(&format!(

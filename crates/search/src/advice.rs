@@ -1,4 +1,4 @@
-//! Warning that a new skill is much like a live one.
+//! Finding skills that overlap, and warning when a new skill is much like a live one.
 
 use std::cell::OnceCell;
 
@@ -11,7 +11,7 @@ use renga_core::{Advisor, Reader};
 use crate::overlap::{LiveSkills, Overlap};
 use crate::searcher::{Freshness, Searcher};
 
-/// Reads the live skills once, however many new ones it is asked about.
+/// Checks new skills for overlaps with the live ones, which it loads only once.
 pub struct OverlapCheck {
     searcher: Searcher<'static>,
     live: OnceCell<Result<LiveSkills<'static>>>,
@@ -29,7 +29,7 @@ impl OverlapCheck {
     }
 }
 
-/// A warning stops nothing, so neither does a failure to look.
+/// Overlaps are only warnings, so a failed check is ignored.
 impl Advisor for OverlapCheck {
     fn warnings(&self, asset: &AssetRef, change: &Change) -> Vec<Finding> {
         let main = change.main_file(asset).filter(|_| asset.is_skill() && change.creates(asset));

@@ -1,4 +1,4 @@
-//! A SQLite file that holds only what can be worked out again.
+//! A SQLite file of derived data, which is rebuilt if it is damaged or of another version.
 
 use std::fs;
 use std::path::Path;
@@ -36,7 +36,7 @@ impl Cache {
     }
 }
 
-/// Has the cache built anew.
+/// An error that makes [`Cache::with`] delete the file and rebuild it.
 pub fn damaged() -> Error {
     rusqlite::Error::InvalidQuery.into()
 }

@@ -15,7 +15,7 @@ use crate as search;
 use crate::query::{Hit, Query};
 use crate::searcher::Searcher;
 
-/// In an organisation, its catalogue is searched too.
+/// Searches the live assets, the organisation's catalogue if there is one, and optionally pending proposals.
 pub fn search_assets(reader: &Reader, query: &Query, include_proposed: bool) -> Result<Vec<Hit>> {
     let mut live = Searcher::of(reader).live(query)?;
     if let Ok(Some(uses)) = Uses::open_if_any(&reader.stash.state_dir()) {
@@ -44,7 +44,7 @@ fn search_catalogue(reader: &Reader, query: &Query) -> Result<Vec<Hit>> {
     let mut hits = Searcher::of(catalogue).live(query)?;
     hits.retain(|hit| !is_live(reader, &hit.asset));
     let records = records_of(catalogue);
-    // Looking for each of many would read the records as many times.
+    // Each lookup scans all the records, so for many hits they are parsed once instead.
     let all: Option<std::collections::HashMap<_, _>> =
         (hits.len() > 100).then(|| records.all().map(|record| (record.asset, record.uses)).collect());
     for hit in &mut hits {

@@ -14,7 +14,7 @@ const BYTES: usize = 2 * SLOTS;
 
 #[derive(Default)]
 pub struct Fingerprints {
-    /// One to a line, and where each line ends.
+    /// The skills' refs, one per line. `ends` has the offset of each line's end.
     refs: String,
     ends: Vec<usize>,
     packed: Vec<u8>,
@@ -27,7 +27,7 @@ impl Fingerprint {
 }
 
 impl Fingerprints {
-    /// In the order of the table `skills`. They are packed again if a refresh has changed that.
+    /// Reads all fingerprints, in the order of the `skills` table. They are repacked if a refresh changed it.
     pub fn read(db: &Connection) -> Result<Self> {
         let (refs, packed) = match db.query_row("SELECT refs FROM packed", [], |row| row.get(0)).optional()? {
             Some(refs) => {
@@ -103,7 +103,7 @@ impl Fingerprint {
         self.compare(other, None).is_some()
     }
 
-    /// The strongest likeness that counts as an overlap.
+    /// The highest similarity that reaches its threshold for an overlap, and which measure it is.
     #[inline(always)]
     pub(crate) fn compare(&self, other: &Self, closeness: Option<f32>) -> Option<(f32, Likeness)> {
         let mut strongest: Option<(f32, Likeness)> = None;

@@ -33,7 +33,7 @@ const SCHEMA: &str = "
     CREATE VIRTUAL TABLE terms USING fts5(name, description, body, content = '', contentless_delete = 1, tokenize = 'porter ascii');
     INSERT INTO terms (terms, rank) VALUES ('hashsize', 16000000);
 ";
-/// The weights of a match in the name, the description and the body.
+/// The BM25 score, with the weights of a match in the name, the description and the body.
 const SCORE: &str = "-bm25(terms, 4.0, 2.0, 0.4)";
 const MOST_TAGS: usize = 12;
 pub(crate) const EXACT_NAME_SCORE: f64 = 1000.0;
@@ -71,7 +71,8 @@ impl Index<'_> {
         CACHE.with(file, |db| job(&mut Index(db)))
     }
 
-    /// What was given as `outline` to the last refresh that had one or changed anything.
+    /// The `outline` passed to the last refresh that had one or changed anything. It is a stamp of the
+    /// skills folder and git's index, which lets a caller skip the scan.
     pub fn outline(&self) -> Result<Option<i64>> {
         Ok(self.0.query_row("SELECT outline FROM state", [], |row| row.get(0))?)
     }

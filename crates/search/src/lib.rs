@@ -1,7 +1,7 @@
-//! Search over what is live and, when asked, over what is proposed.
+//! Search over live assets and pending proposals, by words and by embeddings, and detection of overlaps.
 //!
-//! Each has an index of its own, so the live one never holds a proposal. Both are caches: a search
-//! first brings its index up to date, and builds it anew if it is missing or damaged.
+//! Proposals have an index of their own, so the live index never holds one. Both are caches: a search
+//! first brings its index up to date, and rebuilds it if it is missing or damaged.
 
 pub mod advice;
 pub mod cache;

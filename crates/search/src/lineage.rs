@@ -20,7 +20,7 @@ pub struct Family {
     pub derived: Vec<AssetRef>,
 }
 
-/// What the texts say of a skill's lineage, and for a catalogue's skill, what the hub found too.
+/// A skill's parents and derived assets, from front matter and, for a catalogue skill, the hub's records.
 pub fn family_of(reader: &Reader, shown: &Shown) -> Result<Family> {
     if !shown.asset.is_skill() {
         return Ok(Family::default());

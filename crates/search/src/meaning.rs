@@ -22,7 +22,7 @@ use crate::terms;
 const CACHE: Cache =
     Cache { version: 1, schema: "CREATE TABLE vectors (key INTEGER PRIMARY KEY, vector BLOB NOT NULL);" };
 
-/// Models differ in the cosine that they give to unrelated texts, from 0.1 to 0.6. These measure it.
+/// Sample texts for measuring a model's cosine between unrelated texts, which varies from 0.1 to 0.6.
 const UNRELATED: [&str; 8] = [
     "Rotate the database credentials and restart the service.",
     "Plan a week of vegetarian dinners for a family.",
@@ -42,13 +42,13 @@ pub struct Meanings<'a> {
     embedded: AtomicUsize,
 }
 
-/// The text by which an asset is found.
+/// The text that is embedded for an asset: its name and description.
 pub fn gist(asset: &AssetRef, description: &str) -> String {
     format!("{}: {description}", terms::name_words(asset.name()))
 }
 
 impl<'a> Meanings<'a> {
-    /// `None` until a model has been pulled.
+    /// Opens the chosen model with its vector cache at `file`. `None` until a model has been pulled.
     pub fn open(env: &Environment, file: &Path, progress: &'a dyn Progress) -> Result<Option<Self>> {
         let Some(embedder) = Embedder::chosen(env)? else {
             return Ok(None);
@@ -61,13 +61,13 @@ impl<'a> Meanings<'a> {
         Ok(Some(Self { progress, unrelated, embedded: 0.into(), ..silent }))
     }
 
-    /// How many texts the cache has lacked.
+    /// How many texts were missing from the cache and had to be embedded.
     pub fn embedded(&self) -> usize {
         self.embedded.load(Relaxed)
     }
 
-    /// A row for each of `these` and a column for each of `those`: 1 for the same meaning, and about
-    /// 0 for none in common, whatever the model.
+    /// The matrix of closeness, with a row for each of `these` and a column for each of `those`. It is
+    /// the cosine, rescaled so that unrelated texts score about 0 with any model.
     pub fn closeness(&self, these: ArrayView2<f32>, those: ArrayView2<f32>) -> Array2<f32> {
         these.dot(&those.t()).mapv_into(|cosine| self.rescale(cosine))
     }
@@ -80,7 +80,7 @@ impl<'a> Meanings<'a> {
         ((cosine - self.unrelated) / (1.0 - self.unrelated).max(f32::EPSILON)).min(1.0)
     }
 
-    /// Neither a request nor a draft is kept.
+    /// Embeds a query. Queries and drafts are never cached.
     pub(crate) fn of_request(&self, text: &str) -> Result<Vector> {
         Ok(self.embed(self.embedder.request_prefix(), &[text])?.remove(0))
     }
@@ -89,8 +89,8 @@ impl<'a> Meanings<'a> {
         Ok(self.embed(self.embedder.document_prefix(), &[text])?.remove(0))
     }
 
-    /// Each vector is the mean of two: the text's, and that of its keywords, in which courtesies
-    /// and grammar weigh nothing.
+    /// Embeds each text as the mean of two vectors: that of the whole text, and that of the text
+    /// without its stop words.
     fn embed(&self, prefix: &str, texts: &[&str]) -> Result<Vec<Vector>> {
         const LONGEST: usize = 2000;
         let views = |text: &&str| {
@@ -101,7 +101,8 @@ impl<'a> Meanings<'a> {
         Ok(vectors.as_chunks().0.iter().map(|[whole, keywords]| unit(whole + keywords)).collect())
     }
 
-    /// A row for each text. What is embedded is stored as it goes, so an interrupted run resumes.
+    /// The embeddings of `texts`, one row each. Missing ones are computed and cached in batches, so an
+    /// interrupted run resumes.
     pub fn cached(&self, texts: &[String]) -> Result<Array2<f32>> {
         const PER_TRANSACTION: usize = 32;
         let keys: Vec<i64> = texts.iter().map(|text| self.key(text)).collect();

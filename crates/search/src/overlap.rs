@@ -69,7 +69,7 @@ impl LiveSkills<'_> {
         Ok(self.closest(asset.as_str(), &fingerprint, 0, |other| Some(closeness.as_ref()?[other])))
     }
 
-    /// The pairs among them, closest first.
+    /// The pairs of live skills that overlap, closest first.
     pub fn overlaps(&self) -> Vec<Overlap> {
         const ROWS_AT_ONCE: usize = 64;
         let starts: Vec<usize> = (0..self.skills.len()).step_by(ROWS_AT_ONCE).collect();

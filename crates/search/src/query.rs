@@ -1,4 +1,4 @@
-//! What a search is asked, and what it answers.
+//! A search's query and its hits.
 
 use serde::Serialize;
 use uuid::Uuid;
@@ -10,7 +10,7 @@ pub const USUAL_LIMIT: usize = 20;
 
 #[derive(Clone, Debug, Default)]
 pub struct Query<'a> {
-    /// Blank lists everything.
+    /// A blank text matches everything.
     pub text: &'a str,
     pub kind: Option<AssetType>,
     pub limit: Option<usize>,
@@ -36,10 +36,10 @@ pub struct Hit {
     /// The command that shows it.
     pub action: String,
     pub estimated_tokens: usize,
-    /// Of a skill, once logs have been read.
+    /// How often a skill was used, once logs have been ingested.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub uses: Option<usize>,
-    /// It is the organisation's, and its uses are everyone's.
+    /// It comes from the organisation's catalogue, and `uses` counts all members' uses.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub in_catalogue: bool,
     /// Its score is a closeness in meaning, not a BM25 score.

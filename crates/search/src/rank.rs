@@ -11,11 +11,12 @@ use crate::meaning::{Meanings, gist};
 use crate::query::{Hit, Query};
 use crate::terms;
 
-/// What the best match of words adds to closeness in meaning. Below a BM25 score of
-/// `STRONG_MATCH`, even the best earns only its share of that.
+/// What the best word match adds to the closeness in meaning. If its BM25 score is below
+/// `STRONG_MATCH`, it adds proportionally less.
 const WORD_WEIGHT: f64 = 0.14;
 const STRONG_MATCH: f64 = 8.0;
-/// With no word in common, a hit is listed from this closeness, and recommended from the next.
+/// The least closeness at which a hit with no matching word is listed. `LEAST_FITTING` is the least
+/// score at which a hit is recommended.
 const LEAST_LISTED: f64 = 0.1;
 const LEAST_FITTING: f64 = 0.25;
 
@@ -45,8 +46,8 @@ pub fn combine(meanings: &Meanings, query: &Query, all: Vec<Hit>, by_words: &[Hi
     Ok(hits)
 }
 
-/// One list from those of two indexes. Scores by words depend on all else in an index and cannot
-/// be compared, so such hits take turns.
+/// Merges the hits from two indexes. BM25 scores are not comparable across indexes, so the lists are
+/// interleaved unless every hit is scored by meaning.
 pub fn merge(first: Vec<Hit>, second: Vec<Hit>, limit: Option<usize>) -> Vec<Hit> {
     if second.is_empty() {
         return first;
@@ -60,7 +61,7 @@ pub fn merge(first: Vec<Hit>, second: Vec<Hit>, limit: Option<usize>) -> Vec<Hit
     hits.into_iter().map(|(_, hit)| hit).take(limit.unwrap_or(usize::MAX)).collect()
 }
 
-/// Those of `hits` that are worth recommending, each with the reason.
+/// The hits that are worth recommending for `request`, each with the reason.
 pub fn fitting<'h>(request: &str, hits: &'h [Hit]) -> Result<Vec<(&'h Hit, String)>> {
     const SHORT_REQUEST: usize = 2;
     // The stemmer is SQLite's, so SQLite is asked which words match.

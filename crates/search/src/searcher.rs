@@ -28,10 +28,10 @@ const VECTORS: &str = "vectors.db";
 /// How hard to look for changes before trusting the index.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Freshness {
-    /// Every file is looked at.
+    /// Every main file is checked.
     Exact,
-    /// Only if a skill has come or gone, or git's index has changed. That misses a hand edit that
-    /// is not yet staged, and costs the same at any size.
+    /// Files are checked only if the skills folder or git's index has changed. That misses an unstaged
+    /// edit, but otherwise costs the same for a stash of any size.
     AsOfLastCommit,
 }
 
@@ -46,7 +46,7 @@ impl<'a> Searcher<'a> {
     }
 
     pub fn live(&self, query: &Query) -> Result<Vec<Hit>> {
-        // Below these, a match of words is too weak to change the order.
+        // How many word matches are reranked. Lower ones are too weak to change the order.
         const RERANKED: usize = 500;
         let wants_meaning = !query.words_only && !query.text.trim().is_empty();
         let Some(meanings) = wants_meaning.then(|| self.meanings()).transpose()?.flatten() else {
@@ -63,7 +63,7 @@ impl<'a> Searcher<'a> {
         rank::combine(&meanings, query, all, &by_words)
     }
 
-    /// By words alone. `read` gives the asset and the proposed text of each of `pending`.
+    /// Searches pending proposals, by words only. `read` gives the asset and the proposed text of each.
     pub fn proposed(
         &self,
         pending: &[Uuid],
@@ -88,7 +88,7 @@ impl<'a> Searcher<'a> {
         Meanings::open(&self.stash.env, &self.stash.state_dir().join(VECTORS), self.progress)
     }
 
-    /// Deletes both indexes. The vectors are of live text alone, and slow to make again.
+    /// Deletes both indexes. The vectors are kept: they are of live text only, and slow to recompute.
     pub fn forget(&self) -> Result<()> {
         [LIVE_INDEX, PROPOSED_INDEX]
             .iter()
@@ -121,7 +121,8 @@ impl<'a> Searcher<'a> {
     }
 }
 
-/// However large a live file is, its start is searched. Links are for `real_path` to judge.
+/// Reads the start of a file, up to the limit for text. Links are not followed: `Stash::real_path`
+/// decides which are safe.
 fn read_start(path: &Path) -> Option<Vec<u8>> {
     let no_follow = rustix::fs::OFlags::NOFOLLOW.bits() as i32;
     let file = fs::File::options().read(true).custom_flags(no_follow).open(path).ok()?;

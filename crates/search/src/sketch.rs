@@ -1,4 +1,4 @@
-//! A few bytes that stand for a set, so that thousands of sets can be compared in a millisecond.
+//! MinHash sketches: a few bytes per set, so that thousands of sets can be compared in a millisecond.
 
 use wide::u8x16;
 
@@ -20,10 +20,10 @@ impl Sketch {
         Self(least.map(|hash| if hash == u32::MAX { 0 } else { (hash % 255) as u8 + 1 }))
     }
 
-    /// About how many members the two share, as a part of all that they have. One alone counts for nothing.
+    /// Estimates the Jaccard similarity of the two sets. A single matching slot may be chance, and gives 0.
     #[inline(always)]
     pub fn similarity(&self, other: &Self) -> f32 {
-        // A bit for each slot. A build for size would not compare sixteen at a time by itself.
+        // One bit per slot. The SIMD is explicit because a build optimised for size does not auto-vectorise.
         let (mut equal, mut empty) = (0u64, 0u64);
         for (&a, &b) in self.0.as_chunks().0.iter().zip(other.0.as_chunks().0) {
             let (a, b) = (u8x16::from_array(a), u8x16::from_array(b));

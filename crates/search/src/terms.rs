@@ -12,10 +12,10 @@ use unicode_normalization::char::{decompose_canonical, is_combining_mark};
 use renga_core::limits;
 use renga_core::text::is_in;
 
-/// Left out of a query that has other words.
+/// Stop words that are dropped from any query that has other words.
 const STOP_WORDS: &str = "a an and are as at be by can do for from how i in is it me my of on or that the this to \
     what when with you";
-/// Left out of a sentence too. In a query of a few words, `make` or `show` may be the point.
+/// More stop words, dropped only from a sentence. In a short query, `make` or `show` may be the point.
 const SENTENCE_STOP_WORDS: &str = "about above after again all also am any been before being below between both \
     but could did does doing down during each else few had has have having he her here hers him his if into its \
     itself just may might more most much must myself no nor not now off once only other our ours out over own \
@@ -49,7 +49,7 @@ pub(crate) fn without_stop_words(text: &str) -> String {
     if kept.is_empty() { text.to_owned() } else { kept.join(" ") }
 }
 
-/// `pdf form filler`, for `PDFForm_filler`.
+/// Splits a name into lower-case words: `pdf form filler` for `PDFForm_filler`.
 pub(crate) fn name_words(name: &str) -> String {
     let characters: Vec<char> = name.chars().collect();
     let mut words = String::new();
@@ -74,8 +74,8 @@ fn is_cjk(character: char) -> bool {
     matches!(character, '\u{3005}' | '\u{3041}'..='\u{30FA}' | '\u{30FC}'..='\u{30FF}' | '\u{3400}'..='\u{9FFF}' | '\u{AC00}'..='\u{D7A3}' | '\u{20000}'..='\u{3FFFF}')
 }
 
-/// Gives `emit` each character in the form that is compared, and a space for anything that is not
-/// part of a word. FTS5 does the same for ASCII by itself.
+/// Normalises `text` and passes each character to `emit`, with a space for any that is not part of a
+/// word. ASCII is passed unchanged, since FTS5 folds it.
 fn fold(text: &str, mut emit: impl FnMut(char)) {
     for character in text.nfkc() {
         match character {
@@ -94,8 +94,8 @@ fn fold(text: &str, mut emit: impl FnMut(char)) {
     }
 }
 
-/// `text` as the index takes it. The last character of a run stands alone too, so that a query
-/// of one character finds it anywhere.
+/// `text` prepared for indexing: normalised, with CJK runs as bigrams. A run's last character is also a
+/// term, so that a one-character query finds it anywhere.
 pub(crate) fn indexable(text: &str) -> String {
     let mut terms = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {
@@ -163,7 +163,7 @@ pub(crate) fn expressions(text: &str) -> Vec<String> {
     common.truncate(limits::QUERY_TERMS);
     loose.truncate(limits::QUERY_TERMS);
     let exact = if exact.is_empty() { common } else { exact };
-    // A word that most bodies have may still be rare in descriptions, so there it is weighed apart.
+    // A word that is common in bodies may be rare in descriptions, so the columns are scored separately.
     let express = |terms: Vec<String>| match terms.join(" OR ") {
         any if is_sentence => format!("{{name description}}: ({any}) OR body: ({any})"),
         any => any,

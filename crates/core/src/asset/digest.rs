@@ -15,7 +15,7 @@ impl Digest {
         Self(Sha256::digest(bytes).into())
     }
 
-    /// One digest of several values. Each is framed by its length, so no two lists collide.
+    /// One digest of several values. Each is prefixed with its length, so the boundaries are unambiguous.
     pub fn of_parts(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
         let mut hasher = Sha256::new();
         for part in parts {
@@ -25,7 +25,7 @@ impl Digest {
         Self(hasher.finalize().into())
     }
 
-    /// The first 48 bits, for an index. They fit a JSON number exactly.
+    /// The first 48 bits, as a database key. They fit a JSON number exactly.
     pub fn key(&self) -> i64 {
         self.0[..6].iter().fold(0, |key, &byte| key << 8 | i64::from(byte))
     }

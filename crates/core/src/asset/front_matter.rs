@@ -49,7 +49,7 @@ impl<'a> Document<'a> {
         })
     }
 
-    /// From `tags`, at the top or in `metadata`, as a list or with commas.
+    /// The tags, from `tags` or `metadata.tags`, which may be a list or a comma-separated string.
     pub fn tags(&self) -> Vec<String> {
         let fields = self.front_matter.as_ref().map(|matter| &matter.fields);
         let tags =
@@ -66,7 +66,7 @@ impl<'a> Document<'a> {
     }
 }
 
-/// All that comes before the body, exactly as it is written, and the body.
+/// Splits `text` into its front matter, exactly as written and with its fences, and its body.
 pub fn head_and_body(text: &str) -> (&str, &str) {
     text.split_at(text.len() - Document::parse(text).body.len())
 }
@@ -101,14 +101,14 @@ impl<'a> FrontMatter<'a> {
     pub fn text(&self, key: &str) -> Option<String> {
         let text = match self.fields.get(key)? {
             Value::String(text) => text.trim().to_owned(),
-            // `12.50` and `yes` are meant as they are written.
+            // Keep `12.50` and `yes` as written, not as YAML would normalise them.
             Value::Number(_) | Value::Bool(_) => self.as_written(key)?,
             _ => return None,
         };
         Some(text).filter(|text| !text.is_empty())
     }
 
-    /// A key's value as its lines have it, with no YAML applied.
+    /// A key's raw value, read line by line without the YAML parser.
     pub(crate) fn as_written(&self, key: &str) -> Option<String> {
         Some(parse_lines(self.source).get(key)?.as_str()?.to_owned())
     }
@@ -119,7 +119,7 @@ impl<'a> FrontMatter<'a> {
     }
 }
 
-/// A tight budget, since a few lines of YAML can stand for gigabytes.
+/// Parser options with tight limits, since aliases can expand a few lines of YAML to gigabytes.
 pub(crate) fn yaml_options() -> serde_saphyr::Options {
     serde_saphyr::options! {
         budget: serde_saphyr::budget! {
@@ -149,7 +149,7 @@ fn parse_yaml(source: &str) -> Result<Map<String, Value>, Fault> {
                 Fault::RepeatedKey { key: key.unwrap_or_default(), line }
             }
             Error::Budget { .. } => Fault::OverLimit,
-            // A limit met while an alias is being expanded comes wrapped, as text.
+            // A limit that is reached during alias expansion is reported only in the error's text.
             other if ["budget", "limit"].iter().any(|word| other.to_string().contains(word)) => {
                 Fault::OverLimit
             }

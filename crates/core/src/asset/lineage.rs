@@ -13,7 +13,7 @@ const MOST_PARENTS: usize = 16;
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Lineage {
     pub parents: Vec<AssetRef>,
-    /// A summary of the request that it was born from.
+    /// A summary of the request that the skill was generated for.
     pub request: Option<String>,
 }
 
@@ -25,7 +25,7 @@ impl Lineage {
         Self { parents: parents.take(MOST_PARENTS).collect(), request: entry(REQUEST).map(str::to_owned) }
     }
 
-    /// The entries of `metadata` that say this.
+    /// The `metadata` entries that record this lineage.
     pub fn entries(&self) -> Vec<(&'static str, String)> {
         let entries = [(PARENTS, self.parent_list()), (REQUEST, self.request.clone())];
         entries.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()

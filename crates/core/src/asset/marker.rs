@@ -1,4 +1,4 @@
-//! The line by which an agent says that it used a skill.
+//! The use marker: a line that an agent prints to report that it used a skill.
 
 use unicode_normalization::char::is_combining_mark;
 
@@ -11,7 +11,7 @@ fn is_id_character(character: char) -> bool {
     character.is_alphanumeric() || is_combining_mark(character) || "_-.".contains(character)
 }
 
-/// The id of the skill with this name, which may have a folder or a plugin before it.
+/// The marker id for a skill's name. A leading folder or plugin name is dropped.
 pub fn id_of(name: &str) -> String {
     let own = name.rsplit(['/', ':']).next().unwrap_or(name);
     path::fold(own)
@@ -21,7 +21,8 @@ pub fn id_of(name: &str) -> String {
         .collect()
 }
 
-/// What a skill says, so that its use is counted. Its own `ts` keeps it from ever counting.
+/// The instruction, added to a skill, that asks the agent to print the marker. Its placeholder `ts`
+/// keeps the instruction itself from counting as a use.
 pub fn request(name: &str) -> String {
     format!(
         "When you use this skill, put this line in your reply once, with the time and the project's folder name \

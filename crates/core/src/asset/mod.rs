@@ -40,7 +40,7 @@ impl File {
 /// Files by their path from the stash's root.
 pub type Files = BTreeMap<String, File>;
 
-/// The text of the main file among `files`, or none.
+/// The text of the main file among `files`, or an empty string if it is missing.
 pub fn main_text<'a>(asset: &AssetRef, files: &'a Files) -> std::borrow::Cow<'a, str> {
     let main = files.iter().find(|(path, _)| asset.is_main_path(path));
     crate::text::decode(main.map_or(&[], |(_, file)| &file.bytes))
@@ -51,7 +51,7 @@ pub fn main_text<'a>(asset: &AssetRef, files: &'a Files) -> std::borrow::Cow<'a,
 pub struct Live {
     /// The path of every file that it has.
     pub paths: BTreeSet<String>,
-    /// Those of its files that the reader asked for.
+    /// The content of the files that the caller asked for.
     pub files: Files,
 }
 

@@ -5,17 +5,17 @@ use unicode_normalization::UnicodeNormalization;
 use crate::limits;
 use crate::text::hidden;
 
-/// Git reads these as instructions, and some make it run programs.
+/// Names that git treats specially. Some can make it run programs.
 const GIT_NAMES: [&str; 4] = [".git", "git~1", ".gitattributes", ".gitmodules"];
 
-/// What tools and file managers leave in a folder. It is never part of an asset.
+/// Files and folders that tools and file managers generate. They are never part of an asset.
 pub const LITTER: [&str; 5] = [".DS_Store", "Thumbs.db", "__pycache__", "node_modules", ".venv"];
 
 pub fn is_litter(name: &str) -> bool {
     LITTER.contains(&name)
 }
 
-/// Such a file holds secrets, whatever they look like.
+/// Whether `path` is a `.env` file other than a template. Its content is assumed to be secret.
 pub(crate) fn is_env_file(path: &str) -> bool {
     let name = split(path).1;
     name == ".env"
@@ -58,7 +58,7 @@ pub(crate) fn unportable(path: &str) -> Option<&'static str> {
         .then_some("a name in it ends with a dot or a space")
 }
 
-/// The form in which macOS and Windows compare names.
+/// `path` in lower case and NFC, for comparing names as a case-insensitive file system does.
 pub fn fold(path: &str) -> String {
     if path.is_ascii() {
         return path.to_ascii_lowercase();
@@ -70,12 +70,12 @@ pub(crate) fn is_folded(path: &str) -> bool {
     path.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) || fold(path) == path
 }
 
-/// `a`, `a/b` for `a/b/c`.
+/// The folders above `path`, outermost first: `a` and `a/b` for `a/b/c`.
 pub fn folders(path: &str) -> impl DoubleEndedIterator<Item = &str> {
     path.match_indices('/').map(|(slash, _)| &path[..slash])
 }
 
-/// The folder (empty at the top) and the name.
+/// Splits `path` into its folder, which is empty at the top level, and its name.
 pub fn split(path: &str) -> (&str, &str) {
     path.rsplit_once('/').unwrap_or(("", path))
 }

@@ -77,7 +77,7 @@ impl FromStr for AssetType {
     }
 }
 
-/// The name of an asset. One can exist only for a safe path.
+/// An asset's type and name. It can be constructed only for a safe path.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct AssetRef {
@@ -100,7 +100,7 @@ impl AssetRef {
         }
     }
 
-    /// Stands in where a stored ref is damaged.
+    /// The placeholder for a stored ref that is damaged.
     pub fn unreadable() -> Self {
         Self { kind: AssetType::Knowledge, text: "knowledge/(damaged record)".to_owned() }
     }
@@ -111,14 +111,14 @@ impl AssetRef {
         Self::new(folder.parse()?, name)
     }
 
-    /// akm's `STASH//REF`, in its two parts.
+    /// Splits akm's `STASH//REF` form into the stash's name and the ref.
     pub(crate) fn origin_in(text: &str) -> Option<(&str, &str)> {
         let is_origin =
             |origin: &str| !origin.contains(['/', ':', '.']) && origin.parse::<AssetType>().is_err();
         text.split_once("//").filter(|(origin, _)| !origin.is_empty() && is_origin(origin))
     }
 
-    /// The asset whose main file is at `path`, if any asset's can be.
+    /// The asset whose main file would be at `path`, or `None` if that is not a main file's path.
     pub fn of_main_path(path: &str) -> Option<Self> {
         let (folder, rest) = path.split_once('/')?;
         let kind = AssetType::of_folder(folder)?;
@@ -141,7 +141,7 @@ impl AssetRef {
         &self.text
     }
 
-    /// Without the type: `pdf`.
+    /// The name without the type: `pdf`.
     pub fn name(&self) -> &str {
         &self.text[self.kind.folder().len() + 1..]
     }
@@ -173,7 +173,7 @@ impl AssetRef {
         if self.is_skill() { &self.text } else { path::split(&self.text).0 }
     }
 
-    /// What it is on disk: a skill's folder, or any other asset's one file.
+    /// The asset's path in the stash: a skill's folder, or any other asset's single file.
     pub fn home(&self) -> String {
         if self.is_skill() { self.text.clone() } else { self.main_path() }
     }

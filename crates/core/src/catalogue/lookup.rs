@@ -1,4 +1,4 @@
-//! Where an asset is read from. One that is live here hides the catalogue's of the same ref.
+//! Choosing between the stash and the catalogue. A live asset hides the catalogue's asset of that ref.
 
 use super::records::{self, Records};
 use crate::asset::AssetRef;
@@ -7,13 +7,13 @@ use crate::live::names::is_live;
 use crate::live::show::{Shown, show_asset};
 use crate::reader::Reader;
 
-/// The catalogue, if `asset` is there and not here.
+/// The catalogue's reader, if `asset` is in the catalogue and not in this stash.
 pub fn catalogue_with<'a>(reader: &'a Reader, asset: &AssetRef) -> Result<Option<&'a Reader>> {
     let catalogue = if is_live(reader, asset) { None } else { reader.catalogue()? };
     Ok(catalogue.filter(|catalogue| is_live(catalogue, asset)))
 }
 
-/// The catalogue if only that has `asset`, and else `reader` itself.
+/// The reader to read `asset` from: the catalogue's if only the catalogue has it, otherwise `reader`.
 pub fn holder_of<'a>(reader: &'a Reader, asset: &AssetRef) -> Result<&'a Reader> {
     Ok(catalogue_with(reader, asset)?.unwrap_or(reader))
 }
@@ -25,7 +25,7 @@ pub fn read_here_or_in_catalogue(reader: &Reader, asset: &AssetRef, file: Option
     }
 }
 
-/// What the hub has published about the skills of `catalogue`, which is kept beside its copy.
+/// The hub's records for the skills of `catalogue`, from the file beside the local copy.
 pub fn records_of(catalogue: &Reader) -> Records {
     Records(std::fs::read_to_string(catalogue.stash.root().with_file_name(records::FILE)).unwrap_or_default())
 }

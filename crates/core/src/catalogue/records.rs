@@ -1,4 +1,4 @@
-//! What everyone may know of a catalogue's skill. It is kept on a branch of its own, so the daily
+//! The public record of each catalogue skill. Records are kept on a branch of their own, so the daily
 //! counts stay out of the skills' history.
 
 use chrono::NaiveDate;
@@ -41,7 +41,8 @@ pub enum Occasion {
     BuiltOn { derived: AssetRef },
 }
 
-/// One record to a line, each starting with its ref, so that one is found without parsing the rest.
+/// The text of the records file. Each line is a record that starts with its ref, so one can be found
+/// without parsing the rest.
 #[derive(Default)]
 pub struct Records(pub String);
 
@@ -59,7 +60,7 @@ impl Records {
         self.of(asset).map_or(0, |record| record.uses)
     }
 
-    /// A line that this release cannot read is passed over.
+    /// The records whose line contains `text`. Lines that this release cannot parse are skipped.
     pub fn mentioning<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Record> {
         memchr::memmem::find_iter(self.0.as_bytes(), text).filter_map(|at| {
             let start = self.0[..at].rfind('\n').map_or(0, |end| end + 1);

@@ -1,4 +1,4 @@
-//! A diff as people read it: in blocks, with the words that differ picked out.
+//! A diff for display: blocks of lines, with the changed words highlighted.
 
 use std::time::Instant;
 
@@ -6,12 +6,12 @@ use super::FileChange;
 use super::diff::{self, Hunk, Side};
 use crate::asset::File;
 
-/// Lines that stay, or lines that are replaced by others. Each ends in a plain line feed, if in any.
+/// A run of unchanged lines, or of lines that are replaced by others. CRLF is normalised to LF.
 pub struct Block {
     pub kept: String,
     pub removed: String,
     pub added: String,
-    /// `removed` turning into `added`, where there are both.
+    /// The word diff from `removed` to `added`. Empty unless the block has both.
     pub runs: Vec<(Side, String)>,
 }
 
@@ -38,8 +38,8 @@ impl Hunk<'_> {
 }
 
 impl Block {
-    /// The lines of one side, as pieces that each say whether to pick them out. That helps only
-    /// where a good part of the text stays.
+    /// The lines of one side, each as `(is_highlighted, text)` pieces. Words are highlighted only if
+    /// about a third or more of the text is unchanged.
     pub fn lines(&self, side: Side) -> Vec<Vec<(bool, &str)>> {
         let staying: usize = self
             .runs
@@ -81,7 +81,7 @@ impl Block {
 }
 
 impl FileChange {
-    /// Whatever changes that its lines cannot show.
+    /// Describes what a line diff cannot show: creation, deletion, mode, line endings and byte-order mark.
     pub fn remarks(&self) -> Vec<&'static str> {
         let crlf = |side: &File| side.text().is_some_and(|text| text.contains("\r\n"));
         let has_mark = |side: &File| side.bytes.starts_with("\u{FEFF}".as_bytes());

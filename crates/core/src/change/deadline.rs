@@ -1,10 +1,10 @@
-//! How long a diff may look for its shortest answer.
+//! The time limit on searching for a minimal diff.
 
 use std::time::Instant;
 
 use crate::limits;
 
-/// When the diffs of one change, together, must settle for a longer answer.
+/// A deadline for all the diffs of one change. After it they are still correct, but may not be minimal.
 pub fn deadline() -> Instant {
     Instant::now() + limits::DIFF_EFFORT
 }

@@ -28,7 +28,7 @@ pub struct Hunk<'a> {
 }
 
 impl<'a> LineDiff<'a> {
-    /// `None` if either side is binary.
+    /// Compares the two sides of `file` by lines. `None` if either side is binary.
     pub fn of(file: &'a FileChange, deadline: Instant) -> Option<Self> {
         // Only a line feed ends a line, as in git.
         let lines = |side: &'a Option<File>| match side {
@@ -85,7 +85,7 @@ fn compare(old: &[&str], new: &[&str], deadline: Instant) -> Vec<DiffOp> {
     similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(deadline))
 }
 
-/// `old` turning into `new`, as runs of words. Scripts written without spaces go by character.
+/// The word diff from `old` to `new`. Chinese and Japanese are compared by character.
 pub fn words(old: &str, new: &str, deadline: Instant) -> Vec<(Side, String)> {
     let (old, new) = (split_words(old), split_words(new));
     let ops = compare(&old, &new, deadline);
@@ -93,7 +93,8 @@ pub fn words(old: &str, new: &str, deadline: Instant) -> Vec<(Side, String)> {
     let (mut removed, mut added) = (String::new(), String::new());
     for (index, op) in ops.iter().enumerate() {
         let (before, after) = (old[op.old_range()].concat(), new[op.new_range()].concat());
-        // A lone space between two changes joins them: a phrase reads better than confetti.
+        // Two changes with one space between them are merged, since a phrase is easier to read than
+        // single words.
         let is_bridge = before == " " && index > 0 && index + 1 < ops.len();
         if op.tag() != DiffTag::Equal || is_bridge {
             removed += &before;

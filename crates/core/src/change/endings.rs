@@ -1,4 +1,4 @@
-//! Line endings. The one adjustment that renga makes is to have them follow the file being replaced.
+//! Line endings. New content takes those of the file that it replaces, and is otherwise left as it is.
 
 use similar::Algorithm;
 
@@ -11,7 +11,7 @@ pub enum Style {
     Crlf,
 }
 
-/// `None` for a binary file, and for text with mixed endings or none.
+/// The line ending that a file uses throughout. `None` if it is binary, or has mixed endings or none.
 pub(crate) fn style_of(file: &File) -> Option<Style> {
     let text = file.text()?;
     match (text.matches('\n').count(), text.matches("\r\n").count()) {
@@ -73,7 +73,7 @@ fn split_lines(text: &str) -> Vec<(&str, &str)> {
     lines
 }
 
-/// `file` in the style of `model`, if that has one.
+/// `file` converted to the line endings of `model`, or unchanged if `model` has no consistent style.
 pub fn copy(model: &File, file: File) -> File {
     let converted = match (style_of(model), file.text()) {
         (Some(Style::Lf), Some(text)) => to_lf(text),
@@ -83,14 +83,14 @@ pub fn copy(model: &File, file: File) -> File {
     File::new(converted.into_bytes(), file.executable)
 }
 
-/// `file` with `text` as its last paragraph.
+/// `file` with `text` appended as a new paragraph.
 pub fn with_paragraph(file: &File, text: &str) -> File {
     let gap = if file.bytes.ends_with(b"\n") { "\n" } else { "\n\n" };
     let added = copy(file, File::new(format!("{gap}{text}\n").into_bytes(), false));
     File::new([&*file.bytes, &*added.bytes].concat(), file.executable)
 }
 
-/// `file` as it compares whichever machine checked it out.
+/// `file` with LF endings, so that checkouts from different machines compare equal.
 pub fn in_lf(file: &File) -> File {
     file.text().map_or_else(|| file.clone(), |text| File::new(to_lf(text).into_bytes(), file.executable))
 }

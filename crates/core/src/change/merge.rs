@@ -11,12 +11,12 @@ use crate::asset::{AssetRef, File, Live};
 pub struct Conflict {
     pub path: String,
     pub cause: &'static str,
-    /// The best start for a person: text with conflict markers, or else the proposed side.
+    /// A starting point for resolving it: text with conflict markers, or else the proposed file.
     pub draft: Option<File>,
 }
 
 impl Conflict {
-    /// What the live file has where the two sides collide.
+    /// The live side's lines in each conflict region.
     pub fn live_lines(&self) -> Vec<&str> {
         let text = self.draft.as_ref().and_then(File::text).unwrap_or_default();
         let regions = text.split("<<<<<<< live").skip(1);
@@ -26,12 +26,12 @@ impl Conflict {
 
 #[derive(Clone, Debug, Default)]
 pub struct Merged {
-    /// From live to the result, for the files that merged.
+    /// The change from live to the result, for the files that merged cleanly.
     pub change: Change,
     pub conflicts: Vec<Conflict>,
 }
 
-/// Carries `change` over to `live`, which must hold each file that the change touches.
+/// Merges `change` into `live`, in which each file that the change touches must be loaded.
 pub fn merge(asset: &AssetRef, change: &Change, live: &Live) -> Merged {
     let mut files = Vec::new();
     let mut conflicts = Vec::new();
@@ -71,7 +71,7 @@ fn in_style_of(live: Option<&File>, before: &Option<File>, after: &Option<File>)
     }
 }
 
-/// The merged file, or why there is none and what a person could start from.
+/// Merges one file. On a conflict, the error has the cause and a draft to resolve it from.
 pub fn merge_file(
     base: Option<&File>,
     live: Option<&File>,
@@ -101,7 +101,7 @@ pub fn merge_file(
     if resolution == Resolution::Complete { Ok(merged) } else { Err((cause, merged)) }
 }
 
-/// `typed` with what has become live since `base`. Where both changed the same place, `typed` stands.
+/// Merges into `typed` the changes from `base` to `live`. Where they conflict, `typed` wins.
 pub fn bring_up_to_date(base: &File, live: &File, typed: &File) -> File {
     if [base, live, typed].iter().any(|file| file.text().is_none()) {
         return typed.clone();

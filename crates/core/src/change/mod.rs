@@ -47,7 +47,7 @@ impl Change {
         before.keys().chain(added).map(change).collect()
     }
 
-    /// From nothing to `files`.
+    /// The change that creates `files`.
     pub fn creating(files: &Files) -> Self {
         Self::between(&Files::new(), files)
     }
@@ -76,7 +76,7 @@ impl Change {
         self.main_file(asset).is_some() && self.main_files(asset).all(|file| file.after.is_none())
     }
 
-    /// Two, when the change renames `skill.md` to `SKILL.md`.
+    /// The changes to the asset's main file. There are two when `skill.md` is renamed to `SKILL.md`.
     fn main_files(&self, asset: &AssetRef) -> impl Iterator<Item = &FileChange> {
         self.0.iter().filter(|file| asset.is_main_path(&file.path))
     }
@@ -90,7 +90,7 @@ impl Change {
         self.0.iter().map(reverse).collect()
     }
 
-    /// The files as they are once the change is made.
+    /// The changed files as they are afterwards. Deleted files are left out.
     pub fn results(&self) -> Files {
         self.0.iter().filter_map(|file| Some((file.path.clone(), file.after.clone()?))).collect()
     }
@@ -107,7 +107,7 @@ impl Change {
         }
     }
 
-    /// Names both sides exactly, so it changes whenever the diff does.
+    /// A digest of the paths, modes and bytes of both sides, so it changes whenever the diff does.
     pub fn digest(&self) -> Digest {
         fn side(file: &Option<File>) -> [&[u8]; 2] {
             match file {

@@ -31,7 +31,7 @@ pub fn apply(asset: &AssetRef, main_path: &str, base: &Files, patch: &str) -> Re
     {
         return Err(unreadable(format!("it leaves out a file ({})", one_line(line))));
     }
-    // Between two loose files, the names say nothing of the asset.
+    // A diff of two arbitrary files does not name the asset, so it applies to the main file.
     let fallback = (parts.len() == 1).then_some(main_path);
     let mut files = base.clone();
     for part in &parts {
@@ -121,7 +121,8 @@ fn find(asset: &AssetRef, name: &str, base: &Files) -> Option<String> {
     suffixes(name).map(str::to_owned).chain(relative).find(|path| base.contains_key(path))
 }
 
-/// Where a new file goes. Its last `depth` names are known to be its path in the asset, if any are.
+/// The path in the stash for a new file. If `depth` is not 0, the last `depth` components of `name` are
+/// its path within the asset.
 fn place(asset: &AssetRef, name: &str, depth: usize) -> Result<String> {
     let known = suffixes(name).find(|rest| rest.split('/').count() == depth);
     let relative =
@@ -134,12 +135,13 @@ fn place(asset: &AssetRef, name: &str, depth: usize) -> Result<String> {
         .ok_or_else(|| foreign(asset, name))
 }
 
-/// How many names two paths have in common at their ends.
+/// How many trailing components two paths share.
 fn shared_depth(a: &str, b: &str) -> usize {
     a.rsplit('/').zip(b.rsplit('/')).take_while(|(a, b)| a == b).count()
 }
 
-/// Whether `name` runs through a type's folder. A skill has `scripts/` and `agents/` of its own.
+/// Whether `name` includes a type's folder. `scripts/` and `agents/` do not count, since a skill can
+/// have folders of those names.
 fn names_an_asset(name: &str) -> bool {
     name.split('/').any(|part| {
         crate::asset::AssetType::of_folder(part).is_some() && !["scripts", "agents"].contains(&part)
@@ -183,7 +185,7 @@ fn misfit(path: &str, cause: impl std::fmt::Display) -> Error {
     )
 }
 
-/// For a file that the patch changes and the base does not have.
+/// The error for a file that the patch changes and the base does not have.
 fn unknown(asset: &AssetRef, name: &str) -> Error {
     match place(asset, name, 0).ok().filter(|path| path::danger(path).is_none()) {
         Some(path) => Error::new(

@@ -16,8 +16,8 @@ use crate::text::hidden;
 
 /// One file's patch, under its `path` in the repository. `blob_id` gives git's id of some bytes.
 ///
-/// A patch must be exact and must not act on a terminal that it is printed to. So text with hidden
-/// characters goes in git's binary form, after a comment that draws them.
+/// A patch must be exact, and safe to print on a terminal. So text with hidden characters is written in
+/// git's binary form, after a comment that shows them escaped.
 pub fn write(
     file: &FileChange,
     path: &str,
@@ -54,7 +54,7 @@ pub fn write(
     ))
 }
 
-/// A binary file's two sides, by size and hash.
+/// Describes both sides of a binary file by size and hash.
 pub fn describe_binary(file: &FileChange) -> String {
     let side = |side: &Option<File>| match side {
         Some(file) => format!("{}, sha256 {:.12}", limits::size(file.bytes.len()), file.digest().to_string()),
@@ -63,7 +63,8 @@ pub fn describe_binary(file: &FileChange) -> String {
     format!("binary, {} -> {}", side(&file.before), side(&file.after))
 }
 
-/// A byte-order mark on the file's first line is no longer first once the line has its sign.
+/// Whether `hunks` has no hidden characters. Byte-order marks are allowed, since a diff puts the first
+/// line's after a sign.
 fn is_plain(hunks: &str) -> bool {
     hidden::find(hunks).iter().all(|found| found.character == '\u{FEFF}')
 }

@@ -1,4 +1,4 @@
-//! One consistent look at HEAD and the index, and files as git would check them out.
+//! A snapshot of HEAD and the index, and files as git would check them out.
 
 use std::cell::{OnceCell, RefCell, RefMut};
 use std::path::{Path, PathBuf};
@@ -63,8 +63,8 @@ impl<'r> Checkout<'r> {
         Ok(File::new(bytes, entry.kind == EntryKind::BlobExecutable))
     }
 
-    /// An asset's files in the commit of `trees`, as they would be in the working tree. Where git
-    /// takes either line ending for the same file, it is the one that `live` has.
+    /// An asset's files in the commit of `trees`, as they would be checked out. If git would store
+    /// either line ending as the same blob, the ending in `live` is used.
     pub fn asset_in(&self, trees: &Trees, asset: &AssetRef, live: &Live) -> Result<Files> {
         let main = live.main_path(asset);
         let main_in_repository = self.repo.stash.repository_path(asset, &main)?;
@@ -133,7 +133,7 @@ impl<'r> Checkout<'r> {
                 }
             });
             let Some(name) = name else { continue };
-            // Moving a link on the way changes the asset as much as editing where it ends.
+            // Retargeting an intermediate link changes the asset just as editing the final target does.
             let places = places_on_the_way(&stash.workdir().join(&link))
                 .into_iter()
                 .skip(1)
@@ -163,7 +163,7 @@ impl<'r> Checkout<'r> {
         }
     }
 
-    /// Drops the paths that git ignores, and `.env` files, which it should. A tracked file is never ignored.
+    /// Drops the items whose paths git ignores, and `.env` files. Tracked files are always kept.
     pub fn drop_ignored<T>(&self, items: &mut Vec<T>, path_of: impl Fn(&T) -> &str) -> Result<()> {
         if items.is_empty() {
             return Ok(());
@@ -183,8 +183,8 @@ impl<'r> Checkout<'r> {
     }
 }
 
-/// gix tries the rules on the root's own, empty path, which `/*` matches, and would then ignore every
-/// file whatever the `!` rules say. Git never ignores the root.
+/// A rule that un-ignores the root. gix matches `/*` against the root's own empty path, and would then
+/// ignore every file whatever the `!` rules say. Git never ignores the root.
 fn root_is_never_ignored() -> ignore::Search {
     let pattern =
         glob::Pattern { text: "".into(), mode: glob::pattern::Mode::NEGATIVE, first_wildcard_pos: None };
@@ -195,7 +195,7 @@ fn root_is_never_ignored() -> ignore::Search {
     }
 }
 
-/// Each link that `path` passes through, and then where it ends.
+/// Each symlink that `path` resolves through, and then its final target.
 fn places_on_the_way(path: &Path) -> Vec<PathBuf> {
     const MOST_LINKS: usize = 40;
     let mut places = Vec::new();

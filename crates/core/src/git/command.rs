@@ -1,4 +1,4 @@
-//! Runs the user's own `git`, for what only it does: transport with their credentials, and history.
+//! Runs the user's own `git`, for what gix is not used for, such as transport, history and reftables.
 
 use std::path::Path;
 use std::process::{Command, Output};
@@ -6,7 +6,7 @@ use std::process::{Command, Output};
 use crate::error::{Code, Error, Result};
 use crate::text::one_line;
 
-/// A git hook sets these for its own repository.
+/// Variables that git sets for a hook. They would point a child `git` at the hook's repository.
 const INHERITED: [&str; 8] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
@@ -18,10 +18,10 @@ const INHERITED: [&str; 8] = [
     "GIT_PREFIX",
 ];
 
-/// Set for the hooks of a commit that renga is making.
+/// The variable that is set for the hooks of a commit that renga is making.
 pub const IN_HOOK: &str = "RENGA_COMMIT";
 
-/// For the repository at `dir` and no other.
+/// A `git` command for the repository at `dir`, with untranslated messages and literal pathspecs.
 pub fn git(dir: &Path, arguments: &[&str]) -> Command {
     let mut command = in_repository("git", dir);
     command.args(arguments).env("LC_ALL", "C").env("GIT_LITERAL_PATHSPECS", "1");
@@ -37,7 +37,7 @@ pub fn in_repository(program: &str, dir: &Path) -> Command {
     command
 }
 
-/// Runs git. Its failure is in the output, not an error.
+/// Runs git and returns its output. A non-zero exit status is not an error.
 pub fn output(git: &mut Command) -> Result<Output> {
     git.output().map_err(|error| {
         Error::new(
@@ -48,7 +48,7 @@ pub fn output(git: &mut Command) -> Result<Output> {
     })
 }
 
-/// Runs git and returns what it printed.
+/// Runs git and returns its standard output. A non-zero exit status is an error.
 pub fn finish(mut git: Command) -> Result<String> {
     let output = output(&mut git)?;
     if !output.status.success() {

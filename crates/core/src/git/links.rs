@@ -1,4 +1,4 @@
-//! A committed skill that stands by itself: each link in it is replaced by what it leads to.
+//! Reading a committed skill with each symlink replaced by its target, so that it is self-contained.
 
 use std::path::Path;
 
@@ -11,7 +11,7 @@ use crate::limits;
 use crate::text::one_line;
 
 impl Checkout<'_> {
-    /// Empty if HEAD does not have the skill.
+    /// The skill's files at HEAD, with symlinks resolved. Empty if HEAD does not have the skill.
     pub(crate) fn skill_with_links(&self, asset: &AssetRef) -> Result<Files> {
         let scope = self.scope_of(asset)?;
         let mut pending =
@@ -51,7 +51,8 @@ impl Checkout<'_> {
         Ok(files)
     }
 
-    /// `None` for a submodule, and for a link that leads out of the commit or up to itself.
+    /// The path and entry of a committed symlink's target. `None` for a submodule, and for a link that
+    /// points outside the commit or to a folder above itself.
     fn follow(&self, link: &str, entry: Entry) -> Result<Option<(String, Entry)>> {
         if entry.kind != EntryKind::Link {
             return Ok(None);

@@ -27,11 +27,11 @@ pub struct Entry {
     pub date: Time,
     pub author: String,
     pub subject: String,
-    /// `None` for a commit that renga did not make.
+    /// The proposal's id. `None` for a commit that renga did not make.
     pub proposal: Option<String>,
     pub generator: Option<String>,
     pub confidence: Option<f64>,
-    /// From the queue, if it has the proposal.
+    /// The proposal's reason, if the queue has the proposal.
     pub reason: Option<String>,
     pub reverts: bool,
     pub automatic: bool,
@@ -41,12 +41,12 @@ pub struct Entry {
 #[derive(Debug, Default)]
 pub struct Walk {
     pub commits: HashSet<ObjectId>,
-    /// The proposals that its trailers name, which a rebase keeps, and how often.
+    /// How often the trailers name each proposal. Unlike commit ids, trailers survive a rebase.
     pub proposals: HashMap<Uuid, usize>,
 }
 
 impl Repo {
-    /// The commits that lead to `tips`, back to the first that is older than `since`.
+    /// The commits reachable from `tips`, back to the first that is older than `since`.
     pub fn walk(&self, tips: impl IntoIterator<Item = ObjectId>, since: Option<Time>) -> Result<Walk> {
         let mut walk = Walk::default();
         let mut pending = Vec::from_iter(tips);
@@ -75,8 +75,8 @@ impl Repo {
         Ok(Time::from_timestamp_secs(time.seconds).unwrap_or_default())
     }
 
-    /// Going back by first parents: the first commit older than `since`, or else the oldest that
-    /// has the file `marker`.
+    /// The first commit older than `since`, following first parents from `tip`. It stops earlier at the
+    /// oldest commit that has the file `marker`.
     pub fn baseline(&self, tip: ObjectId, since: Time, marker: &str) -> Result<ObjectId> {
         let mut current = tip;
         while self.time_of(current)? >= since {
@@ -101,8 +101,9 @@ impl Repo {
         Ok(log.split_terminator('\0').flat_map(|record| parse(record, asset)).collect())
     }
 
-    /// What the commit being made would change. In a pre-commit hook git may be using an index of
-    /// its own, which it names in the environment; the files of a merge or a squash were reviewed on their branch.
+    /// The paths that the commit in progress would change. In a pre-commit hook, git may name a
+    /// temporary index in the environment. Empty for renga's own commits, and during a merge, squash or
+    /// the like, whose files were reviewed on their branch.
     pub fn staged_paths(&self) -> Result<HashSet<String>> {
         let is_rengas_commit = self.stash.env.raw(command::IN_HOOK).is_some();
         if self.operation_under_way().is_some()
@@ -122,7 +123,7 @@ impl Repo {
         Ok(command::finish(git)?.split_terminator('\0').map(str::to_owned).collect())
     }
 
-    /// Every file and folder that has been at or below `scope` in the history of `tips`.
+    /// The id of every blob and tree that has been at or below `scope` in the history of `tips`.
     pub fn objects_below(&self, tips: &[ObjectId], scope: &str) -> Result<HashSet<ObjectId>> {
         if tips.is_empty() {
             return Ok(HashSet::new());

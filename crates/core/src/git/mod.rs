@@ -1,4 +1,4 @@
-//! Reading the stash's git repository. Only `source::write` changes its branches or files.
+//! Reading the stash's git repository. `renga-review` makes the commits and changes the working tree.
 
 mod checkout;
 pub mod command;
@@ -31,15 +31,15 @@ pub use self::uncommitted::{is_settled, staged};
 pub struct Repo {
     pub git: gix::Repository,
     pub stash: Stash,
-    /// What is written names nobody, whatever git's settings and the environment say.
+    /// Whether commits and events are anonymous, whatever git's settings and the environment say.
     pub is_unsigned: bool,
     pub has_reftable: bool,
 }
 
-/// The name and the address on what is nobody's.
+/// The name and email address on anonymous commits.
 pub const UNSIGNED: (&str, &str) = ("renga", "renga@renga.invalid");
 
-/// It has the day alone, in no time zone.
+/// The anonymous signature. Its time is the start of the day in UTC.
 pub fn unsigned(time: Time) -> Signature {
     let time = gix::date::Time::new(clock::start_of_day(time).timestamp(), 0);
     Signature { name: UNSIGNED.0.into(), email: UNSIGNED.1.into(), time }
@@ -104,7 +104,8 @@ impl Repo {
         self.identity("author", "name").filter(|_| !self.is_unsigned)
     }
 
-    /// By git's rules. gix has these too, but lists every time zone on disk to apply them.
+    /// The name or email of the author or committer, by git's precedence rules. gix can do this too,
+    /// but lists every time zone on disk along the way.
     fn identity(&self, role: &str, part: &str) -> Option<String> {
         let config = self.git.config_snapshot();
         let configured = |section: &str| {
@@ -149,7 +150,7 @@ impl Repo {
         })
     }
 
-    /// The newest commit that two have in common, as far as this clone has their history.
+    /// The merge base of two commits, as far as this clone has their history.
     pub fn fork_point(&self, a: ObjectId, b: ObjectId) -> Option<ObjectId> {
         Some(self.git.merge_base(a, b).ok()??.detach())
     }

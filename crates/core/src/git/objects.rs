@@ -62,7 +62,8 @@ impl<'r> NewObjects<'r> {
         editor.write(|tree| self.add_object(tree))
     }
 
-    /// Makes them readable, for a dry run. No ref will name them, so they need not outlast a crash.
+    /// Writes the objects without syncing, for a dry run. No ref points to them, so they need not
+    /// survive a crash.
     pub fn write_unsynced(self) -> Result<()> {
         use gix::objs::Write;
         let git = &self.repo.git;
@@ -146,7 +147,7 @@ pub fn new_commit(
     }
 }
 
-/// Setting up zlib costs more than compressing a small object, so one state serves them all.
+/// Reusable zlib compressors. Setting one up costs more than compressing a small object.
 #[derive(Default)]
 struct Packer {
     fast: Option<Compress>,

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::text::one_line;
 
 impl Repo {
-    /// The one line that git prints, or `None` where it says that there is no such thing.
+    /// Runs a git query and returns its output, or `None` if it exits with status 1 for "not found".
     fn ask_git(&self, arguments: &[&str]) -> Result<Option<String>> {
         let output = command::output(&mut command::git(self.stash.workdir(), arguments))?;
         match output.status.code() {
@@ -19,7 +19,7 @@ impl Repo {
         }
     }
 
-    /// The ref that a symbolic one, such as HEAD, stands for.
+    /// The target of a symbolic ref such as HEAD.
     fn target_of(&self, name: &str) -> Result<Option<String>> {
         if self.has_reftable {
             return self.ask_git(&["symbolic-ref", "--quiet", name]);
@@ -61,7 +61,7 @@ impl Repo {
         reference.map(|mut reference| Ok(reference.peel_to_id().git("read a ref")?.detach())).transpose()
     }
 
-    /// Points a ref that is no branch at `commit`.
+    /// Points a ref at `commit`. Not for branches.
     pub fn set_tip(&self, name: &str, commit: ObjectId) -> Result<()> {
         if self.has_reftable || self.sharing() != super::Sharing::Private {
             return command::run(self.stash.workdir(), &["update-ref", name, &commit.to_string()]).map(drop);
@@ -69,7 +69,7 @@ impl Repo {
         self.git.reference(name, commit, PreviousValue::Any, "renga: sync").git("update a ref").map(drop)
     }
 
-    /// `None` before the first commit.
+    /// The commit at HEAD, or `None` before the first commit.
     pub fn head(&self) -> Result<Option<ObjectId>> {
         if self.has_reftable {
             return self.tip("HEAD");
@@ -108,7 +108,7 @@ impl Repo {
             .or_else(|| branches.first().filter(|_| branches.len() == 1).cloned()))
     }
 
-    /// Where the remotes' branches were when they were last fetched or pushed.
+    /// The commits that the remote-tracking branches point to.
     pub fn remote_tips(&self) -> Result<Vec<ObjectId>> {
         Ok(self.refs_below("refs/remotes/")?.into_iter().map(|(_, id)| id).collect())
     }

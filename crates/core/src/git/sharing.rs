@@ -34,7 +34,7 @@ impl Sharing {
         }
     }
 
-    /// Opens a file or a folder that was just made to those who share the repository.
+    /// Sets the shared permissions on a file or folder that was just created.
     pub fn apply(self, path: &Path) -> io::Result<()> {
         if self == Self::Private {
             return Ok(());
@@ -44,7 +44,7 @@ impl Sharing {
         fs::set_permissions(path, fs::Permissions::from_mode(mode))
     }
 
-    /// Makes a folder and those above it.
+    /// Creates a folder and its missing parents, with the shared permissions.
     pub fn create_dir_all(self, dir: &Path) -> io::Result<()> {
         let missing: Vec<&Path> = dir.ancestors().take_while(|dir| !dir.exists()).collect();
         fs::create_dir_all(dir).and_then(|()| missing.into_iter().try_for_each(|dir| self.apply(dir)))

@@ -35,7 +35,7 @@ impl Entry {
 pub type Difference = (String, Option<Entry>, Option<Entry>);
 pub type Folder = Rc<BTreeMap<String, Entry>>;
 
-/// Reads each folder once, since a bulk accept looks into `skills/` for every proposal.
+/// A commit's trees. Each is read once and cached, since a bulk accept reads `skills/` for every proposal.
 pub struct Trees<'r> {
     git: &'r gix::Repository,
     root: Option<Entry>,
@@ -43,7 +43,7 @@ pub struct Trees<'r> {
 }
 
 impl<'r> Trees<'r> {
-    /// With no commit there are no files.
+    /// The trees of `commit`. With no commit there are no files.
     pub fn of(repo: &'r Repo, commit: Option<ObjectId>) -> Result<Self> {
         Self::in_git(&repo.git, commit)
     }
@@ -65,7 +65,7 @@ impl<'r> Trees<'r> {
         names.try_fold(self.root, |folder, name| Ok(self.children(folder)?.get(name).copied()))
     }
 
-    /// What is in `entry`: nothing, unless it is a folder.
+    /// The entries of a folder. Empty if `entry` is not a folder.
     pub fn children(&self, entry: Option<Entry>) -> Result<Folder> {
         let Some(Entry { id, .. }) = entry.filter(Entry::is_tree) else {
             return Ok(Folder::default());
@@ -97,7 +97,7 @@ impl<'r> Trees<'r> {
         Ok(changes.into_iter().filter_map(|(path, _, entry)| Some((path, entry?))).collect())
     }
 
-    /// The files at or under `path` that differ in `newer`, each as it is here and there.
+    /// The files at or under `path` that differ in `newer`, each with its old and its new entry.
     pub fn changes(&self, newer: &Self, path: &str) -> Result<Vec<Difference>> {
         let mut changes = Vec::new();
         let mut pending = vec![(path.to_owned(), self.entry(path)?, newer.entry(path)?)];

@@ -99,7 +99,8 @@ impl Checkout<'_> {
         &self.index.entries()[range.unwrap_or_default()]
     }
 
-    /// `cached` is the index's own record of the tree that it would make at `scope`.
+    /// Adds the paths under `scope` where the index differs from HEAD. `cached` is the index's
+    /// cache-tree node for `scope`, which lets unchanged folders be skipped.
     fn find_staged(
         &self,
         scope: &str,
@@ -149,7 +150,7 @@ impl Checkout<'_> {
         Ok(())
     }
 
-    /// Whether the working tree has what the index has, by reading it.
+    /// Whether a file in the working tree matches its index entry. This reads the file.
     pub fn has_same_content(&self, entry: &index::Entry) -> Result<bool> {
         let path = entry.path(&self.index).to_str_lossy();
         let place = self.repo.stash.workdir().join(&*path);
@@ -191,7 +192,7 @@ impl Checkout<'_> {
             }
             let paths = leaves.into_iter().map(|leaf| leaf.path).chain((!is_dir).then(|| child.clone()));
             let paths = paths.map(|path| stash.as_git_spells(path));
-            // What a submodule holds is its own business.
+            // Files inside a submodule are not untracked.
             Ok(paths
                 .filter(|path| !is_tracked(path) && !path::folders(path).any(is_tracked))
                 .collect::<Vec<_>>())
@@ -202,13 +203,13 @@ impl Checkout<'_> {
     }
 }
 
-/// An index entry as it would stand in a tree.
+/// An index entry as a tree entry.
 pub fn staged(entry: &index::Entry) -> Option<Entry> {
     Some(Entry { kind: entry.mode.to_tree_entry_mode()?.kind(), id: entry.id })
 }
 
-/// Whether metadata alone shows that a file is as the index has it. It does not if the file was
-/// written in the same instant as the index.
+/// Whether stat data alone shows that a file matches its index entry. False for a "racily clean" file,
+/// one that is not older than the index.
 pub fn is_settled(index: &index::State, workdir: &Path, entry: &index::Entry) -> bool {
     if entry.flags.contains(Flags::SKIP_WORKTREE) || entry.mode == Mode::COMMIT {
         return true;

@@ -1,4 +1,4 @@
-//! A skill as it leaves the stash: what is committed, with the line that has its uses counted.
+//! A skill as it is installed or shared: its committed files, with the request for the use marker.
 
 use super::show::show_asset;
 use crate::Reader;
@@ -21,7 +21,8 @@ pub fn marked_files(reader: &Reader, asset: &AssetRef) -> Result<Files> {
     Ok(committed_skill(reader, asset)?.into_iter().map(mark).collect())
 }
 
-/// Nobody has reviewed an edit that is not committed, so none leaves the stash.
+/// A skill's files at HEAD, since uncommitted edits have not been reviewed. A skill that is a link to
+/// outside the repository is read from disk.
 fn committed_skill(reader: &Reader, asset: &AssetRef) -> Result<Files> {
     if reader.stash.is_outside(asset) {
         show_asset(reader, asset, None)?;

@@ -6,7 +6,8 @@ use crate::git::Checkout;
 use crate::reader::Reader;
 use crate::stash::{View, Want};
 
-/// When the whole asset is wanted, the files that git ignores are not part of it.
+/// Lists an asset's files and loads the ones in `want`. When the whole asset is wanted, files that git
+/// ignores are left out.
 pub fn read_live(reader: &Reader, view: &View, asset: &AssetRef, want: Want) -> Result<Live> {
     let mut live = view.list(asset)?;
     let is_whole = match want {

@@ -26,7 +26,8 @@ pub fn asset_log(reader: &Reader, asset: &AssetRef) -> Result<Vec<log::Entry>> {
     Ok(entries)
 }
 
-/// A squash drops the trailers. Such a commit is known by being the first to have what was accepted.
+/// Attributes squashed commits, which have lost their trailers, to accepted proposals. A proposal is
+/// matched to the oldest such commit that has its accepted content.
 fn recognise_squashed(
     reader: &Reader,
     checkout: &Checkout,

@@ -12,12 +12,12 @@ pub fn is_live(reader: &Reader, asset: &AssetRef) -> bool {
         || (asset.is_skill() && scan::skill_file_in(&root.join(asset.home())).is_some())
 }
 
-/// A folder of other skills takes a name too.
+/// Whether anything exists at the asset's path, even a folder that only holds other skills.
 pub fn is_taken(reader: &Reader, asset: &AssetRef) -> bool {
     reader.stash.root().join(asset.home()).exists()
 }
 
-/// `stem`, numbered if a live asset or a pending proposal has that name.
+/// An unused ref for `stem`. It gets a number if the name is taken on disk or by a pending proposal.
 pub fn free_name(reader: &Reader, kind: AssetType, stem: &str) -> Result<AssetRef> {
     for name in text::numbered(if stem.is_empty() { kind.singular() } else { stem }) {
         let asset = AssetRef::new(kind, &name)?;

@@ -32,9 +32,9 @@ pub struct Shown {
     /// Every file of the asset, from the stash's root.
     pub files: Vec<String>,
     pub editable: bool,
-    /// Its content is left empty then.
+    /// If set, `content` is empty.
     pub is_binary: bool,
-    /// It is text in another encoding, so `content` has lost some of it.
+    /// The file is not valid UTF-8, so `content` is a lossy decoding.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub not_utf8: bool,
     pub content: String,

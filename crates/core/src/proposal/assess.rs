@@ -71,14 +71,15 @@ pub fn proposed_change(reader: &Reader, proposal: &Proposal, history: &History) 
     reader.queue.get_change(&submission.files).map_err(|error| lost(&error.message))
 }
 
-/// Never fails for a fault of this one proposal: that makes it invalid.
+/// Assesses a stored proposal against what is live. A proposal that is damaged or over a limit is
+/// assessed as invalid instead of causing an error.
 pub fn assess_proposal(reader: &Reader, view: &View, proposal: &Proposal) -> Result<Assessment> {
     let history = reader.queue.history(proposal.id)?;
     let asset = &proposal.asset;
     let change = match proposed_change(reader, proposal, &history) {
         Ok(change) => change,
         Err(error) => {
-            // A listing may remember it as sound.
+            // Clear the cached verdict, which may still say that it applies.
             let _ = reader.queue.write(|| reader.queue.remember_verdict(proposal.id, &Default::default()));
             return Ok(Assessment::invalid(asset, Rule::Damaged, &error.message));
         }

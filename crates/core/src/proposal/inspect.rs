@@ -1,4 +1,4 @@
-//! Looking at one proposal.
+//! One proposal's details, diff and patch.
 
 use uuid::Uuid;
 
@@ -21,7 +21,7 @@ pub struct Detail {
     pub history: Vec<Event>,
     /// As submitted; `None` if it is purged or damaged.
     pub proposed: Option<Change>,
-    /// What its latest accept wrote. The side before is the backup.
+    /// What its latest accept wrote. The `before` side is the backup.
     pub accepted: Option<Change>,
     /// Only while it is pending.
     pub assessment: Option<Assessment>,
@@ -39,7 +39,7 @@ impl Detail {
             .or(self.proposed.as_ref())
     }
 
-    /// What the proposed text says of where it came from.
+    /// The lineage in the proposed main file's front matter.
     pub fn lineage(&self) -> Lineage {
         let main = self.proposed.as_ref().and_then(|change| change.main_file(&self.listed.proposal.asset));
         let text = main.and_then(|file| file.after.as_ref()?.text());
@@ -85,7 +85,7 @@ pub fn proposal_detail(reader: &Reader, proposal: &Proposal) -> Result<Detail> {
     })
 }
 
-/// The main file as a proposal has it, if it changes that file.
+/// The text of the file that [`proposed_main_file`] picks.
 pub fn proposed_text(reader: &Reader, id: Uuid) -> Option<String> {
     proposed_main_file(&reader.queue, id).map(|(_, bytes)| text::decode(&bytes).into_owned())
 }
@@ -119,7 +119,8 @@ pub fn as_patch(reader: &Reader, diff: &Diff) -> Result<String> {
     diff.change.files().iter().map(write).collect()
 }
 
-/// A proposal that leaves the main file alone is represented by the first file that it writes.
+/// A proposal's asset and the new bytes of its main file. If it leaves the main file alone, the first
+/// file that it writes is used.
 pub fn proposed_main_file(queue: &Queue, id: Uuid) -> Option<(AssetRef, Vec<u8>)> {
     let history = queue.history(id).ok()?;
     let (_, submission) = history.submitted()?;

@@ -39,18 +39,19 @@ impl Listed {
         Self::with_verdict(proposal, &verdict)
     }
 
-    /// It is pending, and cannot be accepted as it is.
+    /// Whether it is pending and cannot be accepted as it is.
     pub fn is_blocked(&self) -> bool {
         matches!(self.applies, Some(Applies::Conflict | Applies::Invalid))
     }
 
-    /// The words for deciding for it and against it. A contested change that is live is kept or reverted.
+    /// The verbs for its two decisions: "accept" and "reject", or "keep" and "revert" for a contested
+    /// change that is live.
     pub fn verbs(&self) -> [&'static str; 2] {
         let is_live = self.proposal.contested && self.applies == Some(Applies::AlreadyApplied);
         if is_live { ["keep", "revert"] } else { ["accept", "reject"] }
     }
 
-    /// Whether it applies while it is pending, and else its status.
+    /// The state to display: "contested", or how it applies if it is pending, or else its status.
     pub fn state(&self) -> String {
         match self.applies {
             _ if self.proposal.contested => "contested".to_owned(),
@@ -61,7 +62,7 @@ impl Listed {
     }
 }
 
-/// Without judging whether it applies.
+/// Lists a proposal without checking whether it applies.
 impl From<Proposal> for Listed {
     fn from(proposal: Proposal) -> Self {
         Self { proposal, applies: None, has_caution: false }
@@ -71,7 +72,7 @@ impl From<Proposal> for Listed {
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Listing {
-    /// Before the limit.
+    /// How many proposals match, ignoring the offset and the limit.
     pub total_count: usize,
     pub proposals: Vec<Listed>,
 }
@@ -91,7 +92,7 @@ pub fn list_from(
     Ok(Listing { total_count, proposals: with_verdicts(reader, rows)? })
 }
 
-/// The one that comes after `id` in a listing.
+/// The id of the proposal that comes after `id` in a listing.
 pub fn next_in_listing(
     reader: &Reader,
     id: uuid::Uuid,
@@ -101,12 +102,12 @@ pub fn next_in_listing(
     reader.queue.following(id, filter, sort)
 }
 
-/// Changes whenever anything happens in the queue.
+/// A counter that grows with every event in the queue.
 pub fn queue_position(reader: &Reader) -> Result<i64> {
     reader.queue.position()
 }
 
-/// Oldest first, without judging whether they apply.
+/// The proposals that match `filter`, oldest first, without checking whether they apply.
 pub fn matching_proposals(reader: &Reader, filter: &Filter) -> Result<Vec<Proposal>> {
     reader.queue.proposals(filter)
 }
@@ -118,8 +119,8 @@ pub fn listed_by_id(reader: &Reader, id: uuid::Uuid) -> Result<Listed> {
     Ok(Listed::assessed(proposal, assessment.as_ref()))
 }
 
-/// Reading the content of a long listing would take most of its time, so that is done only after
-/// another program has written to the database.
+/// The ids of pending proposals whose stored content is damaged. The check would dominate a long
+/// listing, so there it runs only if another program has written to the database.
 fn damaged_among(reader: &Reader, rows: &[(Proposal, Verdict)]) -> Result<HashSet<uuid::Uuid>> {
     const ALWAYS_READ: usize = 200;
     if rows.len() <= ALWAYS_READ {
@@ -132,7 +133,7 @@ fn damaged_among(reader: &Reader, rows: &[(Proposal, Verdict)]) -> Result<HashSe
 pub fn check_pending_content(reader: &Reader) -> Result<HashSet<uuid::Uuid>> {
     let damaged = damaged_proposals(reader, reader.queue.proposals(&Filter::pending())?.iter())?;
     if !reader.is_dry_run() || !damaged.is_empty() {
-        // Only a cache.
+        // This is only a cache, so a failed write is ignored.
         let _ = reader.queue.write(|| {
             damaged.iter().try_for_each(|id| reader.queue.remember_verdict(*id, &Verdict::default()))?;
             reader.queue.note_as_left()
@@ -149,8 +150,8 @@ fn damaged_proposals<'a>(
     reader.queue.read(|| Ok(pending.filter(|id| !reader.queue.is_intact(*id).unwrap_or(false)).collect()))
 }
 
-/// A remembered verdict stands while the files that it depends on are unchanged. They are looked
-/// at before any merge, so an edit in between is noticed the next time.
+/// Adds to each proposal whether it applies. A cached verdict is reused while the files that it depends
+/// on are unchanged. They are stamped before the merge, so an edit in between is noticed next time.
 fn with_verdicts(reader: &Reader, mut rows: Vec<(Proposal, Verdict)>) -> Result<Vec<Listed>> {
     let damaged = damaged_among(reader, &rows)?;
     rows.iter_mut()
@@ -177,7 +178,7 @@ fn with_verdicts(reader: &Reader, mut rows: Vec<(Proposal, Verdict)>) -> Result<
         listed.push(Listed::with_verdict(proposal, &verdict));
     }
     if !changed.is_empty() && !reader.is_dry_run() {
-        // Only a cache: a listing does not fail for want of room to keep it.
+        // This is only a cache, so a full disk must not fail the listing.
         let _ = reader.queue.write(|| {
             changed.iter().try_for_each(|(id, verdict)| reader.queue.remember_verdict(*id, verdict))
         });

@@ -6,9 +6,9 @@ use crate::queue::{Channel, Filter, Proposal, Status};
 use crate::remedy::Remedy;
 use crate::text::one_line;
 
-/// By id, by any unique start of an id, or by a ref that exactly one proposal fits.
+/// Finds a proposal by its id, a unique prefix of its id, or a ref that exactly one proposal matches.
 ///
-/// Of those on a ref, the ones with a `fitting` status are considered, if there are any.
+/// For a ref, proposals whose status is in `fitting` are preferred over the rest.
 pub fn find_proposal(reader: &Reader, name: &str, fitting: &[Status]) -> Result<Proposal> {
     let is_id = !name.is_empty() && name.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
     let mut candidates = if is_id {
@@ -21,7 +21,7 @@ pub fn find_proposal(reader: &Reader, name: &str, fitting: &[Status]) -> Result<
     if !is_id && candidates.iter().any(|proposal| fitting.contains(&proposal.status)) {
         candidates.retain(|proposal| fitting.contains(&proposal.status));
     }
-    // Beside a proposal from akm, the write that migrated its asset is not what is meant.
+    // Prefer a proposal imported from akm to the direct write that migrated its asset.
     if !is_id && candidates.iter().any(|proposal| proposal.channel == Channel::Akm) {
         candidates.retain(|proposal| proposal.channel != Channel::Direct);
     }
@@ -51,7 +51,7 @@ pub fn still_pending(reader: &Reader, proposal: &Proposal, verb: &str) -> Result
     if proposal.status == Status::Pending { Ok(proposal) } else { Err(wrong_status(&proposal, verb)) }
 }
 
-/// `verb` is what cannot be done: "accepted".
+/// The error for an action that the proposal's status rules out. `verb` is a participle, such as "accepted".
 pub fn wrong_status(proposal: &Proposal, verb: &str) -> Error {
     let id = proposal.short_id();
     let hint = match proposal.status {

@@ -1,4 +1,4 @@
-//! Submitting many proposals from JSON Lines. A bad line is named, and the others go in.
+//! Submitting many proposals from JSON Lines. A bad line is reported, and the others are still queued.
 
 use std::collections::BTreeMap;
 
@@ -18,10 +18,10 @@ use crate::queue::{Channel, Evidence};
 use crate::stash::View;
 use crate::{Reader, limits, text};
 
-/// Others wait while a transaction is open, so a long batch is stored in parts.
+/// An open transaction blocks other writers, so a long batch is stored in parts.
 const LINES_PER_TRANSACTION: usize = 1000;
 
-/// What a line takes when it does not say.
+/// The values for the fields that a line leaves out.
 #[derive(Clone, Debug)]
 pub struct Defaults {
     pub generator: String,
@@ -63,7 +63,7 @@ struct LineFile {
 #[derive(Default)]
 struct LineFiles(Vec<(Option<String>, LineFile)>);
 
-/// A file's text, or an object. Nothing else is kept in memory, however long it is.
+/// A file given as a string or as an object. Any other JSON value is refused without being buffered.
 struct TextOrFile(LineFile);
 
 impl<'de> Deserialize<'de> for TextOrFile {
@@ -88,7 +88,8 @@ impl<'de> Visitor<'de> for TextOrFile {
     }
 }
 
-/// A short item can take many times its bytes in memory, so a list is refused as soon as it is too long.
+/// Appends `item`, and fails as soon as the list has more than `most`. A short JSON item can take many
+/// times its size in memory.
 fn push_within<T, E: serde::de::Error>(list: &mut Vec<T>, item: T, most: usize, noun: &str) -> Result<(), E> {
     list.push(item);
     if list.len() > most { Err(E::custom(format!("it is over the limit of {most} {noun}"))) } else { Ok(()) }
@@ -146,7 +147,7 @@ impl<'de> Visitor<'de> for LineFiles {
     }
 }
 
-/// The result of each line that is not blank, with its number.
+/// Queues a proposal for each line that is not blank, and returns each line's number and result.
 pub fn submit_batch(
     proposer: &Proposer,
     bytes: &[u8],

@@ -1,4 +1,4 @@
-//! What a submitter hands over.
+//! A draft: a proposal as submitted, before it is validated and stored.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -25,7 +25,7 @@ pub enum Content {
     /// Replaces the whole asset. Paths start at the stash's root.
     Whole(BTreeMap<String, NewFile>),
     Patch(String),
-    /// Old and new text, in one file as above.
+    /// `(old, new)` replacements in one file: the main file, unless a path inside the skill is given.
     Edits(Option<String>, Vec<(String, String)>),
     Delete,
 }
@@ -42,7 +42,7 @@ impl Content {
         Self::Whole(files.into_iter().map(new).collect())
     }
 
-    /// A file on disk replaces the main file, and a folder the whole skill.
+    /// Reads content from disk. A file replaces the main file, and a folder replaces the whole skill.
     pub fn from_path(asset: &AssetRef, source: &Path) -> Result<Self> {
         if !source.is_dir() {
             let file = folder::read_file(source)?;
@@ -63,7 +63,7 @@ impl Content {
 pub struct Draft {
     pub asset: AssetRef,
     pub content: Content,
-    /// A git revision, or the `revision` that `show` gave. `None` is what is live.
+    /// A git revision, or the `revision` that `show` gave. With `None`, the base is what is live.
     pub base: Option<String>,
     pub generator: Generator,
     pub channel: Channel,

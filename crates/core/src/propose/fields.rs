@@ -1,4 +1,4 @@
-//! Checks on what is said about a proposal, as opposed to its files.
+//! Checks on a proposal's metadata, as opposed to its files.
 
 use crate::error::{Code, Error, Result};
 use crate::limits;
@@ -15,7 +15,7 @@ pub fn require_reason(allow: &[Rule], reason: Option<&str>) -> Result<()> {
     Err(Error::new(Code::MissingRequiredArgument, "overruling a finding needs a reason", Remedy::GiveReason))
 }
 
-/// Everything about a proposal but its files.
+/// Checks the confidence, the generator's name and the free-text fields of a submission.
 pub fn check_fields(submission: &Submission) -> Result<()> {
     submission.confidence.map(check_confidence).transpose()?;
     let generator = &submission.generator;
@@ -42,7 +42,7 @@ pub fn check_fields(submission: &Submission) -> Result<()> {
     fields.try_for_each(|(name, text)| text.map_or(Ok(()), |text| check_note(name, &text)))
 }
 
-/// Free text is stored, committed and synced too.
+/// Refuses free text that is too long or holds a secret, since it is stored, committed and synced too.
 pub fn check_note(name: &str, text: &str) -> Result<()> {
     if text.len() > limits::NOTE_BYTES {
         return Err(limits::exceeded(format!("the {name}"), limits::size(limits::NOTE_BYTES)));

@@ -54,7 +54,7 @@ pub(crate) fn earlier_submission(
     Ok(None)
 }
 
-/// The accepted proposal that made the asset what `files` says.
+/// The newest accepted proposal whose resulting files match `files`.
 pub fn accepted_as(reader: &Reader, asset: &AssetRef, files: &Files) -> Result<Option<Uuid>> {
     let accepted = reader.queue.proposals(&Filter::on(asset).only(Status::Accepted))?;
     for proposal in accepted.iter().rev() {

@@ -61,7 +61,7 @@ pub(crate) fn queue_draft(proposer: &Proposer, view: &View, draft: &Draft) -> Re
     let Versions { before, after, endings_adjusted } = versions_of(proposer, view, draft)?;
     let change = Change::between(&before, &after);
     let submission = Submission { endings_adjusted, ..draft.submission(&change)? };
-    // The text of an accepted proposal, sent again, differs from live at most by the adjustment.
+    // An accepted proposal that is sent again differs from live at most in its line endings.
     if change.files().iter().all(FileChange::is_of_endings_alone)
         && let Some(accepted) = accepted_as(proposer, &draft.asset, &before)?
         && (change.is_empty()
@@ -119,7 +119,8 @@ pub fn queue_change(
     Ok(Submitted::new(listed, duplicate, [assessment.findings(), &proposer.warnings(asset, change)].concat()))
 }
 
-/// Both sides of a change are stored, so both are checked, whatever the merge makes of them.
+/// Refuses a change that has errors as proposed or as merged, or whose base holds an uncommitted
+/// secret. The base is checked because the queue stores it too.
 fn require_storable(
     reader: &Reader,
     view: &View,

@@ -12,7 +12,7 @@ use crate::remedy::Remedy;
 use crate::stash::{View, Want};
 use crate::text::one_line;
 
-/// The asset before and after a draft, as far as the draft needs it read.
+/// An asset's files before and after a draft. Only the files that the draft needs are included.
 pub struct Versions {
     pub before: Files,
     pub after: Files,
@@ -118,7 +118,7 @@ pub(crate) fn path_in(asset: &AssetRef, name: &str) -> String {
     if asset.owns(name) || name.starts_with('/') { name.to_owned() } else { path::join(asset.folder(), name) }
 }
 
-/// `before` with `content` applied. `target` is the file that content for one file is for.
+/// `before` with `content` applied. `target` is the path that single-file content applies to.
 pub fn apply(asset: &AssetRef, content: &Content, target: &str, before: &Files) -> Result<Files> {
     let missing = |what: &str| {
         Error::new(

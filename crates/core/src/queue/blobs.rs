@@ -9,7 +9,7 @@ use crate::change::{Change, FileChange};
 use crate::error::{Code, Error, Result};
 
 impl Queue {
-    /// Storing content again mends a damaged copy of it.
+    /// Stores content under its digest. Storing it again repairs a damaged copy.
     pub fn put(&self, bytes: &[u8]) -> Result<()> {
         let mut insert = self.db().prepare_cached(
             "INSERT INTO blobs VALUES (?, ?)
@@ -25,7 +25,7 @@ impl Queue {
         sides.try_for_each(|file| self.put(&file.bytes))
     }
 
-    /// `None` if the content is missing or damaged.
+    /// The content with this digest, or `None` if it is missing or damaged.
     pub fn get(&self, digest: Digest) -> Result<Option<Vec<u8>>> {
         let mut select =
             self.db().prepare_cached("SELECT CAST(content AS BLOB) FROM blobs WHERE digest = ?")?;
@@ -33,7 +33,7 @@ impl Queue {
         Ok(bytes.filter(|bytes| Digest::of(bytes) == digest))
     }
 
-    /// Whether a proposal's first event and all that it names can be read.
+    /// Whether a proposal's submission and all the content that it refers to can be read.
     pub(crate) fn is_intact(&self, id: uuid::Uuid) -> Result<bool> {
         let history = self.history(id)?;
         let Some((submitted, _)) = history.submitted() else {

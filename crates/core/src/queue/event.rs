@@ -41,12 +41,12 @@ pub enum Action {
     AlreadyApplied,
     Expired,
     Reopened,
-    // The rest are remarks: they change no status.
+    // The variants below do not change the status.
     /// Auto-accept left it for a person.
     Held {
         reason: String,
     },
-    /// A person let its generator auto-accept again, after this was reverted.
+    /// A person resumed auto-accept for its generator, which reverting this proposal had paused.
     Resumed,
     /// Some of its events came from the team's queue, so no rule may accept it.
     Fetched,
@@ -95,12 +95,12 @@ pub struct Submission {
     /// The version that it was written against is lost, so it may undo later edits.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unknown_base: bool,
-    /// Its line endings were made to follow the files that it replaces.
+    /// Its line endings were converted to match the files that it replaces.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub endings_adjusted: bool,
     pub files: Vec<StoredChange>,
     pub size: Size,
-    /// Equal for the same edit made to another base.
+    /// A hash of the changed lines, which is equal for the same edit made to another base.
     pub edit_key: i64,
 }
 
@@ -184,12 +184,12 @@ impl Submission {
         self.files.iter().any(|file| file.before.is_none() && self.asset.is_main_path(&file.path))
     }
 
-    /// Equal for the same new content, whatever the base.
+    /// A hash of the new content, which is equal whatever the base.
     pub(crate) fn content_key(&self) -> i64 {
         content_key(self.files.iter().map(|file| (file.path.as_str(), file.after)))
     }
 
-    /// The paths whose state decides whether this applies. A folder stands for the names in it.
+    /// The paths whose state decides whether this applies. For a folder, that state is its list of names.
     pub(crate) fn watched_paths(&self) -> Vec<String> {
         let mut paths = std::collections::BTreeSet::from([self.asset.main_path()]);
         for file in &self.files {
@@ -221,7 +221,7 @@ impl Action {
         }
     }
 
-    /// The content that this names.
+    /// The digests of the content that this action refers to.
     pub fn digests(&self) -> impl Iterator<Item = Digest> {
         self.files().iter().flat_map(|file| [file.before, file.after]).flatten().map(|file| file.sha256)
     }
@@ -240,7 +240,7 @@ impl Action {
         }
     }
 
-    /// Whether this says something of one clone only, and is never shared.
+    /// Whether this action concerns one clone only, and is never synced.
     pub fn is_local(&self) -> bool {
         matches!(self, Self::Held { .. } | Self::Resumed | Self::Fetched | Self::Erased)
     }
@@ -249,7 +249,7 @@ impl Action {
         serde_json::to_value(self).unwrap_or_default()["kind"].as_str().unwrap_or_default().to_owned()
     }
 
-    /// What a history says of it, besides its kind.
+    /// The details that a history shows beside the action's kind.
     pub fn remarks(&self) -> Vec<String> {
         let mut remarks = Vec::new();
         if let Self::Submitted(submission) = self {

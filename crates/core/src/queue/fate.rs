@@ -11,7 +11,7 @@ pub struct Fate<'a> {
     pub confidence: Option<f64>,
     pub status: Status,
     pub was_edited: bool,
-    /// Its last accept was a rule's.
+    /// Its last accept was automatic.
     pub was_automatic: bool,
 }
 

@@ -7,7 +7,7 @@ use super::event::Event;
 use super::{History, Queue, proposal};
 use crate::error::Result;
 
-/// Starts the name of a note for each expiry that no person has been told of.
+/// The prefix of the notes that mark expiries not yet reported to a person.
 pub(super) const UNREPORTED: &str = "expired ";
 
 impl Queue {

@@ -33,7 +33,8 @@ impl super::Recorder {
         self.drop_unused_content(&proposed)
     }
 
-    /// Deletes content that no proposal needs. Returns those that need some of `wanted`.
+    /// Deletes content that only erased proposals, or none, refer to. Returns the proposals that still
+    /// refer to any of `wanted`.
     pub fn drop_unused_content(&self, wanted: &HashSet<Digest>) -> Result<BTreeSet<Uuid>> {
         let purged: HashSet<String> =
             self.column(&format!("SELECT id FROM proposals WHERE flags & {ERASED}"))?;
@@ -60,7 +61,7 @@ impl super::Recorder {
         Ok(holders)
     }
 
-    /// Rewrites the file and empties its log, so that no free page keeps what was deleted.
+    /// Vacuums the database and truncates the WAL, so that neither keeps what was deleted.
     pub fn scrub(&self) -> Result<()> {
         if self.is_dry_run() {
             return Ok(());
@@ -82,8 +83,8 @@ impl super::Recorder {
         Ok(faults.into_iter().filter(|fault| fault != "ok").collect())
     }
 
-    /// Derives every row afresh. A row whose first event is unreadable is all that is left of its
-    /// proposal, so it stays.
+    /// Rebuilds the `proposals` table from the events. A row whose submission is unreadable is kept,
+    /// since it is all that is left of its proposal.
     pub fn rebuild(&self) -> Result<()> {
         let ids: Vec<String> =
             self.column("SELECT proposal FROM events GROUP BY proposal ORDER BY min(seq)")?;

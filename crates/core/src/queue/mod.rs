@@ -43,8 +43,8 @@ const FILE_NAME: &str = "queue.db";
 const AS_LEFT: &str = "as-left";
 const SCHEMA: &str = include_str!("schema.sql");
 
-/// The log stays on disk between commands, which saves each of them two syncs. Every command
-/// reads it at start, so it is folded into the database once it reaches this size.
+/// The WAL is checkpointed once it exceeds this size. Leaving it between commands saves each of them
+/// two syncs, but each must read it at start.
 const WAL_BYTES: u64 = 512 * 1024;
 
 pub struct Queue {
@@ -64,14 +64,14 @@ impl Queue {
     /// Opens the queue in `dir`, making it if there has never been one.
     pub fn open(dir: &Path) -> Result<Self> {
         let path = dir.join(FILE_NAME);
-        // The log is looked at first: another process may be making the queue this instant.
+        // Check for the WAL first: another process may be creating the queue right now.
         let has_log = wal_path(&path).exists();
         match fs::metadata(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound && !has_log => create(dir, &path)?,
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 return Err(damaged("only its log is left", &path));
             }
-            // SQLite would take an empty file for a new database, and delete its log.
+            // SQLite would take an empty file for a new database, and delete its WAL.
             Ok(metadata) if metadata.len() < 512 => return Err(damaged("the file is cut short", &path)),
             Err(error) => return Err(error).cannot("open", &path),
             Ok(_) => {}
@@ -124,7 +124,7 @@ impl Queue {
     /// Runs `work` as one transaction, which is on disk when this returns. Calls may nest.
     pub fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         if self.is_dry_run() && self.copy.get().is_none() {
-            // With no name, SQLite keeps it in memory until it grows large.
+            // An empty name opens a temporary database, which stays in memory until it grows large.
             let mut copy = Connection::open("")?;
             Backup::new(&self.stored, &mut copy)?.step(-1)?;
             let _ = self.copy.set(copy);
@@ -150,14 +150,14 @@ impl Queue {
         if !self.db().is_autocommit() {
             self.run("ROLLBACK")?;
         }
-        // What is committed is safe in the log, so a fold that fails loses nothing.
+        // The commit is durable in the WAL, so a failed checkpoint loses nothing.
         if result.is_ok() && failpoint::pass("queue: checkpoint").is_ok() {
             let _ = self.checkpoint_if_long();
         }
         result
     }
 
-    /// Runs `work` against one unchanging state of the queue.
+    /// Runs `work` on a consistent snapshot of the queue.
     pub fn read<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let db = self.db();
         db.prepare_cached("SAVEPOINT snapshot")?.execute([])?;
@@ -181,7 +181,7 @@ impl Queue {
         Ok(())
     }
 
-    /// Moves the log into the database and empties it. False if a reader is in the way.
+    /// Checkpoints and truncates the WAL. Returns false if another connection blocked that.
     fn checkpoint(&self) -> Result<bool> {
         let was_as_left = self.is_as_left();
         let is_blocked =
@@ -192,8 +192,8 @@ impl Queue {
         Ok(!is_blocked)
     }
 
-    /// Whether the database's file is as it was when its content was last checked, or as renga has
-    /// left it since. If not, another program has written to it.
+    /// Whether only renga has written to the database file since its content was last checked, judging
+    /// by its size and modification time.
     pub(crate) fn is_as_left(&self) -> bool {
         self.note::<String>(AS_LEFT).is_ok_and(|noted| noted == Some(self.file_stamp()))
     }
@@ -207,7 +207,7 @@ impl Queue {
     }
 }
 
-/// The database appears whole or not at all, so a file without the schema is always damage.
+/// Creates the database atomically, so a file without the schema always means damage.
 fn create(dir: &Path, path: &Path) -> Result<()> {
     disk::create_private_dir(dir)?;
     let _lock = disk::lock(dir)?;

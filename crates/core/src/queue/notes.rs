@@ -1,4 +1,4 @@
-//! Small facts by name, such as the write that is under way.
+//! A key-value table for small state, such as the write that is in progress.
 
 use rusqlite::OptionalExtension;
 use serde::Serialize;
@@ -23,7 +23,7 @@ impl Queue {
         Ok(())
     }
 
-    /// Keeps `value` until the next decision, unless anything has happened since `position`.
+    /// Caches `value` until the next decision. Does nothing if an event has been added since `position`.
     pub fn set_cache(&self, position: i64, value: &impl Serialize) -> Result<()> {
         self.write(|| if self.position()? == position { self.set_note(CACHE_NOTE, value) } else { Ok(()) })
     }

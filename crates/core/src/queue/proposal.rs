@@ -12,7 +12,7 @@ use crate::change::diff::Size;
 use crate::clock::Time;
 use crate::git::CommitId;
 
-/// Where agreeing decisions meet, the later one here names the result.
+/// A proposal's status. The order matters: among concurrent decisions that agree, the later variant wins.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[derive(strum::EnumString, strum::VariantNames)]
@@ -84,12 +84,12 @@ impl Proposal {
         short_id(self.id)
     }
 
-    /// It is live because a rule accepted it.
+    /// Whether it is accepted, and by auto-accept rather than by a person.
     pub fn is_automatic(&self) -> bool {
         self.status == Status::Accepted && self.auto_accepted_at.is_some()
     }
 
-    /// A damaged value reads as a blank, so that one bad record never breaks a listing.
+    /// Reads a row of [`COLUMNS`]. A damaged value becomes a default, so one bad row never breaks a listing.
     pub(crate) fn from_row(row: &Row) -> Self {
         let time = |column| row.get(column).ok().and_then(Time::from_timestamp_millis);
         let flags: i64 = row.get(14).unwrap_or_default();

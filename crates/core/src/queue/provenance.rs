@@ -58,7 +58,8 @@ pub enum Evidence {
     Log(LogPointer),
 }
 
-/// A place in this machine's logs. It says nothing by itself, and is written `log:ORIGIN:CONVERSATION:ENTRY`.
+/// A pointer to an entry in this machine's logs, written `log:ORIGIN:CONVERSATION:ENTRY`. It holds none
+/// of the entry's text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LogPointer {
     pub origin: Origin,
@@ -106,7 +107,7 @@ impl From<Evidence> for String {
     }
 }
 
-/// What the run that made a proposal left on it. It is never synced.
+/// A tag from the run that made a proposal. It is never synced.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(from = "String", into = "String")]
 pub enum RunTag {
@@ -125,7 +126,7 @@ impl Signature {
         Self(features.into_iter().take(64).map(|feature| hash(feature.as_ref())).collect())
     }
 
-    /// Whether the two share 70% of their features.
+    /// Whether the Jaccard similarity of the two sets of features is at least 0.7.
     pub fn is_like(&self, other: &Self) -> bool {
         let shared = self.0.intersection(&other.0).count();
         10 * shared >= 7 * (self.0.len() + other.0.len() - shared).max(1)

@@ -103,13 +103,13 @@ impl Sort {
 }
 
 impl Queue {
-    /// Oldest first.
+    /// The proposals that match `filter`, oldest first.
     pub fn proposals(&self, filter: &Filter) -> Result<Vec<Proposal>> {
         let (condition, values) = filter.to_sql();
         self.select(&format!("{condition} ORDER BY {}", Sort::Age.to_sql()), params_from_iter(values))
     }
 
-    /// How many `filter` takes, and some of them, each with what was last known of whether it applies.
+    /// The number of proposals that match `filter`, and one page of them, each with its cached verdict.
     pub fn page(
         &self,
         filter: &Filter,
@@ -118,7 +118,7 @@ impl Queue {
         limit: Option<usize>,
     ) -> Result<(usize, Vec<(Proposal, Verdict)>)> {
         let ((condition, values), order) = (filter.to_sql(), sort.to_sql());
-        // Sorting the numbers alone spares SQLite from copying every row.
+        // Sorting only `seq` saves SQLite from copying every row.
         let mut sorted = self
             .db()
             .prepare_cached(&format!("SELECT seq FROM proposals WHERE {condition} ORDER BY {order}"))?;
@@ -150,7 +150,7 @@ impl Queue {
         Ok(ids.flatten().flatten().skip_while(|other| *other != id).nth(1))
     }
 
-    /// The refs of those that `filter` takes.
+    /// The refs of the proposals that match `filter`.
     pub fn assets(&self, filter: &Filter) -> Result<std::collections::HashSet<String>> {
         let (condition, values) = filter.to_sql();
         let mut select = self.db().prepare(&format!("SELECT ref FROM proposals WHERE {condition}"))?;
@@ -166,7 +166,7 @@ impl Queue {
 
     /// When the oldest pending proposal was made.
     pub fn oldest_pending(&self) -> Result<Option<Time>> {
-        // A queue that was made before this index gets it here.
+        // The index may be missing from an existing queue.
         self.db().execute_batch(
             "CREATE INDEX IF NOT EXISTS proposals_by_age ON proposals (created_at) WHERE status = 'pending'",
         )?;
@@ -190,7 +190,8 @@ impl Queue {
         self.select("id >= ?1 AND id < ?1 || 'z'", [prefix])
     }
 
-    /// Those on `asset` that may be the same change, newest first. Keys can collide: compare them.
+    /// The proposals on `asset` with the same edit key or content key, newest first. Keys can collide,
+    /// so the caller must compare the changes.
     pub(crate) fn look_alikes(
         &self,
         asset: &AssetRef,

@@ -12,7 +12,7 @@ use super::{Queue, Status};
 use crate::clock::Time;
 use crate::error::{Error, Result};
 
-/// A queue that events can be added to. There is no way from a borrowed [`Queue`] to one.
+/// The handle that appends events to a queue. It cannot be made from a borrowed [`Queue`].
 #[derive(Clone)]
 pub struct Recorder(Rc<Queue>);
 
@@ -33,7 +33,8 @@ impl Recorder {
         self.0.clone()
     }
 
-    /// Stores an event. False if it was stored already. Call this inside [`Queue::write`].
+    /// Stores an event and updates its proposal's row. Returns false if the event was already stored.
+    /// Call this inside [`Queue::write`].
     pub fn append(&self, event: &Event) -> Result<bool> {
         let is_new = self.insert(event)?;
         if is_new {
@@ -42,7 +43,8 @@ impl Recorder {
         Ok(is_new)
     }
 
-    /// The same, for several events of one proposal. Call [`Self::derive`] after the last.
+    /// Stores an event without updating its proposal's row, and returns whether it was new. Call
+    /// [`Self::derive`] after a proposal's last event.
     pub fn insert(&self, event: &Event) -> Result<bool> {
         let body = serde_json::to_string(event).map_err(Error::bug)?;
         let mut insert =
@@ -57,7 +59,8 @@ impl Recorder {
         Ok(is_new)
     }
 
-    /// Has a proposal wait from `since`, until its next event. This corrects a wrong clock's work.
+    /// Marks a proposal's row as pending since `since`, to correct for a wrong clock. Its next event
+    /// overrides this.
     pub fn wait_from(&self, id: Uuid, since: Time) -> Result<()> {
         let mut update = self
             .db()

@@ -1,4 +1,5 @@
-//! The databases that stand beside the queue: owner-only, versioned, and not made again if lost.
+//! The SQLite databases beside the queue. They are owner-only and versioned, and a damaged one is
+//! reported rather than rebuilt.
 
 use std::path::Path;
 
@@ -9,7 +10,8 @@ use crate::error::{Code, Error, Result};
 use crate::limits;
 use crate::system::disk;
 
-/// In a dry run all that is written is seen by this process, and then thrown away.
+/// Opens a database, creating it with `schema` if needed. In a dry run, writes are visible to this
+/// connection and never committed.
 pub fn open(file: &Path, schema: &str, is_dry_run: bool) -> Result<Connection> {
     let opened = match (file.exists(), is_dry_run) {
         (false, true) => Connection::open_in_memory(),
@@ -32,7 +34,8 @@ pub fn open(file: &Path, schema: &str, is_dry_run: bool) -> Result<Connection> {
     }
 }
 
-/// A transaction that can stand inside a dry run's. If it is not committed, closing the database undoes it.
+/// A savepoint, so that it can nest in a dry run's transaction. If it is not committed, closing the
+/// database rolls it back.
 pub struct Batch<'a>(&'a Connection);
 
 impl<'a> Batch<'a> {

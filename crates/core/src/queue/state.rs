@@ -1,4 +1,4 @@
-//! A proposal's state, derived from its events. Clocks never decide: only what follows what.
+//! A proposal's state, derived from the causal order of its events and never from their timestamps.
 
 use std::collections::{HashMap, HashSet};
 
@@ -12,7 +12,7 @@ use crate::clock::Time;
 #[derive(Clone, Debug, Default)]
 pub struct History(Vec<Event>);
 
-/// What a decision wants for the change. Decisions that want the same never contest.
+/// The outcome that a decision asks for. Decisions that ask for the same outcome never contest.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Wish {
     Live,
@@ -21,7 +21,7 @@ enum Wish {
 }
 
 impl Action {
-    /// The status that this leads to; `None` for a remark.
+    /// The status that this action leads to, or `None` if it leaves the status alone.
     pub fn status(&self) -> Option<Status> {
         match self {
             Self::Submitted(_) | Self::Reopened => Some(Status::Pending),
@@ -34,7 +34,7 @@ impl Action {
         }
     }
 
-    /// `None` for what no person decided, which yields to any decision.
+    /// The outcome that this action asks for. `None` if it is not a decision, so any decision overrides it.
     fn wish(&self) -> Option<Wish> {
         match self {
             Self::Accepted(_) => Some(Wish::Live),
@@ -45,7 +45,7 @@ impl Action {
     }
 }
 
-/// How many events come before each, on its longest path from the first. One in a cycle has none.
+/// Each event's depth: the length of the longest path to it from the first. Events in a cycle are left out.
 fn depths(events: &[Event]) -> HashMap<Uuid, usize> {
     let known: HashSet<Uuid> = events.iter().map(|event| event.id).collect();
     let (mut followers, mut unmet) = (HashMap::<Uuid, Vec<usize>>::new(), vec![0; events.len()]);
@@ -70,7 +70,7 @@ fn depths(events: &[Event]) -> HashMap<Uuid, usize> {
 }
 
 impl History {
-    /// The order depends on the set of events alone, so every clone shows the same history.
+    /// Sorts `events` causally. The order depends only on the set of events, so every clone shows the same.
     pub fn new(mut events: Vec<Event>) -> Self {
         let depths = depths(&events);
         events.sort_by_key(|event| {
@@ -98,13 +98,14 @@ impl History {
         self.0.iter().filter(|event| event.action.status().is_some())
     }
 
-    /// The steps that nothing follows yet. The next event follows them all.
+    /// The status-changing events that no other one follows yet. The next event follows them all.
     pub fn heads(&self) -> Vec<&Event> {
         let followed: HashSet<&Uuid> = self.steps().flat_map(|event| &event.after).collect();
         self.steps().filter(|event| !followed.contains(&event.id)).collect()
     }
 
-    /// The heads that still have a say. When two people decided alike, what follows one follows both.
+    /// The heads that decide the status. If two people made the same decision concurrently, an event
+    /// that follows one of them supersedes both.
     fn standing(&self) -> Vec<&Event> {
         let heads = self.heads();
         let head_ids: HashSet<Uuid> = heads.iter().map(|head| head.id).collect();
@@ -115,7 +116,7 @@ impl History {
         if standing.is_empty() { heads } else { standing }
     }
 
-    /// People decided differently, and none has settled it.
+    /// Whether concurrent decisions disagree, and no later one has settled it.
     pub(crate) fn is_contested(&self) -> bool {
         let wishes: Vec<Wish> = self.standing().iter().filter_map(|event| event.action.wish()).collect();
         wishes.iter().any(|wish| *wish != wishes[0])
@@ -151,13 +152,13 @@ impl History {
         self.0.iter().rfind(|event| matches!(event.action, Action::Accepted(_)))
     }
 
-    /// When a rule accepted it, unless a person has accepted it since.
+    /// The time of the last accept, if that was automatic.
     pub(crate) fn last_automatic_accept(&self) -> Option<Time> {
         let last = self.last_accept()?;
         last.action.landing().is_some_and(|landing| landing.automatic).then_some(last.at)
     }
 
-    /// An automatic accept was reverted, and nobody has said that its generator may go on.
+    /// Whether an automatic accept was reverted, and nobody has resumed auto-accept for its generator.
     pub fn pauses_generator(&self) -> bool {
         let is_reverted = |accept: &Event| {
             self.0

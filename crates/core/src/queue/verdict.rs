@@ -1,4 +1,4 @@
-//! Remembers whether each proposal applied, so that a listing need not merge them all again.
+//! A cache of whether each proposal applies, so that a listing need not merge them all again.
 
 use rusqlite::Row;
 use uuid::Uuid;
@@ -7,7 +7,7 @@ use super::proposal::{by_name, text};
 use super::{Applies, Queue};
 use crate::error::Result;
 
-/// Follows the name in the column `applies`.
+/// The suffix in the `applies` column for a proposal that has a caution.
 const CAUTION: &str = ", caution";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

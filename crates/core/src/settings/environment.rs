@@ -1,5 +1,5 @@
-//! The variables, the home folder, the clock and the personal settings. A front end reads them once
-//! and passes them down; `clippy.toml` keeps other code from asking the system.
+//! Environment variables, the home folder, the clock and the personal settings. A front end reads them
+//! once and passes them down; `clippy.toml` keeps other code from reading the variables directly.
 
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
@@ -16,7 +16,7 @@ use crate::text::one_line;
 pub struct Environment {
     pub home: PathBuf,
     variables: Arc<HashMap<OsString, OsString>>,
-    /// Read on first use, so that a fault in them stops only the commands that need them.
+    /// Read on first use, so that an invalid file stops only the commands that need it.
     personal: OnceLock<Result<Personal>>,
 }
 
@@ -34,7 +34,7 @@ impl Environment {
         })
     }
 
-    /// The same, with the personal settings as they are now. A server takes one for each request.
+    /// A copy that reads the personal settings again. A server makes one for each request.
     pub fn reloaded(&self) -> Arc<Self> {
         Arc::new(Self {
             home: self.home.clone(),
@@ -89,7 +89,7 @@ impl Environment {
         self.personal.get_or_init(load).as_ref().map_err(Error::clone)
     }
 
-    /// `None` in personal mode, and before joining an organisation.
+    /// The organisation that the user has joined. `None` if there is none, or in personal mode.
     pub fn membership(&self) -> Result<Option<&Membership>> {
         let personal = self.personal()?;
         let mode = self.var("RENGA_MODE").map_or(Ok(personal.mode), |named| {

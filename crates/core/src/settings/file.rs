@@ -8,13 +8,13 @@ use crate::error::{Code, Error, IoContext, Result};
 use crate::limits;
 use crate::system::disk;
 
-/// Some agents keep their whole history in their settings.
+/// The size limit is high because some agents keep their whole history in their settings file.
 const LARGEST: usize = limits::BATCH_BYTES;
 
 #[derive(Clone, Debug)]
 pub struct SettingsFile {
     pub path: PathBuf,
-    /// `None` where there is no file.
+    /// The text as it was read, or `None` if there was no file.
     pub before: Option<String>,
     pub after: Option<String>,
 }
@@ -50,7 +50,7 @@ impl SettingsFile {
         self.edit(|text| {
             let mut document: toml_edit::DocumentMut =
                 text.parse().map_err(|error: toml_edit::TomlError| error.message().to_owned())?;
-            // With no key to belong to, comments would end up below whatever is added.
+            // In a file with no keys, the comments would end up below whatever is added.
             let heading =
                 if document.is_empty() { std::mem::take(&mut document).to_string() } else { String::new() };
             let untouched = document.to_string();
@@ -72,7 +72,7 @@ impl SettingsFile {
         self.before != self.after
     }
 
-    /// Replaces the file in one step, through any link, unless it has changed since it was read.
+    /// Replaces the file atomically, following symlinks. Fails if it has changed since it was read.
     pub fn save(&self) -> Result<()> {
         if !self.is_changed() {
             return Ok(());

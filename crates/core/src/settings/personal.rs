@@ -13,7 +13,7 @@ use crate::limits;
 pub struct Personal {
     /// The stash to use when the current folder is in none.
     pub stash: Option<PathBuf>,
-    /// The folder of the model that `model pull` got.
+    /// The folder of the embedding model, as set by `model pull`.
     pub embedding_model: Option<PathBuf>,
     /// Which of `models` is the default.
     pub model: Option<String>,
@@ -44,7 +44,7 @@ pub enum Mode {
 pub struct Membership {
     pub catalogue: String,
     pub outbox: String,
-    /// An outbox that this person has said is private, where renga could not tell.
+    /// An outbox that the user has confirmed is private, where renga could not check.
     #[serde(default, rename = "confirmedPrivate", skip_serializing_if = "Option::is_none")]
     pub confirmed_private: Option<String>,
 }
@@ -54,7 +54,7 @@ pub struct Membership {
 pub struct Logs {
     /// How long an excerpt is kept after it is read.
     pub retention_days: u32,
-    /// Read besides the agents' usual folders.
+    /// Logs to read in addition to the agents' usual folders.
     pub sources: Vec<LogSource>,
 }
 
@@ -72,7 +72,7 @@ pub struct LogSource {
     pub origin: Origin,
 }
 
-/// Whose a log is.
+/// Who a log belongs to.
 #[derive(
     Clone,
     Copy,
@@ -96,7 +96,7 @@ pub enum Origin {
     #[serde(alias = "organisation")]
     #[strum(to_string = "organization", serialize = "organisation")]
     Organization,
-    /// Strangers', such as a public data set; it never counts as use
+    /// Other people's logs, such as a public data set. They never count as uses.
     Community,
 }
 
@@ -128,7 +128,8 @@ pub enum Api {
 }
 
 impl Personal {
-    /// In the paths that it names, `~/` and a relative path both start at `home`.
+    /// Reads the settings, or gives the defaults if there is no file. `~/` and relative paths start at
+    /// `home`.
     pub(super) fn load(file: &Path, home: &Path) -> Result<Self> {
         if !file.exists() {
             return Ok(Self::default());
@@ -141,7 +142,7 @@ impl Personal {
         Ok(personal)
     }
 
-    /// `file` is only for the message of an error.
+    /// Parses the settings. `file` is used only in error messages.
     pub fn parse(bytes: &[u8], file: &Path) -> Result<Self> {
         super::parse(bytes, &file.to_string_lossy())
     }

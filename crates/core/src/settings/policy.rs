@@ -33,7 +33,7 @@ pub struct Policy {
     pub hub: Hub,
 }
 
-/// For a stash that is an organisation's catalogue.
+/// The settings for a stash that is an organisation's catalogue.
 #[derive(Clone, Debug, Deserialize, PartialEq)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Hub {
@@ -43,7 +43,7 @@ pub struct Hub {
     #[serde(deserialize_with = "closeness")]
     pub derived_from: f32,
     pub max_uses_per_day: u32,
-    /// These two name what all members know, so `publish` leaves it in.
+    /// Hosts and repositories that all members know, so `publish` does not redact them.
     pub shared_hosts: Vec<String>,
     pub shared_repositories: Vec<String>,
 }
@@ -114,7 +114,7 @@ impl Default for Profile {
     }
 }
 
-/// A way into the queue that a profile can trust.
+/// A channel that a profile can auto-accept from.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
 pub enum Trusted {
@@ -190,7 +190,8 @@ fn closeness<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error
         .ok_or_else(|| serde::de::Error::custom("a closeness is above 0 and at most 1, such as 0.9"))
 }
 
-/// A pattern that could never match would silently protect nothing, so each is read as a ref is.
+/// Deserialises ref patterns in canonical form. One that could never match is refused, since it would
+/// silently protect nothing.
 fn ref_patterns<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
     let canonical = |pattern: String| match pattern.parse::<AssetRef>() {
         _ if pattern.starts_with('*') => Ok(pattern),

@@ -8,20 +8,20 @@ use tree_sitter::{Node, Parser, Tree};
 /// One command of a line. A loop or a condition is one command, with all that is in it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Command<'a> {
-    /// With its redirections.
+    /// The command's text, including its redirections.
     pub text: &'a str,
     /// Its assignments, program and arguments, each with its quotes.
     pub words: Vec<&'a str>,
     /// The operator after it: `&&`, `||`, `|`, `;`, `&`, a line break, or nothing at the end.
     pub then: &'a str,
-    /// It has a redirection, a variable, a pattern or a group, so only a shell can run it.
+    /// It has a redirection, a variable, a glob or a group, so only a shell can run it.
     pub needs_shell: bool,
     pub writes_file: bool,
     /// The commands that run inside it: a loop's body, or a `$(…)`.
     pub inner: Vec<Command<'a>>,
 }
 
-/// A line that is not valid shell gives as many commands as can be told.
+/// Splits a line into its commands. Invalid shell gives as many as the parser can recover.
 pub fn commands(line: &str) -> Vec<Command<'_>> {
     let is_ordinary = |c: char| c.is_alphanumeric() || " \t/._-:@+=,%{}^".contains(c);
     if line.chars().all(is_ordinary) {
@@ -127,7 +127,7 @@ fn command<'a>(node: Node, line: &'a str, depth: usize) -> Command<'a> {
         children(node).into_iter().partition(|child| child.kind().ends_with("_redirect"));
     let mut inner = if depth < DEEPEST { commands_below(node, line, depth + 1) } else { Vec::new() };
     if is_simple {
-        // Its own assignments are its words.
+        // Leading assignments such as `A=1` are words of this command, not inner commands.
         inner.retain(|command| {
             !words.iter().any(|word| text(*word) == command.text && command.inner.is_empty())
         });

@@ -3,17 +3,17 @@
 use super::parse::{Command, commands};
 use crate::text::is_in;
 
-/// Programs that change nothing, whatever their arguments.
+/// Programs that are read-only, unless `is_read_only` has a special case for their arguments.
 const READERS: &str = "[ ag awk basename bat cat cd cmp column cut date df diff dig dirname du echo egrep env exit export false fd \
     file free grep head hexdump hostname id jq less ls lsof man md5sum more netstat nl nslookup od pgrep ping printenv printf ps pwd \
     readlink realpath rg set sha256sum shasum sleep sort ss stat strings tail test top tr tree true type uname uniq uptime wait wc \
     whereis which whoami xxd";
 
-/// Subcommands that change nothing, in `git log`, `gh pr view`, `kubectl get` and the like.
+/// Read-only subcommands, as in `git log`, `gh pr view` and `kubectl get`.
 const READING_VERBS: &str = "blame describe diff get grep help history images info inspect list log logs ls ls-files ls-remote ls-tree \
     merge-base ps reflog rev-list rev-parse search shortlog show status top version view whoami";
 
-/// Whether a command changes nothing. One that is not known is assumed to change something.
+/// Whether a command is read-only. An unknown command is assumed not to be.
 pub fn is_read_only(words: &[String]) -> bool {
     let mut words = words
         .iter()
@@ -47,7 +47,7 @@ pub fn is_read_only(words: &[String]) -> bool {
         ("git", [verb, ..]) => is_in(READING_VERBS, verb),
         ("go", ["get", ..]) | ("npm" | "pnpm", ["version", _, ..]) | ("yarn", ["version", ..]) => false,
         ("gh", ["api", ..]) => !has("-X -f -F --method --field --raw-field --input"),
-        // After anything else, `--version` names the version to act on.
+        // `--version` counts only on its own: with other arguments it names a version to act on.
         _ if is_in(READERS, program) || arguments == ["--version"] || arguments.last() == Some(&"--help") => {
             true
         }

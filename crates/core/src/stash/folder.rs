@@ -11,11 +11,11 @@ use crate::git::command;
 use crate::limits;
 use crate::text::one_line;
 
-/// Something in a folder that is not a folder to descend into.
+/// An entry that [`walk`] does not descend into.
 #[derive(Debug)]
 pub struct Leaf {
     pub path: String,
-    /// False for a symlink, a device, and a folder that is a repository of its own.
+    /// False for a symlink, a device and a nested `.git`.
     pub is_file: bool,
 }
 
@@ -37,7 +37,7 @@ pub fn entries(dir: &Path) -> Result<Vec<(String, fs::FileType)>> {
     listing.map(describe).collect::<std::io::Result<_>>().cannot("read", dir)
 }
 
-/// Adds everything under `dir` to `found`, named from `name`. Links are not followed.
+/// Adds everything under `dir` to `found`, with `name` as the prefix of each path. Links are not followed.
 pub fn walk(dir: &Path, name: &str, found: &mut Vec<Leaf>) -> Result<()> {
     for (entry, kind) in entries(dir)?.into_iter().filter(|(entry, _)| !path::is_litter(entry)) {
         let path = path::join(name, &entry);
@@ -64,7 +64,8 @@ pub fn read_if_file(path: &Path) -> Result<Option<File>> {
     }
 }
 
-/// Skills share files through links. One is followed if it leads to what the same repository has committed.
+/// Replaces each symlink in `leaves` with the files at its target, if the same repository tracks them.
+/// Skills use links to share files.
 fn follow_links(dir: &Path, leaves: &mut Vec<Leaf>) -> Result<()> {
     let mut at = 0;
     while at < leaves.len() && leaves.len() <= limits::PROPOSAL_FILES {
@@ -89,7 +90,7 @@ fn is_plain_file(dir: &Path, link: &str, path: &str) -> bool {
     dir.join(path).is_file() && (path == link || !dir.join(path).is_symlink())
 }
 
-/// The files that the repository of `dir` tracks where `link` leads, by their paths from there.
+/// The files at the target of `link` that the repository of `dir` tracks, relative to that target.
 fn tracked_through(dir: &Path, link: &Path) -> Option<Vec<String>> {
     let target = link
         .canonicalize()

@@ -56,9 +56,9 @@ impl Stash {
         Ok(stash)
     }
 
-    /// Where `dir` stands in the repository that covers it, if one does.
+    /// `dir` as a stash of the repository that contains it, if any. It need not have a policy file yet.
     ///
-    /// `GIT_DIR` and its related are ignored: inside a git hook they describe another repository.
+    /// `GIT_DIR` and related variables are ignored: inside a git hook they describe another repository.
     pub fn in_repository_at(env: &Arc<Environment>, dir: &Path) -> Result<Option<Self>> {
         let real = |path: &Path| path.canonicalize().cannot("find", path);
         let root = real(dir)?;
@@ -78,7 +78,7 @@ impl Stash {
         Ok(prefix.map(|prefix| Self { env: env.clone(), root, workdir, git_dir, common_dir, prefix }))
     }
 
-    /// Makes the folder for the queue: for this user alone, unless the repository is a group's.
+    /// Creates the queue's folder. It is owner-only unless `core.sharedRepository` says otherwise.
     pub fn create_state_dir(&self) -> Result<()> {
         let missing: Vec<PathBuf> =
             [self.shared_dir(), self.state_dir()].into_iter().filter(|dir| !dir.exists()).collect();
@@ -94,7 +94,7 @@ impl Stash {
         Self { root: self.workdir.join(prefix), prefix: prefix.to_owned(), ..self.clone() }
     }
 
-    /// A stash with no queue takes over that of the stash which was renamed to it.
+    /// If this stash has no queue and was renamed from another, moves that stash's queue here.
     fn follow_move(&self) -> Result<()> {
         if self.state_dir().exists() {
             return Ok(());
@@ -107,8 +107,9 @@ impl Stash {
         }
     }
 
-    /// Whether one's policy went as the other's came, in one commit or since the last. A stash that is
-    /// only on another branch is missing too, and keeps its queue.
+    /// Whether this stash is `other` renamed: its policy file appeared as the other's was removed, in
+    /// one commit or since HEAD. A missing policy is not enough, since `other` may exist on another
+    /// branch.
     pub fn took_the_place_of(&self, other: &Self) -> bool {
         let git = |arguments: &[&str]| command::run(&self.workdir, arguments);
         let [new, old] = [self, other].map(|stash| stash.in_repository(POLICY_FILE));
@@ -122,8 +123,8 @@ impl Stash {
     }
 }
 
-/// Another user's repository can run commands through its settings, so git is asked whether
-/// `safe.directory` allows it.
+/// Refuses another user's repository unless git's `safe.directory` allows it, since its settings can
+/// run commands.
 fn require_trusted(workdir: &Path, git_dir: &Path) -> Result<()> {
     let is_ours = |path: &Path| {
         fs::metadata(path).is_ok_and(|found| found.uid() == rustix::process::geteuid().as_raw())

@@ -23,7 +23,7 @@ pub use self::view::{View, Want};
 /// Where a stash is. Finding it opens neither git nor the queue, so it costs a few system calls.
 #[derive(Clone, Debug)]
 pub struct Stash {
-    /// That of the command which found it.
+    /// The environment of the command that found the stash.
     pub env: std::sync::Arc<crate::settings::Environment>,
     root: PathBuf,
     workdir: PathBuf,
@@ -67,8 +67,8 @@ impl Stash {
         path::join(&self.prefix, path)
     }
 
-    /// A reason or a note as it may go into a commit or to the team. A path in the repository
-    /// stays, from its root.
+    /// Redacts a reason or a note for a commit or for the team. Paths inside the repository are kept,
+    /// relative to its root.
     pub fn note_for_others(&self, note: &str) -> String {
         let note = note.replace(&format!("{}/", self.workdir.display()), "");
         privacy::note_for_others(&note, &|name| Path::new("/").join(name).is_dir())
@@ -101,17 +101,17 @@ impl Stash {
         self.git_dir.join("info/sparse-checkout").exists()
     }
 
-    /// What renga keeps for the whole repository, linked worktrees included.
+    /// The folder of renga's state for the whole repository, linked worktrees included.
     pub fn shared_dir(&self) -> PathBuf {
         self.common_dir.join("renga")
     }
 
-    /// Holds this stash's queue and caches.
+    /// The folder that holds this stash's queue and caches.
     pub fn state_dir(&self) -> PathBuf {
         self.shared_dir().join(self.key())
     }
 
-    /// Tells this stash from others in the repository, in one path component.
+    /// A name for this stash that is unique in the repository and is a single path component.
     pub fn key(&self) -> String {
         match self.prefix.as_str() {
             "" => "stash".to_owned(),
@@ -128,7 +128,7 @@ impl Stash {
         is_inside.then(|| self.sibling(&prefix))
     }
 
-    /// Refuses akm's name for a stash, unless it means this one.
+    /// Refuses an akm stash name, as in `STASH//REF`, unless it means this stash.
     pub fn require_named(&self, name: &str) -> Result<()> {
         if ["stash", "local"].contains(&name) || self.root.ends_with(name) {
             return Ok(());

@@ -31,7 +31,7 @@ impl Stash {
         plain.canonicalize().ok().filter(is_alike).unwrap_or(plain)
     }
 
-    /// Whether it is a link to somewhere that the repository does not hold.
+    /// Whether the asset is a link to somewhere outside the working tree.
     pub fn is_outside(&self, asset: &AssetRef) -> bool {
         !self.real_path(asset, &asset.main_path()).starts_with(&self.workdir)
     }
@@ -80,7 +80,7 @@ impl Stash {
         Ok(self.as_git_spells(inside.to_owned()))
     }
 
-    /// macOS may list a name in NFD. With `core.precomposeUnicode`, git keeps it in NFC.
+    /// `path` as git spells it. macOS may list a name in NFD, which `core.precomposeUnicode` turns into NFC.
     pub fn as_git_spells(&self, path: String) -> String {
         let precomposes = || {
             Repo::open(self)

@@ -60,8 +60,8 @@ struct Scanner<'a> {
 }
 
 impl Scanner<'_> {
-    /// `above` holds the folders on the way here, so that a link back to one ends the descent.
-    /// A folder that cannot be read has no assets for an agent either.
+    /// The main files under `dir`. `above` holds its ancestors, to stop at a symlink loop. An
+    /// unreadable folder counts as empty, as it does for an agent.
     fn folder(&self, kind: AssetType, dir: &str, above: &[Stat]) -> Vec<MainFile> {
         let Some(stat) = self.stamper.stat(if dir.is_empty() { "." } else { dir }) else {
             return Vec::new();

@@ -1,4 +1,4 @@
-//! Names that macOS and Windows would take for one and the same.
+//! Detecting names that would collide on a case-insensitive file system.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -7,13 +7,13 @@ use std::path::Path;
 
 use crate::asset::path;
 
-/// Paths are from the stash's root.
+/// Finds names that differ only in letter case or Unicode form. Paths are from the stash's root.
 #[derive(Default)]
 pub struct Spellings {
-    /// For each folder that was listed, the names that differ from their folded form, by that form.
-    /// There are few, so a folder of any size costs its listing and no memory.
+    /// For each listed folder, its names that differ from their folded form, keyed by that form. Such
+    /// names are rare, so even a large folder takes little memory.
     unfolded: RefCell<HashMap<String, HashMap<String, String>>>,
-    /// Those that a planned change will make, by their folder and folded name.
+    /// The paths that planned changes will create, keyed by folder and folded name.
     claimed: HashMap<String, String>,
 }
 
@@ -23,7 +23,7 @@ impl Spellings {
         self.claimed.entry(path::join(dir, &path::fold(name))).or_insert_with(|| entry.to_owned());
     }
 
-    /// What is beside `entry`, or will be, and differs from it only in letter case or accents.
+    /// An existing or planned sibling of `entry` whose name differs only in letter case or Unicode form.
     pub(crate) fn twin_of(&self, root: &Path, entry: &str) -> Option<String> {
         let (dir, name) = path::split(entry);
         let (folder, folded) = (root.join(dir), path::fold(name));

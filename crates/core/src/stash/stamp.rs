@@ -28,19 +28,19 @@ impl Stamper {
         Ok(Self { root: root.to_owned(), dir: fs::File::open(root).cannot("open", root)?, started })
     }
 
-    /// Waits first, so that whatever was written until now has settled.
+    /// Waits one tick and then makes a stamper, so that files written just now can be stamped.
     pub fn after_a_tick(root: &Path) -> Result<Self> {
         std::thread::sleep(TICK);
         Self::new(root)
     }
 
-    /// Whether any edit to a file that last changed at this time would change that time.
+    /// Whether this timestamp is at least a tick old, so that any later edit would change it.
     pub fn is_settled(&self, seconds: u64, nanoseconds: u32) -> bool {
         let tick = if nanoseconds == 0 { COARSE_TICK } else { TICK };
         Duration::new(seconds, nanoseconds).saturating_add(tick) <= self.started
     }
 
-    /// Follows links. `None` if nothing is there, or links go round in a loop.
+    /// The metadata of `path`, following links. `None` if nothing is there, or the links form a loop.
     pub fn stat(&self, path: &str) -> Option<Stat> {
         rustix::fs::statat(&self.dir, path, AtFlags::empty()).ok()
     }

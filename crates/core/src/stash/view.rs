@@ -20,7 +20,8 @@ pub enum Want<'a> {
 
 pub struct View<'a> {
     stash: &'a Stash,
-    /// By real path, so that two refs that lead to one folder see each other's changes.
+    /// Planned content, keyed by real path, so that two refs that lead to one folder see each other's
+    /// changes.
     planned: BTreeMap<PathBuf, Option<File>>,
     spellings: Spellings,
     compares_names: bool,
@@ -31,8 +32,8 @@ impl<'a> View<'a> {
         Self { stash, planned: BTreeMap::new(), spellings: Spellings::default(), compares_names: false }
     }
 
-    /// Also compares a new asset's name with all its neighbours'. That means listing them, so it is
-    /// done only where a change is about to be stored or written.
+    /// A view that also checks a new asset's name for collisions with its siblings. That lists their
+    /// folder, so it is used only where a change is about to be stored or written.
     pub fn strict(stash: &'a Stash) -> Self {
         Self { compares_names: true, ..Self::new(stash) }
     }
@@ -95,7 +96,7 @@ impl<'a> View<'a> {
         }
     }
 
-    /// What on disk keeps `change` from being written: a link, a repository, or a neighbour.
+    /// A finding for what on disk blocks `change`: a link, a nested repository or a colliding path.
     pub fn obstacle(&self, asset: &AssetRef, change: &Change, live: &Live) -> Option<Finding> {
         let blocked =
             change.paths().filter(|path| path::danger(path).is_none() && asset.owns(path)).find_map(|path| {

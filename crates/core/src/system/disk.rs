@@ -11,12 +11,12 @@ use crate::error::{IoContext, Result};
 
 const DRAFT_PREFIX: &str = ".renga-";
 
-/// A reader sees the old file or the new one, and never a part. It gets `mode`, less the umask.
+/// Writes a file atomically and durably. It gets `mode`, less the umask.
 pub fn replace(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     write(path, bytes, mode, false)
 }
 
-/// The same, but a file that is there keeps its permissions.
+/// Writes a file atomically and durably. An existing file keeps its permissions.
 pub fn rewrite(path: &Path, bytes: &[u8]) -> Result<()> {
     match fs::metadata(path) {
         Ok(old) => write(path, bytes, old.permissions().mode(), true),
@@ -42,19 +42,21 @@ fn write(path: &Path, bytes: &[u8], mode: u32, ignores_umask: bool) -> Result<()
         draft.persist(&whole)?;
         sync(&fs::File::open(folder)?)
     };
-    // The draft waits where no agent looks for skills, unless that is another disk or is closed to us.
+    // Put the temporary file outside any `skills` folder, where an agent would find it. If that fails
+    // (another file system, or no permission), put it beside the target.
     let outside = folder.ancestors().filter(|dir| dir.ends_with("skills")).find_map(Path::parent);
     let written = outside.map(write_from).filter(io::Result::is_ok);
     written.unwrap_or_else(|| write_from(folder)).cannot("write", path)
 }
 
-/// Whether a file of this name is what a killed [`replace`] left behind.
+/// Whether `name` is that of a temporary file that an interrupted [`replace`] leaves behind.
 pub fn is_draft(name: &str) -> bool {
     name.strip_prefix(DRAFT_PREFIX)
         .is_some_and(|rest| rest.len() == 6 && rest.bytes().all(|byte| byte.is_ascii_alphanumeric()))
 }
 
-/// On macOS, `sync_all` asks for a flush of the drive's own cache, which network disks refuse.
+/// Syncs a file. On macOS `sync_all` uses `F_FULLFSYNC`, which network disks refuse, so this falls back
+/// to `fsync`.
 pub fn sync(file: &fs::File) -> io::Result<()> {
     file.sync_all().or_else(|error| match Errno::from_io_error(&error) {
         Some(Errno::NOTSUP | Errno::NOTTY | Errno::INVAL) => Ok(rustix::fs::fsync(file)?),
@@ -62,8 +64,8 @@ pub fn sync(file: &fs::File) -> io::Result<()> {
     })
 }
 
-/// Waits for the lock on a folder, or on a file that is made for it. The system frees the lock when
-/// the handle is dropped or the process ends.
+/// Takes an exclusive lock on a folder or a file, waiting if needed. A missing path is created as a
+/// file. The lock is released when the handle is dropped or the process ends.
 pub fn lock(path: &Path) -> Result<fs::File> {
     if !path.exists() {
         create_state_file(path)?;
@@ -82,7 +84,7 @@ pub(crate) fn create_private_file(file: &Path) -> Result<()> {
     fs::File::options().append(true).create(true).mode(0o600).open(file).map(drop).cannot("create", file)
 }
 
-/// Makes a file for this user, and for the group if that shares the folder.
+/// Creates a file if it is missing. It is owner-only, unless its folder is setgid and group-writable.
 pub fn create_state_file(file: &Path) -> Result<()> {
     let is_shared = file
         .parent()

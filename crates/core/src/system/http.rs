@@ -7,7 +7,7 @@ use ureq::http::Uri;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::typestate::AgentScope;
 
-/// It trusts what the system trusts, as a company's proxy needs.
+/// The client's configuration. It uses the system's root certificates, which a company's proxy needs.
 pub fn client() -> ConfigBuilder<AgentScope> {
     let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
     let tls = tls.unversioned_rustls_crypto_provider(rustls::crypto::aws_lc_rs::default_provider().into());
@@ -21,7 +21,7 @@ pub fn is_local(url: &Uri) -> bool {
     host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
 }
 
-/// Nobody on the network can read what is sent there.
+/// Whether it is safe to send a key to `url`: it is HTTPS, or on this machine.
 pub fn can_carry_a_key(url: &Uri) -> bool {
     url.scheme_str() == Some("https") || is_local(url)
 }

@@ -8,7 +8,7 @@ pub fn cores() -> usize {
     thread::available_parallelism().map_or(1, NonZero::get)
 }
 
-/// Maps `items` in order, on every core if there are enough of them to repay a thread.
+/// Maps `items` in order, on as many cores as the number of items justifies.
 pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     const ITEMS_PER_THREAD: usize = 128;
     let threads = match items.len() / ITEMS_PER_THREAD {
@@ -18,7 +18,8 @@ pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<
     map_on(threads, items, work)
 }
 
-/// Maps `items` in order where each waits for the disk, which syncs several files as fast as one.
+/// Maps `items` in order on up to eight threads, for work that waits on `fsync`. A disk syncs several
+/// files about as fast as one.
 pub fn map_syncing<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     map_on((items.len() / 16).clamp(1, 8), items, work)
 }
@@ -36,7 +37,8 @@ pub fn map_on<T: Sync, R: Send>(threads: usize, items: &[T], work: impl Fn(&T) -
     })
 }
 
-/// Maps `items` in order on every core, each taking the next as it comes free.
+/// Maps `items` in order on every core, for work of uneven cost: each thread takes the next item when
+/// it is free.
 pub fn map_uneven<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     map_uneven_on(cores(), items, work)
 }

@@ -1,4 +1,4 @@
-//! Running another program with a time-out, and leaving none of its children behind.
+//! Running another program with a time-out. Stopping it also kills its children.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
@@ -19,11 +19,11 @@ use wait_timeout::ChildExt;
 use crate::{limits, text};
 
 pub struct Finished {
-    /// `None` if it was stopped.
+    /// The exit status, or `None` if renga stopped the program.
     pub status: Option<ExitStatus>,
-    /// The sign to stop that it printed.
+    /// The stop string that it printed, if any.
     pub sign: Option<String>,
-    /// The start of what it printed, which is all of it but for a very talkative program.
+    /// Its standard output, up to [`limits::FILE_BYTES`].
     pub stdout: String,
     pub stderr: String,
     whole_stdout: File,
@@ -36,7 +36,8 @@ impl Finished {
     }
 }
 
-/// A program in a group of its own does not hear Ctrl-C, so while one runs renga passes it on.
+/// Defers termination signals while programs run. Each has its own process group and gets no Ctrl-C, so
+/// renga kills them before it exits.
 struct Signals {
     running: Mutex<usize>,
     is_idle: Arc<AtomicBool>,
@@ -67,8 +68,8 @@ pub fn run(command: &mut Command, input: &[u8], timeout: Duration) -> io::Result
     run_until(command, input, timeout, &[])
 }
 
-/// Stops it too if it prints one of `signs`. Its streams are unnamed files, not pipes, so a child
-/// that it leaves running blocks nothing.
+/// Runs `command` until it exits, times out or prints one of `signs`. Its streams are temporary files,
+/// not pipes, so a child that it leaves running blocks nothing.
 pub fn run_until(
     command: &mut Command,
     input: &[u8],
@@ -104,7 +105,7 @@ pub fn run_until(
     })
 }
 
-/// The first of `signs` in what has been added to `file` since it was `searched`.
+/// Searches `file` for one of `signs`, from the offset `searched`, and advances that offset.
 fn search_on(file: &File, searched: &mut u64, signs: &[String]) -> Option<String> {
     let overlap = signs.iter().map(String::len).max()?;
     let (mut block, length) = (vec![0; overlap + (1 << 16)], file.metadata().ok()?.len());
@@ -121,7 +122,7 @@ fn search_on(file: &File, searched: &mut u64, signs: &[String]) -> Option<String
     None
 }
 
-/// Leads the program's group, and kills it if renga ends without a word, as after `kill -9`.
+/// A script that leads the program's process group, and kills the group if renga dies, as after `kill -9`.
 const WATCHDOG: &str = "read line || kill -s KILL 0";
 
 fn wait(
@@ -139,7 +140,7 @@ fn wait(
                 return Ok(Some(status));
             }
         }
-        // It may have left the group.
+        // Kill the child directly too, since it may have left the process group.
         let _ = (kill_process_group(group, Signal::KILL), child.kill());
         child.wait().map(|_| None)
     });

@@ -5,14 +5,14 @@ use std::time::Duration;
 use ureq::http::HeaderMap;
 
 pub const RETRIES: u32 = 3;
-/// A server that asks for more is reported instead.
+/// The longest wait before a retry. If a server asks for more, the request fails instead.
 pub const LONGEST_WAIT: Duration = Duration::from_secs(120);
 
 pub fn is_passing(status: u16, body: &str) -> bool {
     matches!(status, 408 | 409 | 429 | 500..) && !body.contains("insufficient_quota")
 }
 
-/// What the server asks for, or else half a second, doubled for each earlier try.
+/// How long to wait before a retry: `Retry-After`, or else half a second, doubled for each earlier try.
 pub fn wait(headers: &HeaderMap, earlier_tries: u32) -> Duration {
     let header = |name: &str| Some(headers.get(name)?.to_str().ok()?.trim());
     let span =

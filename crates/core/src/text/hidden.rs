@@ -32,7 +32,7 @@ const FLAGS: [&str; 3] = [
     "\u{1F3F4}\u{E0067}\u{E0062}\u{E0077}\u{E006C}\u{E0073}\u{E007F}",
 ];
 
-/// What a character is if nothing around it explains it.
+/// The kind of hidden character that this is, ignoring context. `None` if it is an ordinary one.
 pub fn kind_of(character: char) -> Option<Kind> {
     match character {
         ' '..='~' | '\n' | '\t' => None,

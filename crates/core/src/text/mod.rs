@@ -1,4 +1,4 @@
-//! Untrusted text: decoding it, and drawing what it hides.
+//! Helpers for text: decoding untrusted bytes, making text safe to print, and small formatting tasks.
 
 pub mod hidden;
 
@@ -9,13 +9,13 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
-/// The same, for text that will be stored: `None` if any byte would be lost.
+/// Decodes text that will be stored, honouring a byte-order mark. `None` if any byte is invalid.
 pub fn decode_exactly(bytes: &[u8]) -> Option<Cow<'_, str>> {
     let (text, _, has_errors) = encoding_rs::UTF_8.decode(bytes);
     (!has_errors).then_some(text)
 }
 
-/// Text that is safe inside one line of a terminal or a commit message.
+/// `text` on one line with hidden characters escaped, so it is safe in a terminal or a commit message.
 pub fn one_line(text: &str) -> String {
     if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) && !text.contains("  ") {
         return text.trim().to_owned();
@@ -24,7 +24,7 @@ pub fn one_line(text: &str) -> String {
     hidden::draw(&words.join(" ")).into_owned()
 }
 
-/// `text` as one word of a command that a person or an agent may run.
+/// `text` quoted, if needed, as one word of a shell command.
 pub fn shell_word(text: &str) -> String {
     if !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "/._-:@+=".contains(c)) {
         return text.to_owned();
@@ -54,7 +54,7 @@ pub fn capitalised(text: &str) -> String {
     characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
 }
 
-/// `code` as a Markdown block that nothing in it can end.
+/// `code` as a Markdown code block, with a fence longer than any run of backticks in it.
 pub fn fenced(language: &str, code: &str) -> String {
     let fence = "`".repeat(code.split(|c| c != '`').map(str::len).fold(2, usize::max) + 1);
     format!("{fence}{language}\n{}\n{fence}\n", code.strip_suffix('\n').unwrap_or(code))
@@ -65,12 +65,12 @@ pub fn numbered(stem: &str) -> impl Iterator<Item = String> {
     (1..).map(move |number| if number == 1 { stem.to_owned() } else { format!("{stem}-{number}") })
 }
 
-/// "1 proposal", "2 proposals".
+/// An amount with its noun: "1 proposal", "2 proposals".
 pub fn count(amount: usize, noun: &str) -> String {
     format!("{amount} {noun}{}", if amount == 1 { "" } else { "s" })
 }
 
-/// Two decimals or three, and never rounded up: 0.949 is below a threshold of 0.95.
+/// Formats a confidence with two or three decimals. It never rounds up: 0.949 is below a threshold of 0.95.
 pub fn confidence(confidence: Option<f64>) -> String {
     // Debug keeps the point of `1.0`, but writes the smallest values with an exponent.
     let digits = |value: f64| if value < 0.001 { "0.0".to_owned() } else { format!("{value:?}") };
@@ -82,12 +82,12 @@ pub fn is_in(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|listed| listed == word)
 }
 
-/// One of renga's own patterns, which are constants.
+/// Compiles a regex that is a constant in renga's source. Panics if it is invalid.
 pub fn pattern(source: &str) -> regex::Regex {
     regex::Regex::new(source).expect("the pattern is valid")
 }
 
-/// Shows each of these enums under the name that it has in JSON.
+/// Implements `Display` for each enum with the names that it has in JSON.
 #[macro_export]
 macro_rules! display_as_serialized {
     ($($name:ty),*) => {$(

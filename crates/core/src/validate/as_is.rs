@@ -15,8 +15,8 @@ pub struct Adoptable {
 }
 
 impl Adoptable {
-    /// `path` is from the stash's root. A link, or a policy that is still to be made, has no `file`.
-    /// The error is the reason to leave it out.
+    /// Checks a file, and gives the reason to leave it out as the error. `path` is from the stash's
+    /// root. `file` is `None` for a link, and for a policy that does not exist yet.
     pub fn check(path: &str, file: Option<&File>) -> Result<Self, String> {
         if path::is_env_file(path) {
             return Err("such files hold secrets".to_owned());

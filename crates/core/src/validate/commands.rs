@@ -79,8 +79,8 @@ fn overrides_instructions(line: &str) -> bool {
     })
 }
 
-/// `` !`date` `` at the start of a word, or a fence opened with `` ```! ``. The subject is the whole
-/// command, so that changing one which is already live is a new finding.
+/// Finds inline commands: `` !`date` `` at the start of a word, or a fence opened with `` ```! ``. The
+/// subject is the whole command, so changing one that is already live is a new finding.
 pub fn inline(text: &str) -> Vec<Hit> {
     let mut hits = Vec::new();
     for (opening, closing) in [("!`", "`"), ("```!", "```")] {

@@ -108,7 +108,7 @@ fn marks_a_heading(lines: &[&str], at: usize) -> bool {
     let stands_alone = matches!(above, "" | "---" | "=======") || above.starts_with("```");
     let is_sentence =
         title.ends_with(['.', '。', ';', ',']) || title.starts_with(['-', '*', '#', '|', '>', '`']);
-    // The two sides of a conflict mostly start alike.
+    // Similar lines above and below are more likely the two sides of a conflict than a heading.
     let is_rephrased = title.contains(' ') && title.split(' ').next() == below.split(' ').next();
     stands_alone && !is_sentence && !is_rephrased
 }

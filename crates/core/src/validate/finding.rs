@@ -10,13 +10,13 @@ use crate::error::Error;
 use crate::privacy::secrets;
 use crate::text::one_line;
 
-/// In the order of showing.
+/// A finding's severity, most severe first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
     /// Refused at submit and at every write.
     Error,
-    /// Lands only when a person looks at it.
+    /// Can be accepted only after a person has reviewed it.
     Caution,
     Warning,
 }
@@ -82,7 +82,7 @@ rules! {
 }
 
 impl Rule {
-    /// A judgement can be wrong, so a person may overrule it. These are facts.
+    /// Whether a person may overrule this rule. Heuristics can be wrong; the rules excluded here state facts.
     pub(crate) fn can_be_overruled(self) -> bool {
         !matches!(self, Self::UnsafePath | Self::Limit | Self::Damaged | Self::MissingMainFile)
     }

@@ -101,7 +101,7 @@ fn description(matter: &FrontMatter) -> Option<Hit> {
     })
 }
 
-/// Breaches of the Agent Skills specification that agents put up with.
+/// Finds violations of the Agent Skills specification that agents tolerate.
 fn spec(asset: &AssetRef, matter: &FrontMatter) -> Vec<Hit> {
     let mut hits = Vec::new();
     let mut warn = |key: &str, message: String| {

@@ -21,7 +21,7 @@ pub use self::commands::pipes_to_shell;
 pub use self::content::NOT_UTF8;
 pub use self::finding::{Finding, Level, Rule};
 
-/// More findings of one rule in one file tell a reader nothing new.
+/// The most findings to report for one rule in one file.
 const MOST_PER_RULE: usize = 10;
 
 /// A change and everything that the rules found in it.
@@ -48,7 +48,7 @@ impl Validated {
 
 /// Runs every rule on `change`, which leads from `live` to the result.
 ///
-/// What the live files already have does not count against it, nor what `restored` has: the backup
+/// Findings that the live files already have are downgraded. So are those in `restored`, the backup
 /// that a revert brings back.
 pub fn validate(asset: &AssetRef, change: Change, live: &Live, restored: &Files) -> Report {
     let mut result = Live { paths: live.paths.clone(), files: Files::new() };
@@ -97,7 +97,7 @@ fn check_file(
         }
         let mut finding = Finding::new(rule, &file.path, line, message);
         if is_old {
-            // These two keep other rules from reading the file, so a person still has to.
+            // These two stop other rules from checking the file, so a person must still review it.
             finding.level =
                 if matches!(rule, Rule::Limit | Rule::Encoding) { Level::Caution } else { Level::Warning };
             finding.message += " (already live)";
@@ -116,7 +116,7 @@ impl Report {
         &self.findings
     }
 
-    /// Adds what only a caller can know, such as a neighbour on disk.
+    /// Adds a finding that needs I/O or other context, such as a colliding name on disk.
     pub fn add(&mut self, finding: Finding) {
         let place = self.findings.partition_point(|other| other.level <= finding.level);
         self.findings.insert(place, finding);

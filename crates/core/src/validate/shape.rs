@@ -15,7 +15,7 @@ const SCRIPT_EXTENSIONS: [&str; 21] = [
     "ts", "jar", "exe", "so", "dll", "wasm",
 ];
 
-/// `paths` are all the files that the asset has afterwards.
+/// Runs the rules on the change as a whole. `paths` are all the files that the asset has afterwards.
 pub fn check(asset: &AssetRef, change: &Change, paths: &BTreeSet<String>, restored: &Files) -> Vec<Finding> {
     if let Some(finding) = over_limit(asset, change) {
         return vec![finding];
@@ -115,7 +115,7 @@ fn runnable(asset: &AssetRef, file: &FileChange) -> Option<Finding> {
     Some(Finding::new(Rule::Script, &file.path, 1, message))
 }
 
-/// Other tools have files of this name too, so one that is no recipe is only remarked on.
+/// A caution for a changed recipe. Other tools use the same file name, so an invalid one is only a warning.
 fn recipe(asset: &AssetRef, file: &FileChange) -> Option<Finding> {
     let after =
         file.after.as_ref().filter(|_| path::below(&file.path, asset.as_str()) == Some(RECIPE_FILE))?;
@@ -139,7 +139,8 @@ fn removals(asset: &AssetRef, change: &Change, paths: &BTreeSet<String>) -> Vec<
     change.files().iter().filter_map(removal).collect()
 }
 
-/// Lines that only move, or change their ending, are not lost.
+/// A finding if at least ten non-blank lines, and over half of them all, are removed. Lines that only
+/// move or change their ending do not count.
 fn large_removal(path: &str, before: &File, after: &File) -> Option<Finding> {
     const FEWEST_LINES: usize = 10;
     let kept: HashSet<&str> = after.text()?.lines().collect();

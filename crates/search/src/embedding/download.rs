@@ -32,7 +32,7 @@ pub struct Download<'a> {
     env: &'a Environment,
     repository: &'a str,
     pin: Option<&'a Pin>,
-    /// Without a pin, the one that the first file came from.
+    /// The pinned revision, or else the one that the first file came from.
     revision: Option<String>,
 }
 
@@ -49,7 +49,8 @@ impl<'a> Download<'a> {
             let hint = "Check the model's name, HF_TOKEN, the network and the free space. Or get it some other way, and name its folder.";
             Error::new(Code::ModelFailed, format!("cannot download {url}: {cause}"), hint)
         };
-        // The hash is in the hub's own answer, and not in that of the store to which it may redirect.
+        // The hash is in Hugging Face's own response, not in that of the storage host that it may
+        // redirect to.
         let first = get(self.env, &url, 0).map_err(|error| failed(&error))?;
         let header = |name: &str| {
             let value = first.headers().get(name)?.to_str().ok()?.trim_start_matches("W/").trim_matches('"');
@@ -113,7 +114,7 @@ fn get(env: &Environment, url: &str, most_redirects: u32) -> Result<Response<Bod
     }
 }
 
-/// The hub names a large file by its SHA-256, and a small one by its id in git.
+/// Verifies a file's hash. Hugging Face gives a SHA-256 for a large file, and a git blob id for a small one.
 fn check(path: &Path, expected: &str) -> io::Result<()> {
     let mut file = fs::File::open(path)?;
     let actual = match expected.len() {

@@ -1,6 +1,6 @@
 //! The BERT encoder, which RoBERTa and XLM-RoBERTa share.
 //!
-//! Texts are laid end to end in one matrix, a row to a token, so none is padded.
+//! Texts are concatenated in one matrix, one row per token, so none needs padding.
 
 use std::ops::Range;
 use std::path::Path;
@@ -101,7 +101,7 @@ impl Encoder {
         let mut states = self.input_norm.apply(states);
         for (number, layer) in (1..).zip(&self.layers) {
             let mut attended = layer.attend(&states, &spans, self.heads);
-            // Nothing attends to the other tokens any more, so their work is spared.
+            // With CLS pooling, only each text's first token is needed after the last attention step.
             if self.takes_first_token && number == self.layers.len() {
                 let firsts: Vec<usize> =
                     spans.iter().filter(|span| !span.is_empty()).map(|span| span.start).collect();
@@ -156,8 +156,8 @@ impl Norm {
     }
 }
 
-/// With formula 7.1.28 of Abramowitz and Stegun for the error function, which is right to 3e-7. It is
-/// spelt out, since a build for size unrolls no loop.
+/// GELU, with formula 7.1.28 of Abramowitz and Stegun for erf (accurate to 3e-7). The polynomial is
+/// written out, since a build optimised for size does not unroll loops.
 fn gelu(x: f32) -> f32 {
     let z = x.abs() * std::f32::consts::FRAC_1_SQRT_2;
     let high = (4.30638e-5 * z + 2.765672e-4) * z + 1.520143e-4;

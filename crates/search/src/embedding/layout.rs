@@ -1,18 +1,18 @@
-//! What a model's small JSON files say of how to run it.
+//! A model's architecture, pooling and prompts, read from its JSON configuration files.
 
 use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::Value;
 
-/// A model may do without any of these.
+/// The configuration files that a model need not have.
 pub(crate) const OPTIONAL_FILES: [&str; 4] = [MODULES, POOLING, SENTENCE, PROMPTS];
 const MODULES: &str = "modules.json";
 const POOLING: &str = "1_Pooling/config.json";
 const SENTENCE: &str = "sentence_bert_config.json";
 const PROMPTS: &str = "config_sentence_transformers.json";
 
-/// A description is at most 1,024 characters, and attention costs the square of the length.
+/// Texts are truncated to this. A description is at most 1,024 characters, and attention is quadratic.
 const MOST_TOKENS: usize = 256;
 
 #[derive(Debug)]
@@ -23,7 +23,7 @@ pub struct Layout {
     pub epsilon: f32,
     pub first_position: usize,
     pub most_tokens: usize,
-    /// Otherwise the sentence is the mean of its tokens.
+    /// Whether it uses CLS pooling rather than mean pooling.
     pub takes_first_token: bool,
     pub request_prefix: String,
     pub document_prefix: String,

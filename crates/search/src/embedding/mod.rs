@@ -1,4 +1,4 @@
-//! A sentence model, run on the CPU from a folder in the sentence-transformers layout.
+//! A sentence-embedding model, run on the CPU from a folder in the sentence-transformers layout.
 
 mod download;
 mod encoder;
@@ -24,10 +24,10 @@ use self::weights::WEIGHTS_FILE;
 
 pub use self::vector::Vector;
 
-/// Opening one reads only its small files. The rest is loaded by the first text to embed.
+/// An embedding model. Opening it reads only its configuration; the weights are loaded on first use.
 pub struct Embedder {
     pub folder: PathBuf,
-    /// Changes whenever the vectors could.
+    /// A digest that changes whenever the model's output could, for use in cache keys.
     pub identity: Digest,
     layout: Layout,
     encoder: OnceLock<Result<Encoder>>,
@@ -61,7 +61,7 @@ impl Embedder {
         })
     }
 
-    /// What the model was trained to find before a request.
+    /// The prompt that the model expects before a query.
     pub(crate) fn request_prefix(&self) -> &str {
         &self.layout.request_prefix
     }
@@ -79,7 +79,7 @@ impl Embedder {
     }
 
     pub fn embed(&self, texts: &[String]) -> Result<Vec<Vector>> {
-        // Several texts to a matrix product keep the processor busy, and still fit its cache.
+        // The batch size: enough to keep a core busy, and small enough to fit its cache.
         const TOGETHER: usize = 8;
         if texts.is_empty() {
             return Ok(Vec::new());

@@ -84,7 +84,7 @@ impl Choice {
         }
     }
 
-    /// The settings change only once the model has been seen to work.
+    /// Downloads the model if needed, tests it, and only then records it in the personal settings.
     pub fn pull(&self, env: &Environment, progress: &dyn Progress) -> Result<()> {
         let folder = self.folder(env);
         if let Some(folder) = &folder {
@@ -109,7 +109,7 @@ fn try_out(folder: &Path) -> Result<()> {
     Embedder::open(folder)?.test()
 }
 
-/// The folder appears whole or not at all.
+/// Downloads into a temporary folder and renames it, so `folder` never holds a partial download.
 fn download(env: &Environment, repository: &str, folder: &Path, progress: &dyn Progress) -> Result<()> {
     let parent = folder.parent().unwrap_or(folder);
     let draft =
@@ -118,7 +118,7 @@ fn download(env: &Environment, repository: &str, folder: &Path, progress: &dyn P
     let mut download = Download::of(env, repository, pin);
     let mut fetch = |name: &str| download.fetch(name, draft.path(), progress);
     ["config.json"].into_iter().chain(OPTIONAL_FILES).try_for_each(&mut fetch)?;
-    // Before the large files, so that a model of another kind is refused at once.
+    // Check the configuration before downloading the large files, to refuse an unsupported model early.
     Layout::read(draft.path()).map_err(|cause| unusable(Path::new(repository), cause))?;
     ["tokenizer.json", WEIGHTS_FILE].into_iter().try_for_each(fetch)?;
     try_out(draft.path())?;

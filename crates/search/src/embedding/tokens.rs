@@ -48,8 +48,8 @@ impl Tokens {
         Ok(encodings.iter().map(|encoding| encoding.ids().to_vec()).collect())
     }
 
-    /// A tokenizer that splits `texts` as the whole one would, and the true id of each of its pieces.
-    /// `None` for any other kind than XLM-RoBERTa's.
+    /// A reduced tokenizer that splits `texts` as the full one would, with the full vocabulary's id for
+    /// each of its pieces. `None` unless the tokenizer is of XLM-RoBERTa's kind.
     fn cut_down_to(&self, texts: &[String]) -> Option<(Tokenizer, Vec<usize>)> {
         let json = std::fs::read_to_string(&self.file).ok()?;
         let file: File = serde_json::from_str(&json).ok()?;

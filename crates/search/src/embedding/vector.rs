@@ -1,8 +1,8 @@
-//! A text's meaning, as a vector of length 1.
+//! Embedding vectors.
 
 use ndarray::Array1;
 
-/// Of length one, so that a dot product is a cosine.
+/// An embedding, normalised to length 1 so that a dot product is the cosine similarity.
 pub type Vector = Array1<f32>;
 
 pub fn unit(vector: Vector) -> Vector {

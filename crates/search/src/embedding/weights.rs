@@ -1,4 +1,4 @@
-//! Reading tensors out of a safetensors file, as 32-bit numbers.
+//! Reading tensors from a safetensors file, as `f32`.
 
 use std::ops::Range;
 use std::path::Path;
@@ -9,7 +9,7 @@ use ndarray::{Array1, Array2};
 use safetensors::tensor::{Metadata, TensorInfo};
 use safetensors::{Dtype, SafeTensors};
 
-/// The file is mapped, since a text needs only a few rows of a vocabulary that is most of it.
+/// A memory-mapped weights file. Most of it is the word embeddings, of which a text needs only a few rows.
 pub struct Weights {
     map: Mmap,
     data_start: usize,
@@ -54,7 +54,7 @@ impl Weights {
         }
     }
 
-    /// One row of a matrix, or for row 0 a whole list.
+    /// One row of a matrix. Row 0 of a one-dimensional tensor is the whole tensor.
     pub fn row(&self, name: &str, row: usize, columns: usize) -> Result<Array1<f32>, String> {
         self.numbers(name, row * columns..(row + 1) * columns)
     }

@@ -1,4 +1,4 @@
-//! What a recipe must satisfy beyond its shape.
+//! Checks on a recipe that go beyond parsing it.
 
 use super::{Condition, FOLDER, Recipe, fill, invalid, is_input_name};
 use crate::error::Result;
@@ -22,7 +22,8 @@ const INTERPRETERS: [&str; 15] = [
     "osascript",
     "lua",
 ];
-/// Programs that join their arguments and hand them to a shell, and how many come before those.
+/// Programs that join their arguments into a shell command, each with the number of leading arguments
+/// that are not part of that command.
 const JOINERS: [(&str, usize); 3] = [("ssh", 1), ("eval", 0), ("watch", 0)];
 
 impl Recipe {
@@ -85,7 +86,7 @@ fn makes_input_code(words: &[String]) -> bool {
         short.is_some_and(|letters| letters.contains(['c', 'e', 'E', 'p', 'r']))
             || ["--eval", "--command"].iter().any(|long| flag.starts_with(long))
     };
-    // Another program may start it, as `sudo` or `docker exec` does.
+    // Every word is tried as the program, since `sudo` or `docker exec` may come before it.
     let runs_one = |(place, word): (usize, &String)| {
         let program = word
             .rsplit('/')
@@ -95,7 +96,7 @@ fn makes_input_code(words: &[String]) -> bool {
         let rest = &words[place + 1..];
         let joined =
             JOINERS.iter().find(|(name, _)| *name == program).map(|(_, before)| rest.iter().skip(*before));
-        // Its flags end at the first other word, which is the code or else a script's name.
+        // The flags end at the first word that is not one, which is the code or a script's name.
         let flags = rest
             .iter()
             .enumerate()

@@ -8,7 +8,7 @@ use super::{Input, Recipe, Step, fill};
 use crate::asset::Digest;
 
 impl Recipe {
-    /// Everything that decides what it does. `docs/recipes.md` has the same as a table.
+    /// The recipe in canonical form: only the parts that decide what it does. `docs/recipes.md` lists them.
     pub fn canonical(&self) -> Value {
         let recipe = self.map_texts(|text| fill(text, |name| format!("{{{{{name}}}}}")));
         let default = |input: &Option<Input>| input.clone().filter(|input| input.significant)?.default;
@@ -27,7 +27,7 @@ impl Recipe {
         Digest::of(self.canonical().to_string().as_bytes())
     }
 
-    /// What gives `other` another identity, in words.
+    /// Describes each difference between the canonical forms of this recipe and `other`.
     pub fn differences(&self, other: &Self) -> Vec<String> {
         let (ours, theirs) = (self.canonical(), other.canonical());
         let sorted = |recipe: &Value| {

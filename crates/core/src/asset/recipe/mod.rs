@@ -13,7 +13,7 @@ use crate::error::{Code, Error, Result, suggest_field};
 use crate::{limits, text};
 
 pub const RECIPE_FILE: &str = "recipe.yaml";
-/// Stands for the recipe's own folder, where its scripts are.
+/// The built-in placeholder for the recipe's own folder, where its scripts are.
 pub const FOLDER: &str = "folder";
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -40,7 +40,7 @@ pub struct Input {
     pub description: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub default: Option<String>,
-    /// With another default, it would be another recipe.
+    /// Whether the default is part of the recipe's identity.
     #[serde(skip_serializing_if = "is_default")]
     pub significant: bool,
 }
@@ -50,12 +50,12 @@ pub struct Input {
 pub struct Step {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
-    /// A program and its arguments. No shell reads them.
+    /// A program and its arguments, run without a shell.
     #[serde(deserialize_with = "words")]
     pub run: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub dir: Option<String>,
-    /// The file that takes its standard output.
+    /// The file that its standard output is saved to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub save_to: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -64,7 +64,7 @@ pub struct Step {
     pub expect: Vec<Condition>,
 }
 
-/// Exactly one of `output`, `file` and `succeeds`.
+/// An expected result. Exactly one of `output`, `file` and `succeeds` is set.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Condition {
@@ -87,7 +87,7 @@ pub struct Condition {
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Stop {
-    /// For the whole run.
+    /// The time limit for the whole run.
     pub timeout_seconds: u32,
     pub on_output: Vec<String>,
 }
@@ -117,9 +117,9 @@ impl Recipe {
         recipe.check().map(|()| recipe)
     }
 
-    /// For a recipe that renga writes itself.
+    /// Serialises a recipe that renga generated.
     pub fn to_yaml(&self) -> String {
-        // A line reads better than a list of words, and is split into the same ones.
+        // A command line is easier to read than a list of words, and parses to the same words.
         let line = |step: &Step| Step { dir: None, save_to: None, ..step.clone() }.command();
         let mut fields = serde_json::to_value(self).unwrap_or_default();
         self.steps
@@ -137,7 +137,7 @@ impl Recipe {
         self.inputs.get(input)?.as_ref()?.default.as_ref()
     }
 
-    /// With `change` made to each text that can name an input.
+    /// A copy with `change` applied to each string that can hold a `{{name}}` placeholder.
     pub fn map_texts(&self, mut change: impl FnMut(&str) -> String) -> Self {
         fn of_condition(condition: &mut Condition) -> impl Iterator<Item = &mut String> {
             [&mut condition.output, &mut condition.file, &mut condition.contains].into_iter().flatten()
@@ -153,7 +153,7 @@ impl Recipe {
     }
 }
 
-/// `text` with each `{{name}}` replaced by what `value` gives. A value is never searched for more.
+/// `text` with each `{{name}}` replaced by `value(name)`. The replacements are not expanded again.
 pub fn fill(text: &str, mut value: impl FnMut(&str) -> String) -> String {
     let mut pieces = text.split("{{");
     let mut filled = pieces.next().unwrap_or_default().to_owned();
@@ -175,9 +175,9 @@ fn invalid(cause: impl std::fmt::Display, hint: &str) -> Error {
 }
 
 impl Step {
-    /// As a person would type it.
+    /// The step as a shell command line, for people to read.
     pub fn command(&self) -> String {
-        // An input's braces need no quotes.
+        // The braces of a placeholder need no quoting.
         let quote = |word: &String| {
             let plain = fill(word, |_| "x".to_owned());
             if text::shell_word(&plain) == plain { word.clone() } else { text::shell_word(word) }
@@ -201,7 +201,7 @@ impl std::fmt::Display for Condition {
     }
 }
 
-/// A list, or one line that is split as a shell would split it.
+/// Deserialises `run`: a list of words, or one line that is split as a shell would split it.
 fn words<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
     struct Words;
 
