@@ -13,7 +13,7 @@ use renga_core::asset::{AssetRef, AssetType, File};
 use renga_core::progress::Silent;
 use renga_core::settings::Hub;
 use renga_search::meaning::Meanings;
-use renga_share::org::hub::sort::{Features, Kinship, sort};
+use renga_share::org::hub::classify::{Features, Kinship, sort};
 use serde_json::Value;
 use support::corpus::{corpus, corpus_lines};
 use support::env::{Env, RENGA};
@@ -80,10 +80,13 @@ fn pairs() {
         };
         let of_pairs = |pairs: &[[Features; 2]]| {
             shares(
-                pairs.iter().map(|pair| sort(&pair.each_ref(), 1, meanings, &policy).unwrap()[0]).collect(),
+                pairs
+                    .iter()
+                    .map(|pair| classify(&pair.each_ref(), 1, meanings, &policy).unwrap()[0])
+                    .collect(),
             )
         };
-        let among_all = shares(sort(&Vec::from_iter(&different), 0, meanings, &policy).unwrap());
+        let among_all = shares(classify(&Vec::from_iter(&different), 0, meanings, &policy).unwrap());
         let model = if meanings.is_some() { "multilingual" } else { "none" };
         let [small, large, translations] = [&small, &large, &translations].map(|pairs| of_pairs(pairs));
         println!(

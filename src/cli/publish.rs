@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use renga_core::error::Result;
-use renga_core::privacy::Replaced;
+use renga_core::privacy::{Kind, Replaced};
 use renga_core::text::clip;
 use renga_share::org::member::publish::{Publication, prepare_publication, publish, unpublish};
 
@@ -74,6 +74,12 @@ fn preview(page: &mut Page, publication: &Publication) {
             DIM,
             "--keep TEXT leaves one as it is, such as an everyday word whose gap would be guessed.",
         ));
+    }
+    let secrets = publication.content.variables.iter().filter(|variable| variable.kind == Kind::Secret);
+    if let names @ [_, ..] =
+        &secrets.map(|secret| format!("{{{{{}}}}}", secret.variable)).collect::<Vec<_>>()[..]
+    {
+        page.say(format!("Taken for secrets: {}", names.join(", ")));
     }
     if publication.uncommitted {
         page.push(Line::of(

@@ -174,3 +174,16 @@ fn an_outbox_that_cannot_be_judged_needs_a_persons_word() {
     let member = org.member("quillfeather");
     member.run(&["org", "join", "../elsewhere.git", "--outbox", &url]).failed(2, &[]);
 }
+
+#[test]
+fn an_accept_reaches_the_team_without_the_uncommitted_lines_of_its_base() {
+    let env = founder();
+    env.write(PDF, pdf(&[(40, "A private draft.")]));
+    let id = env.submit("skills/pdf", pdf(&[(5, "A"), (40, "A private draft.")]), &[]);
+    env.git(&["checkout", "."]);
+    env.decide("accept", &id).ok();
+    env.git(&["push", "-q"]);
+    env.sync();
+    assert!(!env.shared_text().contains("private draft"));
+    env.teammate("ci").ok(&["proposal", "check", "--require-review", "--since", "HEAD~1"]);
+}

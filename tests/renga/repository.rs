@@ -166,3 +166,34 @@ fn a_renamed_stash_has_one_queue_by_either_name() {
     project.sync();
     assert!(!project.shared_text().contains("To be purged"));
 }
+
+#[test]
+fn a_hook_reaches_none_of_the_users_untracked_files() {
+    let env = stash();
+    env.write("notes.md", "Mine.\n");
+    hook(&env, ".git/hooks/pre-commit", "grep -q Mine notes.md && echo Formatted > notes.md");
+    env.decide("accept", &env.propose(&[(5, "A")])).ok();
+    assert_eq!(env.read("notes.md"), "Mine.\n");
+}
+
+#[test]
+fn a_hook_in_a_folder_that_ignores_itself_may_stage_everything() {
+    let env = stash();
+    env.git(&["config", "core.hooksPath", ".husky/_"]);
+    env.write(".husky/_/.gitignore", "*");
+    hook(&env, ".husky/_/pre-commit", "git add -A");
+    env.decide("accept", &env.propose(&[(5, "A")])).ok();
+}
+
+#[test]
+fn the_example_hook_lets_an_accept_through_and_stops_a_hand_edit() {
+    for env in other_kinds() {
+        let env = env.installed();
+        env.write(PDF, pdf(&[]));
+        env.ok(&["init"]);
+        hook(&env, ".git/hooks/pre-commit", include_str!("../../docs/examples/pre-commit"));
+        env.decide("accept", &env.propose(&[(5, "A")])).ok();
+        env.write(PDF, pdf(&[]));
+        assert_eq!(env.run_program("git", &["commit", "-am", "By hand"], "").code, Some(1));
+    }
+}

@@ -47,8 +47,8 @@ impl Reader {
     }
 
     /// Makes later events and commits anonymous, and dated by day only. This is for the hub.
-    pub fn stop_signing(&mut self) -> Result<()> {
-        self.repo = Repo { is_unsigned: true, ..Repo::open(&self.stash)? }.into();
+    pub fn become_anonymous(&mut self) -> Result<()> {
+        self.repo = Repo { is_anonymous: true, ..Repo::open(&self.stash)? }.into();
         self.now = crate::clock::start_of_day(self.now);
         Ok(())
     }

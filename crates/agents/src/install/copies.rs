@@ -116,7 +116,7 @@ impl Installed {
         names_in(&self.path)
             .unwrap_or_default()
             .into_iter()
-            .filter(|name| !is_draft(name))
+            .filter(|name| !is_temporary(name))
             .filter_map(read)
             .collect()
     }
@@ -128,8 +128,8 @@ fn names_in(dir: &Path) -> Result<Vec<String>> {
     Ok(leaves.into_iter().map(|leaf| leaf.path).collect())
 }
 
-fn is_draft(name: &str) -> bool {
-    disk::is_draft(path::split(name).1)
+fn is_temporary(name: &str) -> bool {
+    disk::is_temporary(path::split(name).1)
 }
 
 pub fn all(reader: &Reader) -> Result<Vec<Installed>> {
@@ -161,7 +161,7 @@ fn replace(decider: &Decider, asset: &AssetRef, dir: &Path, files: &Files) -> Re
     let _lock = decider.lock()?;
     let earlier = all(decider)?.into_iter().find(|copy| copy.path == dir && copy.asset == *asset);
     let mut ours = earlier.map(|copy| copy.files).unwrap_or_default();
-    let (drafts, others): (Vec<_>, Vec<_>) = names_in(dir)?.into_iter().partition(|name| is_draft(name));
+    let (drafts, others): (Vec<_>, Vec<_>) = names_in(dir)?.into_iter().partition(|name| is_temporary(name));
     // Any other file in the folder would become part of the skill.
     let strays = others.into_iter().filter(|_| !files.is_empty());
     let names: BTreeSet<String> = ours.keys().chain(files.keys()).cloned().chain(strays).collect();

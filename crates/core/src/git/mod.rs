@@ -32,17 +32,17 @@ pub struct Repo {
     pub git: gix::Repository,
     pub stash: Stash,
     /// Whether commits and events are anonymous, whatever git's settings and the environment say.
-    pub is_unsigned: bool,
+    pub is_anonymous: bool,
     pub has_reftable: bool,
 }
 
 /// The name and email address on anonymous commits.
-pub const UNSIGNED: (&str, &str) = ("renga", "renga@renga.invalid");
+pub const ANONYMOUS: (&str, &str) = ("renga", "renga@renga.invalid");
 
 /// The anonymous signature. Its time is the start of the day in UTC.
-pub fn unsigned(time: Time) -> Signature {
+pub fn anonymous_signature(time: Time) -> Signature {
     let time = gix::date::Time::new(clock::start_of_day(time).timestamp(), 0);
-    Signature { name: UNSIGNED.0.into(), email: UNSIGNED.1.into(), time }
+    Signature { name: ANONYMOUS.0.into(), email: ANONYMOUS.1.into(), time }
 }
 
 fn blob(git: &gix::Repository, id: ObjectId) -> Result<Vec<u8>> {
@@ -82,7 +82,7 @@ impl Repo {
         Ok(Self {
             git,
             stash: stash.clone(),
-            is_unsigned: false,
+            is_anonymous: false,
             has_reftable: stash.common_dir().join("reftable").is_dir(),
         })
     }
@@ -101,7 +101,7 @@ impl Repo {
 
     /// The name that git knows this user by.
     pub(crate) fn user_name(&self) -> Option<String> {
-        self.identity("author", "name").filter(|_| !self.is_unsigned)
+        self.identity("author", "name").filter(|_| !self.is_anonymous)
     }
 
     /// The name or email of the author or committer, by git's precedence rules. gix can do this too,
@@ -121,8 +121,8 @@ impl Repo {
 
     /// The author and the committer of a commit made at `time`.
     pub fn signatures(&self, time: Time) -> Result<(Signature, Signature)> {
-        if self.is_unsigned {
-            return Ok((unsigned(time), unsigned(time)));
+        if self.is_anonymous {
+            return Ok((anonymous_signature(time), anonymous_signature(time)));
         }
         let time = gix::date::Time::new(
             time.timestamp(),

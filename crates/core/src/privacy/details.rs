@@ -28,7 +28,7 @@ struct Rule {
 const DIGITS: &[&str] = &["0", "1", "2", "3", "4", "5", "6", "7", "8", "9"];
 
 /// The first two find ways to reach a person.
-const RULES: [Rule; 15] = [
+const RULES: [Rule; 20] = [
     Rule {
         kind: Kind::Email,
         cues: &["@"],
@@ -37,7 +37,7 @@ const RULES: [Rule; 15] = [
     Rule {
         kind: Kind::Phone,
         cues: DIGITS,
-        pattern: r"(?:^|[^0-9a-zA-Z_./-])(\+[0-9]{1,3}[ .-]?(?:\([0-9]{1,4}\) ?)?(?:[0-9][ .-]?){6,11}[0-9]|\([0-9]{2,4}\) ?[0-9]{3,4}[ .-][0-9]{4}|0[0-9]{1,3}[ .-][0-9]{3,4}[ .-][0-9]{4}|0[1789]0[0-9]{8}|1[3-9][0-9][ -]?[0-9]{4}[ -]?[0-9]{4}|[0-9]{3}[.-][0-9]{3}[.-][0-9]{4})(?:$|[^0-9a-zA-Z_-])",
+        pattern: r"(?:^|[^0-9a-zA-Z_./-])(\+[0-9]{1,3}[ .-]?(?:\([0-9]{1,4}\) ?)?(?:[0-9][ .-]?){6,11}[0-9]|\([0-9]{2,4}\) ?[0-9]{3,4}[ .-][0-9]{4}|0[0-9]{1,3}[ .-][0-9]{3,4}[ .-][0-9]{4}|0[1-9](?:[ .][0-9]{2}){4}|0[1-9][0-9]{1,3}[ /][0-9]{6,8}|0[1789]0[0-9]{8}|1[3-9][0-9][ -]?[0-9]{4}[ -]?[0-9]{4}|[0-9]{3}[.-][0-9]{3}[.-][0-9]{4})(?:$|[^0-9a-zA-Z_-])",
     },
     Rule {
         kind: Kind::Url,
@@ -95,6 +95,31 @@ const RULES: [Rule; 15] = [
         cues: &["-"],
         pattern: r"(?:^|[^a-zA-Z0-9-])([A-Z][A-Z0-9]{1,9}-[1-9][0-9]{1,5})(?:$|[^a-zA-Z0-9.-]|[.-](?:$|[^0-9]))",
     },
+    Rule {
+        kind: Kind::Host,
+        cues: &["\\\\", " //", "Server=", "Source="],
+        pattern: r#"(?:(?:^|[\s"'`(])(?:\\\\|//)([a-zA-Z][a-zA-Z0-9-]{2,})[\\/][a-zA-Z]|(?:Server|Data Source)=(?:tcp:)?([a-zA-Z][a-zA-Z0-9._-]*))"#,
+    },
+    Rule {
+        kind: Kind::User,
+        cues: &["@", "~"],
+        pattern: r"[\w,] @([a-z]{2,}\.[a-z]{3,})(?:$|[\s,]|\.\s)|(?:^|[\s`(])~([a-z][a-z0-9_-]{2,})/",
+    },
+    Rule {
+        kind: Kind::Account,
+        cues: &["arn:", ".dkr.ecr."],
+        pattern: r"arn:[a-z-]+:[a-z0-9-]+:[a-z0-9-]*:([0-9]{12})|([0-9]{12})\.dkr\.ecr",
+    },
+    Rule {
+        kind: Kind::Account,
+        cues: &["IBAN"],
+        pattern: r"IBAN:? ([A-Z]{2}[0-9]{2}(?: ?[0-9A-Z]{2,4}){3,8})",
+    },
+    Rule {
+        kind: Kind::Address,
+        cues: &[" Street", " Road", " Avenue", " Lane", " Boulevard"],
+        pattern: r"\b([0-9]{1,5} (?:\p{Lu}\p{Ll}+ ){1,3}(?:Street|Road|Avenue|Lane|Boulevard)\b(?:, [\p{Lu}0-9][\p{L}0-9 ]*[\p{L}0-9])?)",
+    },
     Rule { kind: Kind::Bucket, cues: &["://"], pattern: r"\b(?:s3a?|gs|az)://([a-z0-9][a-z0-9._-]+)" },
 ];
 
@@ -142,7 +167,8 @@ fn judge(kind: Kind, text: &str, range: Range<usize>) -> Option<Detail> {
             })
             && !detail.contains('/');
     let (kind, is_sure) = match kind {
-        Kind::Url if is_module => return None,
+        Kind::Url if is_module || line.trim_end().trim_start_matches("- ") == "apiVersion:" => return None,
+        Kind::Account if detail.starts_with("123456789") => return None,
         Kind::User if after.starts_with("://") => return None,
         Kind::Host
             if is_in("into onto is to in on and or key keys agent config access session tunnel", detail) =>
@@ -181,6 +207,20 @@ fn judge(kind: Kind, text: &str, range: Range<usize>) -> Option<Detail> {
         Kind::Host if host.ends_with(".0") && after.starts_with('/') => return None,
         Kind::Url if !detail.contains('/') => {
             (Kind::Host, hosts::is_internal(&host) && host.matches('.').count() > 1)
+        }
+        // Without its host a path says little, and it tells a reader what to call. An internal one may name a project.
+        Kind::Url
+            if let Some(start) =
+                detail.to_ascii_lowercase().find(&host).filter(|_| !detail.contains('@'))
+                && (!hosts::is_internal(&host)
+                    || path
+                        .split(['?', '#', '{'])
+                        .next()?
+                        .split(|c: char| !c.is_alphabetic())
+                        .all(|word| word.len() < 3 || is_common(word))) =>
+        {
+            let range = range.start + start..range.start + start + host.len();
+            return Some(Detail { range, kind: Kind::Host, is_sure: hosts::is_internal(&host) });
         }
         Kind::Url | Kind::Host => (kind, hosts::is_internal(&host)),
         Kind::Repository if hosts::is_public_repository(detail) => return None,

@@ -142,6 +142,17 @@ impl Glossary {
         }
     }
 
+    /// From a text that may name other people's sites too: only its e-mail addresses and internal hosts.
+    pub fn learn_own_addresses(&mut self, text: &str) {
+        let text = &*Normal::of(text).text;
+        let own = details::find(text).into_iter().filter(|detail| detail.is_sure);
+        for Detail { range, kind, .. } in
+            own.filter(|detail| matches!(detail.kind, Kind::Email | Kind::Host | Kind::Url))
+        {
+            self.learn_address(kind, &text[range]);
+        }
+    }
+
     /// From what a person said.
     pub fn learn_speech(&mut self, text: &str) {
         self.learn(text);

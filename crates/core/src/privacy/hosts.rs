@@ -72,7 +72,10 @@ pub(crate) fn is_public(host: &str) -> bool {
     let labels: Vec<&str> = host.split('.').collect();
     // A well-known tool's own site: `playwright.dev`, `docs.stripe.com`.
     let is_tools_site = match labels[..] {
-        [name] | [name, _] => is_common(name),
+        [name] => {
+            is_in("host hostname server domain example app web api db backend frontend service proxy", name)
+        }
+        [name, _] => is_common(name),
         [_, name, _] => is_front_door(host) && is_common(name),
         _ => false,
     };

@@ -19,6 +19,8 @@ pub enum Kind {
     Person,
     Project,
     Ticket,
+    Account,
+    Address,
     /// One of the user's `privateWords`.
     PrivateName,
 }
@@ -41,6 +43,8 @@ impl Kind {
             Self::Person => ("person", "a person's name"),
             Self::Project => ("project", "the name of a project or a company"),
             Self::Ticket => ("ticket", "the number of a ticket"),
+            Self::Account => ("account", "an account's number"),
+            Self::Address => ("address", "a street address"),
             Self::PrivateName => ("private_name", "the name of a project, a client or a person"),
         }
     }

@@ -1,7 +1,7 @@
 //! Replacing the private details of one document by variables.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -38,15 +38,29 @@ pub struct Pass<'a> {
     places: HashMap<String, usize>,
     /// How many variables have each stem.
     stems: HashMap<String, usize>,
+    /// The variables that the document has of its own.
+    taken: HashSet<String>,
 }
 
 impl Anonymiser {
     pub fn pass(&self) -> Pass<'_> {
-        Pass { anonymiser: self, replaced: Vec::new(), places: HashMap::new(), stems: HashMap::new() }
+        Pass {
+            anonymiser: self,
+            replaced: Vec::new(),
+            places: HashMap::new(),
+            stems: HashMap::new(),
+            taken: HashSet::new(),
+        }
     }
 }
 
 impl Pass<'_> {
+    /// Keeps new variables from taking a name that `text` uses already.
+    pub fn avoid_variables_of(&mut self, text: &str) {
+        let names = text.split("{{").skip(1).filter_map(|rest| rest.split_once("}}"));
+        self.taken.extend(names.map(|(name, _)| name.trim().to_owned()));
+    }
+
     /// A file of a skill, which must still work afterwards.
     pub fn document(&mut self, text: &str) -> String {
         self.replace(text, |text| {
@@ -138,8 +152,14 @@ impl Pass<'_> {
                 }
                 None => (kind.name().to_owned(), kind.meaning().to_owned()),
             };
-            let number = self.stems.entry(stem.clone()).and_modify(|count| *count += 1).or_insert(1);
-            let variable = if *number > 1 { format!("{stem}_{number}") } else { stem };
+            let number = self.stems.entry(stem.clone()).or_default();
+            let variable = loop {
+                *number += 1;
+                let name = if *number > 1 { format!("{stem}_{number}") } else { stem.clone() };
+                if !self.taken.contains(&name) {
+                    break name;
+                }
+            };
             self.replaced.push(Replaced {
                 variable,
                 kind,
@@ -184,4 +204,44 @@ fn role_of(kind: Kind, detail: &str, before: &str) -> Option<String> {
     };
     let is_harmless = |word: &str| is_common(word) || is_in("password passphrase token secret", word);
     (role != "www" && role.split('_').all(is_harmless)).then_some(role)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::privacy::Glossary;
+
+    fn published(text: &str) -> String {
+        let anonymiser = Glossary::default().finish();
+        let mut pass = anonymiser.pass();
+        pass.avoid_variables_of(text);
+        pass.document(text)
+    }
+
+    #[test]
+    fn a_detail_becomes_a_variable_and_the_rest_stays_usable() {
+        for (text, expected) in [
+            ("https://db1.acme.internal/api/v2/{path}?x=1", "https://{{host}}/api/v2/{path}?x=1"),
+            ("https://ci.acme.internal/job/bluebird", "{{ci_url}}"),
+            ("Use {{host}}, or ssh buildbox", "Use {{host}}, or ssh {{host_2}}"),
+            (r"\\nas02\finance, Server=SQLPROD01;", r"\\{{host}}\finance, Server={{host_2}};"),
+            ("Tel: 06 12 34 56 78", "Tel: {{phone}}"),
+            ("and @dmitri.volkov in ~tobias/bin", "and @{{user}} in ~{{user_2}}/bin"),
+            ("arn:aws:iam::481516234299:role/x", "arn:aws:iam::{{account}}:role/x"),
+        ] {
+            assert_eq!(published(text), expected);
+        }
+    }
+
+    #[test]
+    fn code_and_figures_are_left_alone() {
+        for text in [
+            "torch.optim.Adam(model)",
+            "apiVersion: networking.istio.io/v1beta1",
+            "\"pass@1\": 0.354",
+            "$90K-$120K, radius**2, torch==2.1.0+cu121",
+            "TL;DR Summary of 01 Jan 2026",
+        ] {
+            assert_eq!(published(text), text);
+        }
+    }
 }

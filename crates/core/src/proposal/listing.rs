@@ -126,7 +126,7 @@ fn damaged_among(reader: &Reader, rows: &[(Proposal, Verdict)]) -> Result<HashSe
     if rows.len() <= ALWAYS_READ {
         return damaged_proposals(reader, rows.iter().map(|(proposal, _)| proposal));
     }
-    if reader.queue.is_as_left() { Ok(HashSet::new()) } else { check_pending_content(reader) }
+    if reader.queue.is_unchanged_by_others() { Ok(HashSet::new()) } else { check_pending_content(reader) }
 }
 
 /// Reads the content of every pending proposal, and forgets the verdicts on those that are damaged.
@@ -136,7 +136,7 @@ pub fn check_pending_content(reader: &Reader) -> Result<HashSet<uuid::Uuid>> {
         // This is only a cache, so a failed write is ignored.
         let _ = reader.queue.write(|| {
             damaged.iter().try_for_each(|id| reader.queue.remember_verdict(*id, &Verdict::default()))?;
-            reader.queue.note_as_left()
+            reader.queue.note_file_state()
         });
     }
     Ok(damaged)

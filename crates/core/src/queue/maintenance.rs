@@ -45,8 +45,8 @@ impl super::Recorder {
         self.each_event(0, |proposal, event| {
             let digests = || event.iter().flat_map(|event| event.action.digests());
             let is_erased = purged.contains(proposal);
-            if is_erased { &mut unwanted } else { &mut used }
-                .extend(digests().map(|digest| digest.0.to_vec()));
+            let set = if is_erased { &mut unwanted } else { &mut used };
+            set.extend(digests().map(|digest| digest.0.to_vec()));
             if !is_erased && digests().any(|digest| wanted.contains(&digest)) {
                 holders.extend(event.as_ref().map(|event| event.proposal));
             }

@@ -69,7 +69,7 @@ impl Queue {
         match fs::metadata(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound && !has_log => create(dir, &path)?,
             Err(error) if error.kind() == ErrorKind::NotFound => {
-                return Err(damaged("only its log is left", &path));
+                return Err(damaged("only its write-ahead log is left", &path));
             }
             // SQLite would take an empty file for a new database, and delete its WAL.
             Ok(metadata) if metadata.len() < 512 => return Err(damaged("the file is cut short", &path)),
@@ -183,22 +183,22 @@ impl Queue {
 
     /// Checkpoints and truncates the WAL. Returns false if another connection blocked that.
     fn checkpoint(&self) -> Result<bool> {
-        let was_as_left = self.is_as_left();
+        let was_as_left = self.is_unchanged_by_others();
         let is_blocked =
             self.db().query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0))?;
         if was_as_left {
-            self.note_as_left()?;
+            self.note_file_state()?;
         }
         Ok(!is_blocked)
     }
 
     /// Whether only renga has written to the database file since its content was last checked, judging
     /// by its size and modification time.
-    pub(crate) fn is_as_left(&self) -> bool {
+    pub(crate) fn is_unchanged_by_others(&self) -> bool {
         self.note::<String>(AS_LEFT).is_ok_and(|noted| noted == Some(self.file_stamp()))
     }
 
-    pub(crate) fn note_as_left(&self) -> Result<()> {
+    pub(crate) fn note_file_state(&self) -> Result<()> {
         self.set_note(AS_LEFT, &self.file_stamp())
     }
 

@@ -38,7 +38,12 @@ pub fn is_read_only(words: &[String]) -> bool {
             .find(|word| !word.starts_with('-'))
             .is_some_and(|script| line_is_read_only(script)),
         ("sed" | "yq", _) => !has_short("i") && !has("--in-place --inplace"),
-        ("sort", _) => !has_short("o") && !has("--output"),
+        ("awk", _) => !arguments.iter().any(|word| word.contains("system(") || word.contains("> \"")),
+        ("uniq" | "xxd", [_, _, ..])
+        | ("hostname", [_, ..])
+        | ("git", ["reflog", "expire" | "delete", ..]) => false,
+        ("date", _) => !has("-s --set"),
+        ("sort" | "tree", _) => !has_short("o") && !has("--output"),
         ("find", _) => !has("-delete -exec -ok -fprint"),
         ("curl", _) => {
             !has_short("XdFToO") && !has("--data --form --json --upload --output --request --remote-name")
@@ -96,6 +101,9 @@ mod tests {
         for line in [
             "echo a > b",
             "echo $(rm a)",
+            "uniq in out",
+            "git reflog expire --all",
+            "awk '{print > \"f\"}'",
             "for f in *; do rm $f; done",
             "ls && rm a",
             "git tag v1",

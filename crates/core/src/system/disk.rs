@@ -9,7 +9,7 @@ use rustix::io::Errno;
 
 use crate::error::{IoContext, Result};
 
-const DRAFT_PREFIX: &str = ".renga-";
+const TEMPORARY_PREFIX: &str = ".renga-";
 
 /// Writes a file atomically and durably. It gets `mode`, less the umask.
 pub fn replace(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
@@ -31,7 +31,7 @@ fn write(path: &Path, bytes: &[u8], mode: u32, ignores_umask: bool) -> Result<()
         fs::create_dir_all(folder)?;
         let permissions = fs::Permissions::from_mode(mode);
         let mut draft = tempfile::Builder::new()
-            .prefix(DRAFT_PREFIX)
+            .prefix(TEMPORARY_PREFIX)
             .permissions(permissions.clone())
             .tempfile_in(scratch)?;
         draft.write_all(bytes)?;
@@ -50,8 +50,8 @@ fn write(path: &Path, bytes: &[u8], mode: u32, ignores_umask: bool) -> Result<()
 }
 
 /// Whether `name` is that of a temporary file that an interrupted [`replace`] leaves behind.
-pub fn is_draft(name: &str) -> bool {
-    name.strip_prefix(DRAFT_PREFIX)
+pub fn is_temporary(name: &str) -> bool {
+    name.strip_prefix(TEMPORARY_PREFIX)
         .is_some_and(|rest| rest.len() == 6 && rest.bytes().all(|byte| byte.is_ascii_alphanumeric()))
 }
 

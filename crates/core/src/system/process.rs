@@ -22,7 +22,7 @@ pub struct Finished {
     /// The exit status, or `None` if renga stopped the program.
     pub status: Option<ExitStatus>,
     /// The stop string that it printed, if any.
-    pub sign: Option<String>,
+    pub stop_text: Option<String>,
     /// Its standard output, up to [`limits::FILE_BYTES`].
     pub stdout: String,
     pub stderr: String,
@@ -98,7 +98,7 @@ pub fn run_until(
     };
     Ok(Finished {
         status: status?,
-        sign,
+        stop_text: sign,
         stdout: read(&stdout)?,
         stderr: read(&stderr)?,
         whole_stdout: stdout,

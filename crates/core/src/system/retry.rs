@@ -8,7 +8,7 @@ pub const RETRIES: u32 = 3;
 /// The longest wait before a retry. If a server asks for more, the request fails instead.
 pub const LONGEST_WAIT: Duration = Duration::from_secs(120);
 
-pub fn is_passing(status: u16, body: &str) -> bool {
+pub fn is_retryable(status: u16, body: &str) -> bool {
     matches!(status, 408 | 409 | 429 | 500..) && !body.contains("insufficient_quota")
 }
 

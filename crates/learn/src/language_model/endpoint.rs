@@ -80,7 +80,7 @@ impl Endpoint {
         // Hosted services refuse a prompt that is too long, but compatible servers silently truncate it.
         if let Some(tokens) = reply["usage"]["prompt_tokens"]
             .as_u64()
-            .filter(|tokens| !self.is_hosted && is_cut(prompt, *tokens))
+            .filter(|tokens| !self.is_hosted && was_truncated(prompt, *tokens))
         {
             return Err(Failure::PromptCut(tokens));
         }
@@ -138,8 +138,11 @@ impl Endpoint {
                     if reply["error"]["code"] == "content_filter" {
                         return Err(Failure::Refused(said.to_owned()));
                     }
-                    let is_passing = retry::is_passing(status, &text);
-                    (format!("HTTP {status}: {said}"), is_passing.then(|| retry::wait(&head.headers, tries)))
+                    let is_retryable = retry::is_retryable(status, &text);
+                    (
+                        format!("HTTP {status}: {said}"),
+                        is_retryable.then(|| retry::wait(&head.headers, tries)),
+                    )
                 }
             };
             match wait {
@@ -195,7 +198,7 @@ fn with_route(base: &str, route: &str) -> Option<Uri> {
 /// Whether the server truncated `prompt`, judging by the `tokens` that it reports. The lower bound
 /// is a token for each word, or for every four characters of a non-ASCII word. A very small count
 /// is ignored: it is only the uncached part, or no real count.
-fn is_cut(prompt: &Prompt, tokens: u64) -> bool {
+fn was_truncated(prompt: &Prompt, tokens: u64) -> bool {
     const SMALLEST_CONTEXT: u64 = 500;
     let words = [&prompt.instructions, &prompt.input]
         .into_iter()

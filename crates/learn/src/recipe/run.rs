@@ -148,7 +148,7 @@ impl<'a> Runner<'a> {
             .map_err(|error| (format!("{} starts", step.run[0]), error.to_string()))?;
         let output = format!("{}{}", finished.stdout, finished.stderr);
         watch(Happening::Printed(if step.save_to.is_some() { &finished.stderr } else { &output }));
-        if let Some(sign) = &finished.sign {
+        if let Some(sign) = &finished.stop_text {
             return Err((format!("it does not print {sign:?}"), "it did".to_owned()));
         }
         let status = finished.status.ok_or_else(|| {

@@ -61,7 +61,11 @@ fn lower_bound(successes: usize, trials: usize) -> f64 {
     let (mut low, mut high) = (0.0, 1.0);
     for _ in 0..40 {
         let middle = (low + high) / 2.0;
-        *if chance_of_as_many(middle) < 1.0 - CERTAINTY { &mut low } else { &mut high } = middle;
+        if chance_of_as_many(middle) < 1.0 - CERTAINTY {
+            low = middle;
+        } else {
+            high = middle;
+        }
     }
     low
 }
@@ -95,5 +99,16 @@ mod tests {
         assert!(lower_bound(FEWEST_DECISIONS, FEWEST_DECISIONS) >= REQUIRED_RATE);
         assert!(lower_bound(FEWEST_DECISIONS - 1, FEWEST_DECISIONS - 1) < REQUIRED_RATE);
         assert_eq!(lower_bound(0, 10), 0.0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn twenty_nine_kept_of_twenty_nine_is_the_least_that_shows_nine_in_ten() {
+        assert!(lower_bound(29, 29) >= REQUIRED_RATE);
+        assert!(lower_bound(28, 28) < REQUIRED_RATE);
     }
 }

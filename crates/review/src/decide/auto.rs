@@ -13,7 +13,7 @@ use renga_core::settings::{POLICY_FILE, Policy};
 use renga_core::text::{one_line, shell_word};
 
 use super::accept::close_applied;
-use super::bulk::require_no_need_to_look;
+use super::bulk::require_no_own_review;
 use super::land::land_proposals;
 use super::outcome::{Outcome, decided_as};
 use super::rule::{objection, policy_at};
@@ -180,7 +180,7 @@ fn land_by_rule(decider: &Decider, proposals: &[Proposal], mut most: Option<usiz
             }
             Some(_) => {}
         }
-        require_no_need_to_look(proposal, assessment, false)?;
+        require_no_own_review(proposal, assessment, false)?;
         if !assessment.change().is_empty() {
             writer.checkout().require_committed(&proposal.asset, assessment.change())?;
             if most == Some(0) {

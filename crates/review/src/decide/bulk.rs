@@ -61,7 +61,7 @@ pub fn forecast_bulk(
             proposal.id,
             (Listed::assessed(proposal.clone(), Some(assessment)), assessment.change().digest()),
         );
-        require_no_need_to_look(proposal, assessment, include_cautions).map(|()| Landing::default())
+        require_no_own_review(proposal, assessment, include_cautions).map(|()| Landing::default())
     };
     let steps = plan_all(decider, &decider.writer(&lock)?, proposals, &[], &mut gate);
     let forecast = |(proposal, step): (&Proposal, Result<Step>)| match step.map(|_| seen.remove(&proposal.id))
@@ -79,7 +79,7 @@ pub fn forecast_bulk(
 pub fn accept_many(decider: &Decider, proposals: &[Proposal], consent: &BulkConsent) -> Result<Vec<Outcome>> {
     consent.reason.as_deref().map(|reason| check_note("reason", reason)).transpose()?;
     let mut gate = |_: &Writer, proposal: &Proposal, assessment: &Assessment| {
-        require_no_need_to_look(proposal, assessment, consent.include_cautions)?;
+        require_no_own_review(proposal, assessment, consent.include_cautions)?;
         if consent
             .shown
             .as_ref()
@@ -94,7 +94,7 @@ pub fn accept_many(decider: &Decider, proposals: &[Proposal], consent: &BulkCons
 
 /// Refuses a proposal that needs its own review: it is contested, or it has a caution.
 /// `include_cautions` lets through every caution except an unknown base.
-pub(crate) fn require_no_need_to_look(
+pub(crate) fn require_no_own_review(
     proposal: &Proposal,
     assessment: &Assessment,
     include_cautions: bool,

@@ -82,8 +82,10 @@ impl Round {
                 list.retain(|other| {
                     let is_alike = self.words.are_alike(reader, &next, other);
                     let is_related = is_alike || other.asset == next.asset;
-                    if is_related {
-                        if is_alike { &mut alike } else { &mut same_asset }.push(other.clone());
+                    if is_alike {
+                        alike.push(other.clone());
+                    } else if is_related {
+                        same_asset.push(other.clone());
                     }
                     !is_related
                 });

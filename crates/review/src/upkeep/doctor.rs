@@ -49,7 +49,7 @@ pub fn examine(stash: &Stash, run: Run) -> Result<Diagnosis> {
     }));
     let unreadable = scan::assets(stash.root())?
         .into_iter()
-        .filter(|asset| !init::files::is_utf8(&stash.root().join(asset.main_path())));
+        .filter(|asset| !init::files::is_readable_by_agents(&stash.root().join(asset.main_path())));
     diagnosis.notes.extend(unreadable.map(|asset| Remark {
         message: format!("{asset} is {NOT_UTF8}"),
         hint: "Convert it with your editor or with `iconv -f ENCODING -t UTF-8`, and commit it.".to_owned(),

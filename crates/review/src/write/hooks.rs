@@ -84,6 +84,7 @@ impl ScratchCheckout {
             fs::create_dir_all(this.git_dir.join("info"))?;
             fs::create_dir_all(&this.workdir)?;
             fs::write(this.workdir.join(".git"), format!("gitdir: {}\n", this.git_dir.display()))?;
+            fs::write(this.git_dir.join("gitdir"), format!("{}\n", this.workdir.join(".git").display()))?;
             fs::write(this.git_dir.join("commondir"), format!("{}\n", repo.stash.common_dir().display()))?;
             for own in ["config.worktree", "info/sparse-checkout"]
                 .iter()
@@ -106,7 +107,7 @@ impl ScratchCheckout {
             "--no-recurse-submodules",
             &candidate.tree.to_string(),
         ])?;
-        this.link_ignored(repo.stash.workdir()).map(|()| this)
+        this.add_untracked(repo.stash.workdir()).map(|()| this)
     }
 
     fn git(&self, arguments: &[&str]) -> Result<String> {
@@ -115,27 +116,31 @@ impl ScratchCheckout {
         command::finish(git)
     }
 
-    /// A hook's tools are in what git does not track: `node_modules`, `.venv`, a settings file.
-    fn link_ignored(&self, real: &Path) -> Result<()> {
-        let listing = command::run(real, &["ls-files", "-z", "--others", "--directory"])?;
-        for path in listing.split_terminator('\0').filter(|path| !self.workdir.join(path).exists()) {
-            // A link is no folder to git, so a rule such as `target/` would not ignore it.
-            let (folder, names) = match path.rsplit_once('/').unwrap_or(("", path)) {
-                (folder, "") => (
-                    folder,
-                    fs::read_dir(real.join(folder))
-                        .into_iter()
-                        .flatten()
-                        .flatten()
-                        .map(|entry| entry.file_name())
-                        .collect(),
-                ),
-                (folder, name) => (folder, vec![name.into()]),
+    /// A hook's tools are often in what git does not track: a settings file, `node_modules`, `.venv`.
+    /// Files are copied, so that a formatter cannot reach the user's own. What is in an ignored folder
+    /// is too much to copy, and is linked.
+    fn add_untracked(&self, real: &Path) -> Result<()> {
+        let list = |flags: &[&str]| {
+            command::run(real, &[&["ls-files", "-z", "--others", "--exclude-standard"], flags].concat())
+        };
+        let listing = list(&[])? + &list(&["--ignored", "--directory"])?;
+        // Innermost first, so that a folder which ignores itself is not hidden behind a link.
+        for path in listing
+            .split_terminator('\0')
+            .rev()
+            .filter(|path| path.ends_with('/') || !self.workdir.join(path).exists())
+        {
+            let (from, to) = (real.join(path), self.workdir.join(path));
+            let add = || match fs::symlink_metadata(&from)? {
+                found if found.is_dir() => link_contents(&from, &to),
+                found if found.is_symlink() => symlink(fs::read_link(&from)?, &to),
+                found if found.is_file() && found.len() <= limits::TEXT_BYTES as u64 => {
+                    fs::copy(&from, &to).map(drop)
+                }
+                _ => Ok(()),
             };
-            let (from, to) = (real.join(folder), self.workdir.join(folder));
-            fs::create_dir_all(&to)
-                .and_then(|()| names.iter().try_for_each(|name| symlink(from.join(name), to.join(name))))
-                .cannot("write in", &to)?;
+            // One that has gone or cannot be read is of no use to a hook either.
+            let _ = fs::create_dir_all(to.parent().unwrap_or(&to)).and_then(|()| add());
         }
         Ok(())
     }
@@ -186,4 +191,15 @@ fn refusal(cause: &str, printed: &str) -> Error {
         format!("{cause}{}{}", if quoted.is_empty() { "" } else { ":" }, hidden::draw(&quoted)),
         Remedy::MendWhatTheHookNames,
     )
+}
+
+/// The folder itself is no link, since a rule such as `target/` would not ignore one. Git does not
+/// follow a `.gitignore` that is a link.
+fn link_contents(from: &Path, to: &Path) -> std::io::Result<()> {
+    fs::create_dir_all(to)?;
+    fs::read_dir(from)?.flatten().try_for_each(|entry| match entry.file_name() {
+        name if to.join(&name).exists() => Ok(()),
+        name if name == ".gitignore" => fs::copy(entry.path(), to.join(name)).map(drop),
+        name => symlink(entry.path(), to.join(name)),
+    })
 }

@@ -103,7 +103,7 @@ fn get(env: &Environment, url: &str, most_redirects: u32) -> Result<Response<Bod
         });
         let response = request.call()?;
         let wait = retry::wait(response.headers(), tries);
-        if !retry::is_passing(response.status().as_u16(), "")
+        if !retry::is_retryable(response.status().as_u16(), "")
             || tries == retry::RETRIES
             || wait > retry::LONGEST_WAIT
         {

@@ -15,7 +15,7 @@ use renga_core::asset::{File, Files};
 use renga_core::clock::Time;
 use renga_core::error::{Error, IoContext, Result};
 use renga_core::git::objects::new_commit;
-use renga_core::git::{Entry, GitContext, Trees, command, unsigned};
+use renga_core::git::{Entry, GitContext, Trees, anonymous_signature, command};
 use renga_core::limits;
 use renga_core::text::one_line;
 
@@ -128,7 +128,12 @@ impl FileStore {
         if Trees::in_git(git, self.tip)?.root() == Some(tree) {
             return Ok(());
         }
-        let commit = new_commit(tree, self.tip, (unsigned(now), unsigned(now)), &format!("{message}\n"));
+        let commit = new_commit(
+            tree,
+            self.tip,
+            (anonymous_signature(now), anonymous_signature(now)),
+            &format!("{message}\n"),
+        );
         let commit = git.write_object(commit).git("store a commit")?.detach();
         RemoteRef { session: Session::Scratch(self.scratch.path()), remote: &self.url, name: &self.name }
             .swap(self.tip, commit)?;

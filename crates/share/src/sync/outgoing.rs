@@ -10,11 +10,11 @@ use uuid::Uuid;
 use renga_core::asset::Digest;
 use renga_core::error::Result;
 use renga_core::git::objects::{NewObjects, new_commit};
-use renga_core::git::{Entry, unsigned};
+use renga_core::git::{Entry, anonymous_signature};
 use renga_core::privacy::secrets;
 use renga_core::proposal::listing::Listed;
 use renga_core::queue::format::FORMAT;
-use renga_core::queue::{Action, Channel, Event, Filter, History, Proposal, Status};
+use renga_core::queue::{Action, Channel, Event, Filter, History, Proposal, Status, Submission};
 use renga_core::{Reader, text};
 
 use super::bookmark::Bookmark;
@@ -112,7 +112,22 @@ fn offer_proposal(
         return Ok(Some(reason));
     }
     let (mut files, mut events) = (BTreeMap::new(), 0);
-    for event in history.events().iter().filter(|event| !event.action.is_local()) {
+    let mut shareable: Vec<Event> =
+        history.events().iter().filter(|event| !event.action.is_local()).cloned().collect();
+    if !is_shared
+        && !is_purged
+        && let Some(accept) = history.last_accept()
+    {
+        for event in &mut shareable {
+            // A base with uncommitted lines may never be published. What the accept did says the same of the change.
+            if let Action::Submitted(submission) = &mut event.action
+                && !has_published_base(reader, submission, published)?
+            {
+                submission.files = accept.action.files().to_vec();
+            }
+        }
+    }
+    for event in &shareable {
         if theirs.has(&layout.event_file(event))? {
             continue;
         }
@@ -154,6 +169,15 @@ fn offer_proposal(
         offer.proposals.push(reader.queue.proposal(id)?.into());
     }
     Ok(None)
+}
+
+fn has_published_base(reader: &Reader, submission: &Submission, published: &Published) -> Result<bool> {
+    for (path, base) in submission.files.iter().filter_map(|file| Some((&file.path, file.before?))) {
+        if !published.has(path, reader.queue.get(base.sha256)?.unwrap_or_default())? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 /// Evidence points into this machine's logs, and a path names its user.
@@ -251,7 +275,7 @@ impl Offer {
                     .map(|id| Entry::file(id, false)),
             ));
         }
-        let nobody = |_| (unsigned(reader.now), unsigned(reader.now));
+        let nobody = |_| (anonymous_signature(reader.now), anonymous_signature(reader.now));
         let signatures = repo.signatures(reader.now).unwrap_or_else(nobody);
         let tree = objects
             .add_tree(theirs.trees.root(), entries.iter().map(|(file, entry)| (file.as_str(), *entry)))?;

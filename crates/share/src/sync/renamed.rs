@@ -7,7 +7,7 @@ use gix::objs::Kind;
 
 use renga_core::error::Result;
 use renga_core::git::objects::{NewObjects, new_commit};
-use renga_core::git::{Entry, Trees, unsigned};
+use renga_core::git::{Entry, Trees, anonymous_signature};
 use renga_core::settings::POLICY_FILE;
 use renga_review::Decider;
 
@@ -68,7 +68,7 @@ pub(crate) fn shared_queue(decider: &Decider, tip: Option<ObjectId>) -> Result<S
         .add(Kind::Blob, names.iter().map(|name| format!("{name}\n")).collect::<String>().into_bytes())?;
     moves.insert(layout.moved_file(), Some(Entry::file(list, false)));
     let tree = objects.add_tree(trees.root(), moves.iter().map(|(path, entry)| (path.as_str(), *entry)))?;
-    let signatures = (unsigned(decider.now), unsigned(decider.now));
+    let signatures = (anonymous_signature(decider.now), anonymous_signature(decider.now));
     let commit = Some(objects.add_object(&new_commit(tree, tip, signatures, "Follow a renamed stash\n"))?);
     decider.store_objects(objects)?;
     Ok(SharedQueue { trees: Trees::of(repo, commit)?, commit, layout })

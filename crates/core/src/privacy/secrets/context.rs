@@ -166,7 +166,13 @@ fn by_place(before: &str, word: &str, after: &str, look: Look) -> Option<(Certai
         {
             Some((Sure, PASSWORD))
         }
-        Look::Complex if has_symbol && word.len() >= 8 => Some((Possible, PASSWORD)),
+        // The other symbols are mostly those of sums, versions and variables.
+        Look::Complex
+            if word.len() >= 8
+                && (word.contains(['!', '#']) || (has_symbol && value::has_digit_for_letter(word))) =>
+        {
+            Some((Possible, PASSWORD))
+        }
         Look::Generated if word.len() >= 32 && before.ends_with(['"', '\'']) && after.starts_with('=') => {
             Some((Sure, "a key"))
         }

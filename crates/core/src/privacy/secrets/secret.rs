@@ -27,7 +27,8 @@ impl Secret {
         let is_lone_word =
             value.bytes().all(|byte| byte.is_ascii_lowercase()) && !crate::privacy::words::is_common(value);
         let is_literal = before.ends_with(['"', '\'']) || (self.is_password() && is_lone_word && !is_in_code);
-        let is_number = value.bytes().all(|byte| !byte.is_ascii_alphabetic()) && !self.is_password();
+        let is_number = value.bytes().all(|byte| !byte.is_ascii_alphabetic())
+            && (!self.is_password() || value.contains('.'));
         self.certainty == Certainty::Sure
             || (!value::is_stand_in(value) && !is_number && (!is_name || is_literal))
     }

@@ -53,7 +53,7 @@ pub(crate) fn asset_files(root: &Path) -> Result<(Vec<Adoptable>, Vec<LeftOut>)>
 }
 
 /// False only for a Markdown file that is not UTF-8 text. A script may be in any encoding.
-pub(crate) fn is_utf8(main_file: &Path) -> bool {
+pub(crate) fn is_readable_by_agents(main_file: &Path) -> bool {
     let is_prose = main_file.extension().is_some_and(|end| end.eq_ignore_ascii_case("md"));
     !is_prose || folder::read_file(main_file).ok().is_none_or(|file| file.text().is_some())
 }

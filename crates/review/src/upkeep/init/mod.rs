@@ -88,7 +88,7 @@ pub fn plan(env: &Arc<Environment>, dir: &Path) -> Result<Plan> {
         env: env.clone(),
         not_utf8: assets
             .iter()
-            .filter(|asset| !files::is_utf8(&root.join(asset.main_path())))
+            .filter(|asset| !files::is_readable_by_agents(&root.join(asset.main_path())))
             .cloned()
             .collect(),
         repository: covering.map(|stash| stash.workdir().to_owned()),

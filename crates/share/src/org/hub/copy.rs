@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use renga_core::clock::Time;
 use renga_core::error::{Code, Error, IoContext, Result};
-use renga_core::git::{UNSIGNED, command, unsigned};
+use renga_core::git::{ANONYMOUS, anonymous_signature, command};
 use renga_core::stash::Stash;
 
 /// The git config key for the ledger's address. It is kept in the copy, since everyone reads the catalogue.
@@ -40,7 +40,7 @@ impl Copy {
 
     /// Merges what the curators have pushed. A rebase would change the commit ids that the queue refers to.
     pub fn pull(&self, now: Time) -> Result<()> {
-        let git = |arguments: &[&str]| command::finish(git_unsigned(self.stash.root(), arguments, now));
+        let git = |arguments: &[&str]| command::finish(git_anonymously(self.stash.root(), arguments, now));
         git(&["fetch", "--quiet", "--no-tags", "origin"])?;
         let merge = [
             "merge",
@@ -71,11 +71,11 @@ pub fn setting(dir: &Path, key: &str) -> Option<String> {
 }
 
 /// A git command with an anonymous author and committer, since whoever runs the hub may be a member too.
-pub(crate) fn git_unsigned(dir: &Path, arguments: &[&str], now: Time) -> Command {
+pub(crate) fn git_anonymously(dir: &Path, arguments: &[&str], now: Time) -> Command {
     let mut git = command::git(dir, arguments);
-    let date = format!("@{} +0000", unsigned(now).time.seconds);
+    let date = format!("@{} +0000", anonymous_signature(now).time.seconds);
     for role in ["AUTHOR", "COMMITTER"] {
-        for (part, value) in [("NAME", UNSIGNED.0), ("EMAIL", UNSIGNED.1), ("DATE", &date)] {
+        for (part, value) in [("NAME", ANONYMOUS.0), ("EMAIL", ANONYMOUS.1), ("DATE", &date)] {
             git.env(format!("GIT_{role}_{part}"), value);
         }
     }

@@ -13,9 +13,9 @@ use renga_core::system::parallel;
 use renga_core::{Reader, text};
 use renga_search::Searcher;
 
+use super::classify::{Features, Relation, classify};
 use super::ledger::{Contribution, Ledger, Member, Skill, State};
 use super::report::{Problem, Report};
-use super::sort::{Features, Relation, sort};
 use super::visible::Visible;
 use crate::org::outbox::{self, Outbox, UsesByDay, require_fit};
 use crate::org::rename::renamed;
@@ -134,7 +134,7 @@ impl Ledger {
         let all: Vec<&Features> =
             known.chain(arrivals.iter().map(|arrival| &arrival.offer.features)).collect();
         let meanings = Searcher::of(reader).meanings()?;
-        let sorted = sort(&all, places.len(), meanings.as_ref(), &reader.policy.hub)?;
+        let sorted = classify(&all, places.len(), meanings.as_ref(), &reader.policy.hub)?;
         report.by_meaning = meanings.is_some();
         report.embedded = meanings.map_or(0, |meanings| meanings.embedded());
 

@@ -11,7 +11,7 @@ use renga_core::clock::Time;
 use renga_core::error::{Code, Error, Result};
 use renga_core::limits;
 
-use super::sort::Features;
+use super::classify::Features;
 use crate::org::outbox::UsesByDay;
 use crate::org::stored;
 use crate::remote::file_store::{FileStore, Quota};

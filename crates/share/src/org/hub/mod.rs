@@ -1,6 +1,7 @@
 //! The organisation's single writer: from the members' outboxes to the catalogue's queue, and from
 //! their counts of use to gifts.
 
+pub mod classify;
 mod copy;
 mod intake;
 mod ledger;
@@ -8,7 +9,6 @@ mod propose;
 pub mod report;
 pub mod run;
 pub mod setup;
-pub mod sort;
 mod tally;
 mod visible;
 

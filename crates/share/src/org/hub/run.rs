@@ -44,7 +44,7 @@ pub fn run(stash: Stash, run: Run, progress: &'static dyn Progress) -> Result<Re
         let mut decider = Decider::open_without_expiry(copy.stash.clone(), run, progress)?;
         // The hub looks for overlaps itself.
         decider.advisor = None;
-        decider.stop_signing().map(|()| decider)
+        decider.become_anonymous().map(|()| decider)
     };
     if is_real {
         // Opening finishes a write that was interrupted. The pull may bring a new policy.

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use uuid::Uuid;
 
 use renga_core::error::{Code, Error, IoContext, Result};
-use renga_core::git::{UNSIGNED, command};
+use renga_core::git::{ANONYMOUS, command};
 use renga_core::settings::POLICY_FILE;
 use renga_core::stash::Stash;
 use renga_core::text::one_line;
 use renga_core::{Environment, Run};
 
-use super::copy::{Copy, ID_KEY, LEDGER_KEY, git_unsigned, setting};
+use super::copy::{Copy, ID_KEY, LEDGER_KEY, git_anonymously, setting};
 use super::ledger::Ledger;
 use crate::org::member::join::clone;
 use crate::org::privacy::{Vouch, address, require_private};
@@ -59,7 +59,7 @@ pub fn init(
     }
     let id = setting(&dir, ID_KEY).unwrap_or_else(|| Uuid::new_v4().to_string());
     // Commits that a curator makes in this copy are anonymous too.
-    let identity = [("user.name", UNSIGNED.0), ("user.email", UNSIGNED.1), ("commit.gpgsign", "false")];
+    let identity = [("user.name", ANONYMOUS.0), ("user.email", ANONYMOUS.1), ("commit.gpgsign", "false")];
     for (key, value) in [(LEDGER_KEY, ledger_url.as_str()), (ID_KEY, &id)].into_iter().chain(identity) {
         command::run(&dir, &["config", "--local", key, value])?;
     }
@@ -69,7 +69,7 @@ pub fn init(
         }
         command::run(&dir, &["add", POLICY_FILE])?;
         let commit = ["commit", "--quiet", "--no-verify", "-m", "Start the catalogue", "--only", POLICY_FILE];
-        command::finish(git_unsigned(&dir, &commit, now))?;
+        command::finish(git_anonymously(&dir, &commit, now))?;
     }
     if command::run(&dir, &["cat-file", "-e", &format!("@{{upstream}}:{POLICY_FILE}")]).is_err() {
         command::run(&dir, &["push", "--quiet", "--set-upstream", "origin", "HEAD"])?;

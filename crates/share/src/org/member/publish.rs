@@ -60,7 +60,8 @@ pub fn prepare_publication(
     }
     let shared = shared_name(reader, asset, &files, &anonymiser, &outbox)?;
     let content = unsign(&shared, renamed(&files, asset, &shared), &anonymiser)?;
-    require_fit(&shared, &content.files)?;
+    let mend = "Put that right in the skill, commit it, and publish again.";
+    require_fit(&shared, &content.files).map_err(|error| Error { remedy: mend.into(), ..error })?;
     Ok(Publication {
         is_update: outbox.skills.contains_key(&shared),
         uncommitted: has_uncommitted(reader, asset)?,
@@ -118,6 +119,7 @@ fn anonymiser_for(reader: &Reader, main_file: &str, outbox: &str, keep: &[String
         glossary.learn_folder(&project);
     }
     learn_authors(main_file, &mut glossary);
+    glossary.learn_own_addresses(main_file);
     keep.iter().for_each(|detail| glossary.keep(detail));
     if let Some(catalogue) = reader.catalogue()? {
         let policy = &catalogue.policy.hub;

@@ -48,13 +48,15 @@ pub(crate) fn unsign(asset: &AssetRef, files: Files, anonymiser: &Anonymiser) ->
         Error::new(Code::InvalidProposal, format!("{asset} cannot be shared: {cause}"), hint)
     };
     let (mut unsigned, mut pass) = (Unsigned::default(), anonymiser.pass());
+    files.values().filter_map(File::text).for_each(|text| pass.avoid_variables_of(text));
     for (path, file) in files {
         let Some(text) = file.text() else {
             unsigned.left_out.push(path);
             continue;
         };
         let inside = path::below(&path, asset.as_str()).unwrap_or(&path);
-        if anonymiser.pass().document(inside) != inside {
+        let stem = inside.rsplit_once('.').map_or(inside, |(stem, _)| path::split(stem).1);
+        if [inside, stem].iter().any(|name| anonymiser.pass().document(name) != *name) {
             return Err(refusal(
                 format!("the file name {} has a private detail", one_line(inside)),
                 "Rename the file, or leave that detail in with --keep.",

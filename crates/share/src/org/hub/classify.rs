@@ -75,7 +75,7 @@ pub enum Relation {
 
 /// For each skill in `all` after the first `known`, finds the closest related skill before it, and returns
 /// the relation and that skill's index. A skill that is merged into another is never itself a match.
-pub fn sort(
+pub fn classify(
     all: &[&Features],
     known: usize,
     meanings: Option<&Meanings>,
