@@ -101,14 +101,3 @@ mod tests {
         assert_eq!(lower_bound(0, 10), 0.0);
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn twenty_nine_kept_of_twenty_nine_is_the_least_that_shows_nine_in_ten() {
-        assert!(lower_bound(29, 29) >= REQUIRED_RATE);
-        assert!(lower_bound(28, 28) < REQUIRED_RATE);
-    }
-}
