@@ -15,7 +15,7 @@ use super::environment::environment;
 
 pub fn refs() -> ArgValueCandidates {
     from_stash(|stash| {
-        Ok(scan::assets(stash.root())?.iter().map(|asset| CompletionCandidate::new(asset.as_str())).collect())
+        Ok(scan::assets(&stash)?.iter().map(|asset| CompletionCandidate::new(asset.as_str())).collect())
     })
 }
 

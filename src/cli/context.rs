@@ -7,7 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 
 use renga_core::error::{Code, Error, Result};
-use renga_core::stash::Stash;
+use renga_core::stash::{Stash, known};
 use renga_core::text::one_line;
 use renga_core::{Proposer, Reader, Run, limits};
 use renga_review::{Decider, Hooks};
@@ -81,7 +81,28 @@ impl Context {
     pub fn stash(&self) -> Result<Stash> {
         let stash = Stash::find(environment(), self.named_stash())?;
         self.target.as_deref().map(|name| stash.require_named(name)).transpose()?;
+        if !self.dry_run {
+            known::remember(&stash);
+        }
         Ok(stash)
+    }
+
+    /// The stash, or `None` if none is named and none is found.
+    pub fn stash_if_any(&self) -> Result<Option<Stash>> {
+        match self.stash() {
+            Err(error) if error.code == Code::StashNotFound && self.named_stash().is_none() => Ok(None),
+            found => found.map(Some),
+        }
+    }
+
+    /// The stash, and with `all` every other that renga knows. There is at least one.
+    pub fn stashes(&self, all: bool) -> Result<Vec<Stash>> {
+        let known = if all { known::all(environment(), self.stash_if_any()?) } else { Vec::new() };
+        if known.is_empty() { Ok(vec![self.stash()?]) } else { Ok(known) }
+    }
+
+    pub fn in_stash(&self, stash: &Stash) -> Self {
+        Self { stash: Some(stash.root().into()), ..self.clone() }
     }
 
     pub fn reader(&self) -> Result<Reader> {

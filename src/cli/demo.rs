@@ -34,7 +34,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     }
     let stash = demo::create(environment(), args.dir.as_deref())?;
     if review::has_terminal() && !context.format().is_data() {
-        review::session(&stash, &Filter::pending(), context.hooks())?;
+        review::session(std::slice::from_ref(&stash), &|_| Ok(Filter::pending()), context.hooks())?;
     }
     let decider = context.open_at(stash.clone())?;
     let listing = list_proposals(&decider, &Filter::pending(), Sort::Confidence, None)?;

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use renga_core::asset::{AssetRef, AssetType};
+use renga_core::asset::AssetType;
 use renga_core::error::{Code, Error, Result};
 use renga_core::propose::Content;
 use renga_core::text::count;
@@ -70,7 +70,10 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             let content = Content::main_file(read_input(&args.path, limits::FILE_BYTES)?);
             Found::One(Incoming {
                 source: "-".to_owned(),
-                content: Ok((AssetRef::new(kind.unwrap_or(AssetType::Knowledge), name)?, content)),
+                content: Ok((
+                    decider.policy.layout.place(kind.unwrap_or(AssetType::Knowledge), name)?,
+                    content,
+                )),
             })
         }
         (url, _) if url.starts_with("http://") || url.starts_with("https://") => {
@@ -79,7 +82,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
                 "Pipe it in: curl -fsSL URL | renga import - --name NAME",
             ));
         }
-        (_, name) => import::find(&args.path, name.as_deref(), kind)?,
+        (_, name) => import::find(&decider.policy.layout, &args.path, name.as_deref(), kind)?,
     };
     if options.force {
         let incoming = match &found {

@@ -3,9 +3,10 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use renga_core::error::Result;
+use renga_core::stash::{Stash, known};
 use renga_core::text::count;
 use renga_core::validate::NOT_UTF8;
-use renga_review::upkeep::init::{self, Plan};
+use renga_review::upkeep::init::{self, Covered, Plan};
 
 use super::Context;
 use super::context::Done;
@@ -31,6 +32,8 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             repository.display()
         );
         context.confirm(&question, |page| {
+            found(page, &plan);
+            page.say("To commit:");
             plan.files.iter().take(20).for_each(|file| page.say(format!("  {file}")));
             page.0.extend(
                 (plan.files.len() > 20)
@@ -40,19 +43,46 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         })?;
     }
     let commit = if context.dry_run { None } else { plan.carry_out(context.hooks())? };
+    if !context.dry_run {
+        known::remember(&Stash::open(environment(), &plan.stash_dir)?);
+    }
     context.emit_change(true, &with_fields(&plan, json!({ "commit": commit })), |page| {
         let stash = format!("{} with {}", plan.stash_dir.display(), count(plan.assets, "asset"));
-        if !plan.files.is_empty() && !plan.files.iter().any(|file| file == renga_core::settings::POLICY_FILE) {
+        if !plan.widened_from.is_empty() {
+            let narrow = plan.widened_from.join(" and ");
+            page.push(Line::of(GOOD, context.verb("Widened", "widen")).and(PLAIN, format!(" {narrow} to a stash at {stash}.")));
+        } else if !plan.patterns.is_empty() && !plan.is_new {
+            page.say(format!("{} the layout of the stash at {stash}.", context.verb("Extended", "extend")));
+        } else if !plan.files.is_empty() && !plan.is_new {
             page.say(format!("{} {} to the stash at {stash}.", context.verb("Added", "add"), count(plan.files.len(), "file")));
         } else if plan.files.is_empty() {
             page.say(format!("There is already a stash at {stash}."));
         } else {
             page.push(Line::of(GOOD, context.verb("Made", "make")).and(PLAIN, format!(" a stash at {stash}.")));
         }
+        if plan.repository.is_none() || !context.must_ask() {
+            found(page, &plan);
+        }
         left_out(page, &plan);
         page.push(Line::of(DIM, "Next: `renga connect claude` lets an agent propose, and `renga review` goes through what it sends."));
     })?;
     Ok(Done::Wholly)
+}
+
+fn found(page: &mut Page, plan: &Plan) {
+    const MOST_ROWS: usize = 30;
+    let row = |Covered { kind, pattern, assets }: &Covered| {
+        vec![
+            Line::of(
+                PLAIN,
+                format!("{assets:>4} {}", if *assets == 1 { kind.singular() } else { kind.plural() }),
+            ),
+            Line::of(DIM, pattern),
+        ]
+    };
+    page.table("", plan.patterns.iter().take(MOST_ROWS).map(row).collect());
+    let more = plan.patterns.len().saturating_sub(MOST_ROWS);
+    page.0.extend((more > 0).then(|| Line::of(DIM, format!("  and {}", count(more, "more pattern")))));
 }
 
 fn left_out(page: &mut Page, plan: &Plan) {
@@ -64,6 +94,12 @@ fn left_out(page: &mut Page, plan: &Plan) {
             Line::of(WARY, "Not under review ")
                 .and(PLAIN, format!("{asset}: it is a link out of the repository")),
         );
+    }
+    if !plan.outside.is_empty() {
+        page.push(Line::of(
+            DIM,
+            "To review those, run `renga init` in the repository that the links lead to.",
+        ));
     }
     for asset in &plan.not_utf8 {
         page.push(Line::of(WARY, "Unreadable ").and(PLAIN, format!("{asset}: {NOT_UTF8}")));

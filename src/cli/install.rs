@@ -2,7 +2,9 @@ use serde_json::json;
 
 use renga_agents::connect::Scope;
 use renga_agents::install::copies::{Checked, State, installed_copies, stale_copies};
-use renga_agents::install::{Destination, Outcome, install, install_prompt, uninstall, update_copy};
+use renga_agents::install::{
+    Destination, Outcome, install, install_prompt, parse_warning, uninstall, update_copy,
+};
 use renga_core::error::{Code, Error, Result};
 use renga_review::Decider;
 
@@ -62,10 +64,15 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             })?;
         }
         (Some(asset), Some(to)) => {
-            let outcome = install(&decider, &asset, &to)?;
-            context.emit_change(true, &with_fields(&outcome, json!({ "ref": asset })), |page| {
-                show(page, context, &outcome)
-            })?;
+            let (outcome, warning) = (install(&decider, &asset, &to)?, parse_warning(&decider, &asset));
+            context.emit_change(
+                true,
+                &with_fields(&outcome, json!({ "ref": asset, "warning": warning })),
+                |page| {
+                    show(page, context, &outcome);
+                    page.0.extend(warning.iter().map(|warning| Line::of(super::line::WARY, warning)));
+                },
+            )?;
         }
         (Some(_), None) => {
             return Err(Error::new(

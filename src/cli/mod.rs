@@ -81,8 +81,7 @@ enum Command {
     /// Submit, list, inspect and decide proposals
     Proposal(proposal::Args),
     /// Show what waits, and what changed outside the queue
-    #[command(after_help = "Example:\n  renga status")]
-    Status,
+    Status(status::Args),
     /// Search the names, descriptions and bodies of assets
     Search(search::Args),
     /// Describe a task, and get the skills that fit or a draft of a new one
@@ -182,7 +181,7 @@ fn run(command: Command, context: &Context) -> Result<Done> {
         Command::Review(args) => review::run(args, context),
         Command::Proposal(args) => proposal::run(args, context),
         Command::Serve(args) => serve::run(args, context),
-        Command::Status => status::run(context),
+        Command::Status(args) => status::run(args, context),
         Command::Search(args) => search::run(args, context),
         Command::Ask(args) => ask::run(args, context),
         Command::Propose(args) => proposal::new::run(args, context),

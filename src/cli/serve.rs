@@ -18,14 +18,18 @@ pub struct Args {
     /// Only print the address
     #[arg(long)]
     no_open: bool,
+    /// Put every stash that renga knows in the inbox
+    #[arg(long)]
+    all: bool,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
     if context.dry_run {
         return Err(Error::usage("a server has no dry run", "Leave out --dry-run."));
     }
-    let stash = context.reader()?.stash;
-    let bind = |port| Dashboard::bind(stash.clone(), context.hooks(), port);
+    let stashes = context.stashes(args.all)?;
+    context.open_at(stashes[0].clone())?;
+    let bind = |port| Dashboard::bind(stashes.clone(), context.hooks(), port);
     let dashboard = args.port.map_or_else(|| bind(USUAL_PORT).or_else(|_| bind(0)), bind)?;
     context.emit(&json!({ "url": dashboard.url() }), |page| page.say(dashboard.url()))?;
     notice("Whoever has that address can decide proposals. Ctrl-C stops the server.");

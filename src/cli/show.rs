@@ -37,7 +37,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     if args.raw {
         return write_stdout(&shown.file.bytes).map(|()| Done::Wholly);
     }
-    let related = mentioned_in(holder_of(&reader, &asset)?, &shown);
+    let related = mentioned_in(holder_of(&reader, &asset)?.0, &shown);
     let hits: Vec<_> = related.iter().map(|asset| json!({ "ref": asset, "type": asset.kind() })).collect();
     let About { family, recipe, counts, shared_uses } = about_asset(&reader, &shown)?;
     let more = json!({

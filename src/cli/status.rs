@@ -11,19 +11,63 @@ use renga_share::org::member::gifts;
 use super::Context;
 use super::context::{Done, Verbosity};
 use super::environment::environment;
+use super::line::WARY;
 use super::line::{BOLD, DIM, Line, PLAIN};
 use super::output::with_fields;
 use super::page::Page;
 use super::render::age;
 use super::render::proposal::name;
-use super::render::reminders::suggest_first_sync;
+use super::render::reminders::{report_elsewhere, suggest_first_sync};
+use renga_review::audit::elsewhere::{Waiting, waiting_elsewhere, waiting_in};
+use renga_review::audit::inventory::UNCOVERED_HINT;
 
-pub fn run(context: &Context) -> Result<Done> {
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  renga status --all")]
+pub struct Args {
+    /// Instead, show what waits in every stash that renga knows
+    #[arg(long)]
+    all: bool,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Done> {
+    if args.all { everywhere(context) } else { here(context) }
+}
+
+fn everywhere(context: &Context) -> Result<Done> {
+    let (env, here) = (environment(), context.stash_if_any()?);
+    let mut stashes = Vec::from_iter(here.iter().map(|stash| waiting_in(stash, context.run())));
+    stashes.extend(waiting_elsewhere(env, here.as_ref(), context.run())?);
+    let (pending, now) = (stashes.iter().map(|stash| stash.pending).sum::<usize>(), env.now()?);
+    context.emit(&serde_json::json!({ "pending": pending, "stashes": stashes }), |page| {
+        if stashes.is_empty() {
+            return page.say("renga knows no stash yet. Make one with `renga init DIR`.");
+        }
+        let row = |stash: &Waiting| {
+            let contested = (stash.contested > 0).then(|| format!("{} contested", stash.contested));
+            vec![
+                Line::of(BOLD, env.abbreviated(&stash.stash_dir)),
+                Line::of(PLAIN, format!("{:>7}", stash.pending)),
+                Line::of(PLAIN, stash.oldest_pending_at.map(|oldest| age(oldest, now)).unwrap_or_default()),
+                Line::of(WARY, stash.error.as_deref().map(one_line).or(contested).unwrap_or_default()),
+            ]
+        };
+        let titles = ["STASH", "WAITING", "OLDEST", ""].map(|title| Line::of(DIM, title)).to_vec();
+        page.table("", [titles].into_iter().chain(stashes.iter().map(row)).collect());
+        page.say(match pending {
+            0 => "Nothing is waiting.".to_owned(),
+            _ => format!("{} waiting. Run `renga review --all`.", count(pending, "proposal")),
+        });
+    })?;
+    Ok(Done::Wholly)
+}
+
+fn here(context: &Context) -> Result<Done> {
     let reader = context.reader()?;
+    let others = waiting_elsewhere(environment(), Some(&reader.stash), context.run())?;
     let status = stash_overview(&reader)?;
     let (stale, gifts) = (stale_copies(&reader, |_| true)?, gifts::unseen(environment())?);
     context.emit(
-        &with_fields(&status, serde_json::json!({ "staleInstalls": stale, "gifts": gifts })),
+        &with_fields(&status, serde_json::json!({ "staleInstalls": stale, "gifts": gifts, "pendingElsewhere": others.iter().map(|other| other.pending).sum::<usize>() })),
         |page| {
             let branch = status
                 .branch
@@ -38,10 +82,12 @@ pub fn run(context: &Context) -> Result<Done> {
                     ))
                 }
                 None => {
-                    page.say("Nothing is waiting.");
+                    let is_idle = others.iter().all(|other| other.pending == 0);
+                    page.say(if is_idle { "Nothing is waiting." } else { "Nothing is waiting here." });
                     suggest_first_sync(page, &reader);
                 }
             }
+            report_elsewhere(page, &others);
             if status.unsynced > 0 {
                 page.say(format!(
                     "The team and CI have not heard of {}. Run `renga sync`.",
@@ -102,6 +148,7 @@ pub fn run(context: &Context) -> Result<Done> {
                 files(&status.uncommitted),
                 "Commit them, or queue them with `renga proposal capture [REF]`.",
             );
+            section("Loaded by agents, and not under review", status.uncovered.iter().map(|file| Line::of(BOLD, file)).collect(), UNCOVERED_HINT);
             section(
                 &format!("Committed outside the queue in the last {HISTORY_DAYS} days"),
                 files(&status.unreviewed),

@@ -11,15 +11,24 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
 use renga_core::error::{Code, Error, Result};
-use renga_core::limits;
+use renga_core::reach::briefing::briefing;
+use renga_core::stash::{Stash, known};
 use renga_core::text::one_line;
+use renga_core::{Agent, limits};
 
 pub use self::tools::Server;
 
-const INSTRUCTIONS: &str = "Shared skills and lessons, which a person reviews. Search them before a task. When you learn \
+const INSTRUCTIONS: &str = "Shared skills and instruction files, which a person reviews. Search them before a task. When you learn \
     something that later runs should know, or a skill proves wrong, propose the change; never edit those files yourself.";
 
 impl Server {
+    /// Claude Code has it already, from the hook at the start of a conversation.
+    fn briefing(&self) -> Option<String> {
+        let stash = Stash::find(&self.env, self.stash.as_deref()).ok()?;
+        known::remember(&stash);
+        briefing(&stash).ok()?.filter(|_| self.generator != Some(Agent::Claude.to_string()))
+    }
+
     pub fn serve(self) -> Result<()> {
         let failed = |cause: String| {
             Error::new(
@@ -43,7 +52,12 @@ impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("renga", env!("CARGO_PKG_VERSION")))
-            .with_instructions(INSTRUCTIONS)
+            .with_instructions(
+                self.briefing().map_or_else(
+                    || INSTRUCTIONS.to_owned(),
+                    |briefing| format!("{INSTRUCTIONS}\n\n{briefing}"),
+                ),
+            )
     }
 
     async fn list_tools(

@@ -33,7 +33,7 @@ struct Search {
     /// Words to look for in names, descriptions and bodies. Blank lists everything.
     #[serde(default)]
     query: String,
-    /// Only this type: skill, command, agent, knowledge, memory, lesson, workflow or script.
+    /// Only this type: skill, instruction, command, agent, knowledge, memory, lesson, workflow or script.
     #[serde(rename = "type")]
     kind: Option<String>,
     /// The most hits to return. Default 20.
@@ -44,7 +44,7 @@ struct Search {
 #[serde(deny_unknown_fields)]
 #[schemars(crate = "rmcp::schemars")]
 struct Read {
-    /// The asset, such as skills/deploy.
+    /// The asset, such as skills/deploy or CLAUDE.md.
     #[serde(rename = "ref")]
     asset: String,
     /// Another file of a skill, such as references/api.md. Default: the main file.
@@ -55,7 +55,7 @@ struct Read {
 #[serde(deny_unknown_fields)]
 #[schemars(crate = "rmcp::schemars")]
 struct Propose {
-    /// The asset to change or create, such as skills/deploy or lessons/flaky-tests.
+    /// The asset to change or create, such as skills/deploy, or an instruction file by its path, such as CLAUDE.md.
     #[serde(rename = "ref")]
     asset: String,
     /// The whole new file. A skill starts with `name` and `description` between two `---` lines.

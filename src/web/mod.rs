@@ -33,7 +33,7 @@ pub struct Dashboard {
 
 impl Dashboard {
     /// Listens on the loopback address alone. Port 0 is any that is free.
-    pub fn bind(stash: Stash, hooks: Hooks, port: u16) -> Result<Self> {
+    pub fn bind(stashes: Vec<Stash>, hooks: Hooks, port: u16) -> Result<Self> {
         let failed = |error: std::io::Error| {
             Error::new(
                 Code::IoFailed,
@@ -46,10 +46,10 @@ impl Dashboard {
         Ok(Self {
             listener,
             shared: Arc::new(Shared {
-                stash,
+                last_pulses: stashes.iter().map(|_| Default::default()).collect(),
+                stashes,
                 hooks,
                 guard: Guard::new(address.port()),
-                last_pulse: Default::default(),
             }),
         })
     }
@@ -87,7 +87,7 @@ async fn answer(State(shared): State<Arc<Shared>>, request: Request<Body>) -> Re
             ),
             Ok(body) => {
                 let request = request::Request::new(&head, &path, &body);
-                let work = tokio::task::spawn_blocking(move || routes::respond(&shared, &request));
+                let work = tokio::task::spawn_blocking(move || routes::respond(&shared, request));
                 work.await.unwrap_or_else(|_| {
                     Reply::plain(StatusCode::INTERNAL_SERVER_ERROR, "renga crashed. Please report this.")
                 })

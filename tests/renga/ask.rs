@@ -164,7 +164,7 @@ fn a_model_that_cannot_be_had_changes_nothing() {
     env.pipe(&["model", "pull", "owner/model"], "").failed(78, &["gpt2", "renga runs bert"]);
     env.pipe(&["model", "pull"], "").failed(1, &["cannot download", "404"]);
     env.pipe(&["model", "pull", "."], "").failed(78, &["model.safetensors"]);
-    assert!(files_under(&env.home().dir.join(".local")).is_empty());
+    assert!(files_under(&env.home().dir.join(".local/share/renga/models")).is_empty());
     assert_eq!(env.ok(&["model", "status"]), json!({ "ok": true, "embedding": null, "language": null }));
 }
 

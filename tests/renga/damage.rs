@@ -78,7 +78,7 @@ fn an_export_restores_the_whole_queue_in_a_fresh_clone() {
     clone.decide("revert", &accepted).ok();
 
     clone
-        .pipe(&["proposal", "restore"], export.replace("\"format\":1", "\"format\":2"))
+        .pipe(&["proposal", "restore"], export.replace("\"format\":1", "\"format\":3"))
         .failed(1, &["Upgrade renga"]);
     clone.pipe(&["proposal", "restore"], &export[..100]).failed(1, &["not JSON"]);
 }

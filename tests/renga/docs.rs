@@ -11,6 +11,7 @@ fn the_example_config_has_the_defaults() {
         include_str!("../../config.example.toml").split_once("# Personal settings").unwrap();
     let mut loaded = Policy::parse(policy.as_bytes(), "the example").unwrap();
     assert_eq!(loaded.improve.profiles.remove("nightly"), Some(Default::default()));
+    loaded.layout.is_stated = false;
     assert_eq!(loaded, Policy::default());
 
     // The keys that are off by default are valid once their `#` is removed.

@@ -21,7 +21,7 @@ fn uses_in(name: &str, log: impl AsRef<[u8]>) -> u64 {
 }
 
 fn skill_call(session: Session, output: Result<&str, &str>) -> Session {
-    session.call("Skill", json!({ "skill": "plugin:pdf" }), output)
+    session.call("Skill", json!({ "skill": "pdf" }), output)
 }
 
 #[test]
@@ -177,7 +177,7 @@ fn logs_may_grow_fork_be_rewritten_and_vanish() {
     let usage = env.var("RENGA_NOW", "2027-01-07T00:00:00Z").ok(&["usage", "skills/pdf"])["skills"][0].take();
     assert_eq!(
         usage,
-        json!({ "ref": "skills/pdf", "uses": 4, "lastUsed": "2026-12-30T10:00:00Z", "weekly": [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 4, 0] })
+        json!({ "ref": "skills/pdf", "uses": 4, "typed": 0, "lastUsed": "2026-12-30T10:00:00Z", "weekly": [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 4, 0] })
     );
 }
 

@@ -32,12 +32,12 @@ fn a_ref_that_parses_is_safe_and_reads_back() {
             7,
         );
         if let Ok(asset) = text.parse::<AssetRef>() {
-            assert_eq!(AssetRef::from_canonical(asset.as_str()).unwrap(), asset);
+            assert_eq!(AssetRef::from_stored(asset.as_str(), None).unwrap(), asset);
             assert!(
                 asset.main_path().split('/').all(|part| !part.is_empty() && !part.starts_with('.')),
                 "{text}"
             );
-            assert_eq!(AssetRef::of_main_path(&asset.main_path()), Some(asset));
+            assert_eq!(renga_core::layout::Layout::default().of_main_path(&asset.main_path()), Some(asset));
         }
     });
 }
@@ -105,7 +105,7 @@ fn a_clean_merge_invents_nothing_and_is_the_same_from_either_side() {
     cases(|random| {
         let [base, ours, theirs] = [(); 3].map(|()| version(random).into_values().next());
         let merged = |ours: &Option<File>, theirs: &Option<File>| {
-            merge::merge_file(base.as_ref(), ours.as_ref(), theirs.as_ref()).ok()
+            merge::merge_file(base.as_ref(), ours.as_ref(), theirs.as_ref(), merge::Method::Git).ok()
         };
         assert_eq!(merged(&ours, &theirs), merged(&theirs, &ours));
         assert_eq!(merged(&base, &theirs), Some(theirs.clone()));

@@ -71,6 +71,7 @@ fn one_screen_has_what_a_decision_needs() {
     Reason    스캔한 문서에는 글자가 없다. 스캔한 문서에는 글자가 없다. 스캔한
               문서에는 글자가 없다. 스캔한 문서에는 글자가 없다.
     Evidence  It printed nothing.
+    Context   no agent loads it by itself; a connected one can search for it
     ────────────────────────────────────────────────────────────────────────────────
     skills/pdf/SKILL.md
     @@ -6,7 +6,7 @@
@@ -81,7 +82,6 @@ fn one_screen_has_what_a_decision_needs() {
      Step 6 of pdf.
      Step 7 of pdf.
      Step 8 of pdf.
-
 
 
 

@@ -136,7 +136,7 @@ fn unsound_events_are_set_aside_and_the_rest_go_in() {
         let proposal = event["proposal"].as_str().unwrap();
         vandal.write(&format!("stash/events/{}/{proposal}.{new_id}.json", &proposal[..2]), event.to_string());
     };
-    plant(1, &|event| event["format"] = json!(2));
+    plant(1, &|event| event["format"] = json!(3));
     plant(2, &|event| event["reason"] = json!("x".repeat(5 << 20)));
     plant(3, &|event| event["files"][0]["path"] = json!("skills/pdf/../../.git/hooks/pre-push"));
     plant(4, &|event| event["files"][0]["after"]["sha256"] = json!("0".repeat(64)));

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::json;
 
-use renga_core::asset::{AssetRef, AssetType};
 use renga_core::progress::Silent;
 use renga_core::proposal::listing::pending_count;
+use renga_core::reach::briefing::briefing;
 use renga_core::settings::POLICY_FILE;
-use renga_core::stash::{Stash, resolve, scan};
+use renga_core::stash::{Stash, known, resolve};
 use renga_core::text::{self, count, shell_word};
 use renga_core::{Environment, Run, clock};
 use renga_review::open;
@@ -36,19 +36,15 @@ struct ToolInput {
 pub fn answer(env: &Arc<Environment>, input: &[u8], named_stash: Option<&Path>) -> Option<String> {
     let input: Input = serde_json::from_str(&text::decode(input)).ok()?;
     let cwd = std::path::absolute(Path::new(".").join(&input.cwd)).ok()?;
-    let root = named_stash
-        .map(|dir| cwd.join(dir))
-        .or_else(|| Stash::nearest(&cwd))
-        .or_else(|| env.personal().ok()?.stash.clone());
+    let found = || Stash::nearest(&cwd).or_else(|| Stash::usual(env).ok()?);
+    let root = named_stash.map(|dir| cwd.join(dir)).or_else(found);
     match input.hook_event_name.as_str() {
         "SessionStart" => {
-            let decider = open(Stash::open(env, &root?).ok()?, Run::Real, &Silent).ok()?;
-            let (waiting, oldest) = (pending_count(&decider).ok()?, decider.queue.oldest_pending().ok()??);
-            Some(format!(
-                "renga: {} waiting for review (oldest: {}). Tell the user once that `renga review` goes through them.",
-                count(waiting, "proposal"),
-                clock::age(oldest, decider.now)
-            ))
+            let stash = Stash::open(env, &root?).ok()?;
+            known::remember(&stash);
+            let is_found = found().is_some_and(|root| resolve(&root) == stash.root());
+            let parts = [waiting_line(&stash, is_found), briefing(&stash).ok().flatten()];
+            parts.into_iter().flatten().reduce(|start, more| format!("{start}\n\n{more}"))
         }
         "PreToolUse" if matches!(input.tool_name.as_str(), "Edit" | "Write" | "MultiEdit") => {
             let reason = refusal(env, &cwd.join(input.tool_input.file_path?), root.as_deref())?;
@@ -59,35 +55,49 @@ pub fn answer(env: &Arc<Environment>, input: &[u8], named_stash: Option<&Path>) 
     }
 }
 
+/// `is_found` says whether a command that names no stash finds this one from the agent's folder.
+fn waiting_line(stash: &Stash, is_found: bool) -> Option<String> {
+    let decider = open(stash.clone(), Run::Real, &Silent).ok()?;
+    let (waiting, oldest) = (pending_count(&decider).ok()?, decider.queue.oldest_pending().ok()??);
+    let pin = if is_found {
+        String::new()
+    } else {
+        format!(" --stash {}", shell_word(&stash.root().to_string_lossy()))
+    };
+    Some(format!(
+        "renga: {} waiting for review (oldest: {}). Tell the user once that `renga review{pin}` goes through them.",
+        count(waiting, "proposal"),
+        clock::age(oldest, decider.now)
+    ))
+}
+
 fn refusal(env: &Arc<Environment>, file: &Path, known_root: Option<&Path>) -> Option<String> {
     let plain = gix::path::normalize(file.into(), Path::new("/"))?.into_owned();
-    let spellings = [plain.clone(), resolve(&plain)];
-    let in_its_stash = spellings.iter().find_map(|file| {
-        let roots = file.ancestors().skip(1).filter(|dir| dir.join(POLICY_FILE).is_file());
-        roots.filter_map(|root| guarded(env, root, file.strip_prefix(root).ok()?.to_str()?)).next()
-    });
-    in_its_stash.or_else(|| {
-        // The stash may reach this file through a symlink: an asset type's folder, or a skill's folder.
-        let (root, real) = (known_root.filter(|root| root.join(POLICY_FILE).is_file())?, &spellings[1]);
-        let skills =
-            real.ancestors().filter_map(|dir| Some(format!("skills/{}", dir.file_name()?.to_str()?)));
-        AssetType::ALL.iter().map(|kind| kind.folder().to_owned()).chain(skills).find_map(|name| {
-            let target = root.join(&name).is_symlink().then(|| resolve(&root.join(&name)))?;
-            guarded(env, root, &format!("{name}/{}", real.strip_prefix(target).ok()?.to_str()?))
+    let real = resolve(&plain);
+    guarded(env, &plain).or_else(|| guarded(env, &real)).or_else(|| {
+        // The stash may reach this file through a symlink: a folder of assets, or a skill's folder.
+        let stash = Stash::open(env, known_root?).ok()?;
+        let bases = stash.layout().ok()?.patterns().map(|(_, pattern)| stash.root().join(pattern.base()));
+        let names = Vec::from_iter(real.ancestors().filter_map(Path::file_name));
+        let mut links = bases
+            .flat_map(|base| Vec::from_iter(names.iter().map(|name| base.join(name)).chain([base.clone()])));
+        links.find_map(|link| {
+            let rest = real.strip_prefix(link.is_symlink().then(|| resolve(&link))?).ok()?;
+            guarded(env, &link.iter().chain(rest).collect::<PathBuf>())
         })
     })
 }
 
-/// The reason why an agent may not write `path` in the stash at `root`, or `None` if it may.
-fn guarded(env: &Arc<Environment>, root: &Path, path: &str) -> Option<String> {
-    if path.eq_ignore_ascii_case(POLICY_FILE) {
+/// The reason why an agent may not write `file`, or `None` if it may.
+fn guarded(env: &Arc<Environment>, file: &Path) -> Option<String> {
+    if Stash::around(file).any(|(_, path)| path.eq_ignore_ascii_case(POLICY_FILE)) {
         return Some(format!(
             "{POLICY_FILE} is the review policy. Only a person changes it: tell the user what you would propose."
         ));
     }
-    let existing = AssetRef::owning(path, |folder| scan::skill_file_in(&root.join(folder)).is_some());
-    let asset = existing.or_else(|| AssetRef::owning(path, |_| true))?;
-    if Stash::open(env, root).is_ok_and(|stash| stash.is_outside(&asset)) {
+    let (stash, asset) = Stash::holding(env, file).ok()??;
+    let (asset, root) = (stash.real_asset(asset).ok()?, stash.root());
+    if stash.is_outside(&asset) {
         return Some(format!(
             "{asset} is a shared asset that lives outside the stash's repository, so it takes no proposal. Tell the user what you would change."
         ));

@@ -37,7 +37,8 @@ impl Agent {
             Self::Codex => env.dir("CODEX_HOME", ".codex"),
             Self::Copilot => env.dir("COPILOT_HOME", ".copilot"),
             Self::Opencode => env.config_home().join("opencode"),
-            Self::Gemini | Self::Cursor => env.home.join(format!(".{self}")),
+            Self::Gemini => env.dir("GEMINI_CLI_HOME", "").join(".gemini"),
+            Self::Cursor => env.home.join(".cursor"),
         }
     }
 
@@ -45,8 +46,59 @@ impl Agent {
     pub fn folder(self, env: &Environment, project: Option<&Path>) -> PathBuf {
         match (self, project) {
             (_, None) => self.home(env),
-            (Self::Copilot, Some(project)) => project.join(".github"),
-            (_, Some(project)) => project.join(format!(".{self}")),
+            (_, Some(project)) => project.join(self.folder_name(true)),
+        }
+    }
+
+    /// The usual name of that folder.
+    pub fn folder_name(self, is_in_project: bool) -> &'static str {
+        match self {
+            Self::Claude => ".claude",
+            Self::Codex => ".codex",
+            Self::Copilot if is_in_project => ".github",
+            Self::Copilot => ".copilot",
+            Self::Gemini => ".gemini",
+            Self::Cursor => ".cursor",
+            Self::Opencode => ".opencode",
+        }
+    }
+
+    /// The instruction files that the agent reads in a project's folder, or for the user. It reads the
+    /// second set only if none of the first exists.
+    pub fn instruction_files(self, env: &Environment, project: Option<&Path>) -> [Vec<PathBuf>; 2] {
+        let (first, second): (&[&str], &[&str]) = match (self, project) {
+            (Self::Claude, Some(_)) => {
+                (&["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"], &["AGENTS.md"])
+            }
+            (Self::Claude, None) => (&["CLAUDE.md"], &[]),
+            (Self::Codex, _) => (&["AGENTS.override.md"], &["AGENTS.md"]),
+            (Self::Gemini, _) => (&["GEMINI.md"], &[]),
+            (Self::Copilot, Some(_)) => {
+                (&[".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"], &[])
+            }
+            (Self::Copilot, None) => (&["copilot-instructions.md"], &[]),
+            (Self::Cursor, Some(_)) => (&["AGENTS.md", ".cursorrules"], &[]),
+            (Self::Cursor, None) => (&[], &[]),
+            (Self::Opencode, Some(_)) => (&["AGENTS.md"], &["CLAUDE.md"]),
+            (Self::Opencode, None) => {
+                return [vec![self.home(env).join("AGENTS.md")], vec![env.home.join(".claude/CLAUDE.md")]];
+            }
+        };
+        let dir = project.map_or_else(|| self.home(env), Path::to_owned);
+        [first, second].map(|names| names.iter().map(|name| dir.join(name)).collect())
+    }
+
+    /// Whether it reads the files that an instruction file names by `@path`.
+    pub fn follows_imports(self) -> bool {
+        matches!(self, Self::Claude | Self::Gemini | Self::Copilot)
+    }
+
+    /// How many folders deep it looks for skills.
+    pub fn skill_depth(self) -> usize {
+        match self {
+            Self::Claude | Self::Gemini => 1,
+            Self::Codex => 6,
+            Self::Copilot | Self::Cursor | Self::Opencode => usize::MAX,
         }
     }
 

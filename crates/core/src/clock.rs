@@ -9,7 +9,7 @@ pub type Time = DateTime<Utc>;
 /// One day, in milliseconds.
 pub const DAY: i64 = 86_400_000;
 
-pub(crate) fn start_of_day(time: Time) -> Time {
+pub fn start_of_day(time: Time) -> Time {
     time.date_naive().and_time(chrono::NaiveTime::MIN).and_utc()
 }
 

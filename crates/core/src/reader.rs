@@ -41,7 +41,8 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub fn new(stash: Stash, policy: Policy, queue: Rc<Queue>) -> Result<Self> {
+    pub fn new(stash: Stash, queue: Rc<Queue>) -> Result<Self> {
+        let policy = stash.policy()?.clone();
         let (now, repo, catalogue) = (stash.env.now()?, OnceCell::new(), OnceCell::new());
         Ok(Self { stash, policy, now, queue, progress: &Silent, advisor: None, repo, catalogue })
     }
@@ -80,8 +81,8 @@ impl Reader {
             let Some(dir) = dir.filter(|dir| dir.exists()) else { return Ok(None) };
             let stash = Stash::open(&self.stash.env, &dir)?;
             stash.create_state_dir()?;
-            let (policy, queue) = (Policy::load(stash.root())?, Queue::open(&stash.state_dir())?);
-            let catalogue = Self::new(stash, policy, queue.into())?;
+            let queue = Queue::open(&stash.state_dir())?;
+            let catalogue = Self::new(stash, queue.into())?;
             Ok(Some(Self { progress: self.progress, catalogue: Ok(None).into(), ..catalogue }.into()))
         };
         self.catalogue.get_or_init(open).as_ref().map(Option::as_deref).map_err(Error::clone)

@@ -2,6 +2,8 @@
 
 use std::ops::{Deref, DerefMut};
 
+use uuid::Uuid;
+
 use renga_core::error::Result;
 use renga_core::git::objects::NewObjects;
 use renga_core::progress::Progress;
@@ -10,8 +12,8 @@ use renga_core::settings::Policy;
 use renga_core::stash::Stash;
 use renga_core::{Proposer, Reader, Run};
 use renga_search::advice::OverlapCheck;
-use uuid::Uuid;
 
+use crate::upkeep::absorb::absorb_former_queues;
 use crate::write::{self, Hooks, StashLock, Writer};
 
 /// A [`Proposer`] that can also record decisions and, through this crate's functions, write the stash.
@@ -26,7 +28,8 @@ impl Decider {
     /// Opens a stash and finishes any interrupted write, but leaves overdue proposals pending. Most
     /// callers want [`crate::open()`].
     pub fn open_without_expiry(stash: Stash, run: Run, progress: &'static dyn Progress) -> Result<Self> {
-        let (policy, dir) = (Policy::load(stash.root())?, stash.state_dir());
+        let stash = stash.with_policy(Policy::load(stash.root())?);
+        let dir = stash.state_dir();
         if run == Run::Real {
             stash.create_state_dir()?;
         }
@@ -38,9 +41,10 @@ impl Decider {
         if run == Run::Dry {
             recorder.begin_dry_run();
         }
-        let mut reader = Reader::new(stash, policy, recorder.for_reading())?;
+        let mut reader = Reader::new(stash, recorder.for_reading())?;
         reader.progress = progress;
         reader.advisor = Some(Box::new(OverlapCheck::of(&reader)));
+        absorb_former_queues(&reader.stash, &recorder)?;
         Ok(Self { proposer: Proposer::new(reader, recorder.clone()), recorder, hooks: Hooks::Run })
     }
 

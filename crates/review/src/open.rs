@@ -5,7 +5,6 @@ use std::rc::Rc;
 use renga_core::error::{Code, Result};
 use renga_core::progress::Progress;
 use renga_core::queue::Queue;
-use renga_core::settings::Policy;
 use renga_core::stash::Stash;
 use renga_core::{Reader, Run};
 
@@ -20,11 +19,11 @@ pub fn open(stash: Stash, run: Run, progress: &'static dyn Progress) -> Result<D
     Ok(decider)
 }
 
-/// Opens a stash to read its assets. If the queue is damaged, an empty queue and the default policy are used.
+/// Opens a stash to read its assets. If the queue is damaged, an empty one is used.
 pub fn open_assets(stash: Stash, run: Run, progress: &'static dyn Progress) -> Result<Reader> {
     match open(stash.clone(), run, progress) {
         Err(error) if error.code == Code::QueueDamaged => {
-            let mut reader = Reader::new(stash, Policy::default(), Rc::new(Queue::in_memory()?))?;
+            let mut reader = Reader::new(stash, Rc::new(Queue::in_memory()?))?;
             reader.progress = progress;
             Ok(reader)
         }

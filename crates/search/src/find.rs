@@ -3,7 +3,6 @@
 use uuid::Uuid;
 
 use renga_core::Reader;
-use renga_core::asset::marker;
 use renga_core::catalogue::lookup::records_of;
 use renga_core::error::Result;
 use renga_core::live::names::is_live;
@@ -21,7 +20,7 @@ pub fn search_assets(reader: &Reader, query: &Query, include_proposed: bool) -> 
     if let Ok(Some(uses)) = Uses::open_if_any(&reader.stash.state_dir()) {
         let _snapshot = uses.transaction();
         for hit in live.iter_mut().filter(|hit| hit.asset.is_skill()) {
-            hit.uses = uses.total(&marker::id_of(&hit.name)).ok();
+            hit.uses = uses.total(&hit.asset).ok();
         }
     }
     let live = search::merge(live, search_catalogue(reader, query)?, query.limit);

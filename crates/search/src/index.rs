@@ -9,7 +9,7 @@ use rusqlite::{Connection, Row, TransactionBehavior, params};
 
 use renga_core::asset::front_matter::Document;
 use renga_core::asset::lineage::Lineage;
-use renga_core::asset::{AssetRef, Digest, path};
+use renga_core::asset::{AssetRef, AssetType, Digest, path};
 use renga_core::error::Result;
 use renga_core::queue::short_id;
 use renga_core::system::parallel;
@@ -20,10 +20,11 @@ use crate::fingerprints::{Fingerprint, Fingerprints};
 use crate::query::{Hit, Quality, Query};
 use crate::terms;
 
-const CACHE: Cache = Cache { version: 4, schema: SCHEMA };
+const CACHE: Cache = Cache { version: 5, schema: SCHEMA };
 const SCHEMA: &str = "
     CREATE TABLE documents (id INTEGER PRIMARY KEY, key TEXT NOT NULL, stamp INTEGER, content INTEGER NOT NULL,
-        ref TEXT NOT NULL, name TEXT NOT NULL, size INTEGER NOT NULL, description TEXT NOT NULL, tags TEXT NOT NULL);
+        ref TEXT NOT NULL, name TEXT NOT NULL, size INTEGER NOT NULL, description TEXT NOT NULL, tags TEXT NOT NULL,
+        type TEXT NOT NULL);
     CREATE INDEX documents_by_name ON documents (name);
     CREATE TABLE skills (id INTEGER PRIMARY KEY, ref TEXT NOT NULL, fingerprint BLOB NOT NULL);
     CREATE TABLE packed (refs TEXT NOT NULL, fingerprints BLOB NOT NULL);
@@ -157,26 +158,26 @@ impl Index<'_> {
     }
 
     pub fn find(&self, query: &Query) -> Result<Vec<Hit>> {
-        const COLUMNS: &str = "key, ref, description, size, tags";
+        const COLUMNS: &str = "key, ref, description, size, tags, type";
         let limit = query.limit.map_or(-1, |limit| limit.min(i64::MAX as usize) as i64);
-        let refs = query.kind.map_or_else(|| "*".to_owned(), |kind| format!("{}/*", kind.folder()));
+        let kind = query.kind.map_or("*", AssetType::singular);
         let select = |sql: &str, text: &str| -> Result<Vec<Hit>> {
             let mut statement = self.0.prepare(sql)?;
-            let hits = statement.query_map(params![text, refs, limit], hit)?;
+            let hits = statement.query_map(params![text, kind, limit], hit)?;
             Ok(hits.filter_map(Result::transpose).collect::<Result<_, _>>()?)
         };
         if query.text.trim().is_empty() {
             return select(
-                &format!("SELECT {COLUMNS}, 0.0 FROM documents WHERE ref GLOB ?2 ORDER BY ref LIMIT ?3"),
+                &format!("SELECT {COLUMNS}, 0.0 FROM documents WHERE type GLOB ?2 ORDER BY ref LIMIT ?3"),
                 "",
             );
         }
         let named = format!(
-            "SELECT {COLUMNS}, {EXACT_NAME_SCORE:?} FROM documents WHERE name = ?1 AND ref GLOB ?2 LIMIT ?3"
+            "SELECT {COLUMNS}, {EXACT_NAME_SCORE:?} FROM documents WHERE name = ?1 AND type GLOB ?2 LIMIT ?3"
         );
         let mut hits = select(&named, &path::fold(query.text.trim()))?;
         let narrowed = if query.kind.is_some() {
-            "AND +rowid IN (SELECT id FROM documents WHERE ref GLOB ?2)"
+            "AND +rowid IN (SELECT id FROM documents WHERE type GLOB ?2)"
         } else {
             ""
         };
@@ -201,7 +202,7 @@ fn reading(document: Option<(AssetRef, Vec<u8>)>, known_content: Option<i64>) ->
     let Some((asset, bytes)) = document else {
         return Reading::Gone;
     };
-    let content = Digest::of(&bytes).key();
+    let content = Digest::of(&bytes).key() ^ asset.kind() as i64;
     if Some(content) == known_content {
         return Reading::Same;
     }
@@ -239,9 +240,19 @@ fn store(db: &Connection, item: &Item, old: Option<i64>, reading: Reading) -> Re
     if let Reading::New(content, entry) = reading {
         let Entry { asset, size, description, tags, terms, fingerprint, parents } = *entry;
         let name = path::fold(path::split(asset.name()).1);
-        let mut insert = db.prepare_cached("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)")?;
-        let id =
-            insert.insert((&item.key, item.stamp, content, asset.as_str(), name, size, description, tags))?;
+        let mut insert =
+            db.prepare_cached("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+        let id = insert.insert((
+            &item.key,
+            item.stamp,
+            content,
+            asset.as_str(),
+            name,
+            size,
+            description,
+            tags,
+            asset.kind().singular(),
+        ))?;
         let mut insert =
             db.prepare_cached("INSERT INTO terms (rowid, name, description, body) VALUES (?, ?, ?, ?)")?;
         insert.execute((id, &terms[0], &terms[1], &terms[2]))?;
@@ -268,7 +279,10 @@ fn remove(db: &Connection, id: i64) -> Result<()> {
 }
 
 fn hit(row: &Row) -> rusqlite::Result<Option<Hit>> {
-    let Ok(asset) = AssetRef::from_canonical(&row.get::<_, String>(1)?) else {
+    let Ok(asset) = AssetRef::of_type(
+        row.get_ref(5)?.as_str()?.parse().unwrap_or(AssetType::Knowledge),
+        row.get_ref(1)?.as_str()?,
+    ) else {
         return Ok(None);
     };
     let id = row.get::<_, String>(0)?.parse().ok();
@@ -277,7 +291,7 @@ fn hit(row: &Row) -> rusqlite::Result<Option<Hit>> {
         name: asset.name().to_owned(),
         description: row.get(2)?,
         tags: row.get_ref(4)?.as_str()?.split_terminator(',').take(MOST_TAGS).map(str::to_owned).collect(),
-        score: row.get(5)?,
+        score: row.get(6)?,
         quality: if id.is_some() { Quality::Proposed } else { Quality::Live },
         action: id.map_or_else(
             || format!("renga show {}", text::shell_word(asset.as_str())),

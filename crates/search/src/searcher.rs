@@ -100,20 +100,29 @@ impl<'a> Searcher<'a> {
         freshness: Freshness,
         job: impl Fn(&Index) -> Result<T>,
     ) -> Result<T> {
-        let stash = &self.stash;
+        let (stash, layout) = (&self.stash, self.stash.layout()?);
         let read = |path: &str| {
-            let asset = AssetRef::of_main_path(path)?;
+            let asset = layout.of_main_path(path)?;
             let start = read_start(&stash.root().join(path))
                 .or_else(|| read_start(&stash.real_path(&asset, path)))?;
             Some((asset, start))
         };
         let git_index = stash.git_index();
-        let landmarks = [AssetType::Skill.folder(), &git_index.to_string_lossy()];
-        let outline = Stamper::new(stash.root())?.stamp(landmarks.into_iter());
+        let git_index = git_index.to_string_lossy();
+        let folders = layout
+            .patterns_of(AssetType::Skill)
+            .iter()
+            .map(|pattern| if pattern.base().is_empty() { "." } else { pattern.base() });
+        let outline = Stamper::new(stash.root())?.stamp(folders.chain([&*git_index]));
         Index::with(&stash.state_dir().join(LIVE_INDEX), |index| {
             if freshness == Freshness::Exact || outline.is_none() || outline != index.outline()? {
-                let files = scan::main_files(stash.root())?.into_iter();
-                let items: Vec<Item> = files.map(|file| Item { key: file.path, stamp: file.stamp }).collect();
+                let files = scan::main_files(stash)?.into_iter();
+                let items: Vec<Item> = files
+                    .map(|file| Item {
+                        key: file.path,
+                        stamp: file.stamp.map(|stamp| stamp ^ file.kind as i64),
+                    })
+                    .collect();
                 index.refresh(&items, outline.filter(|_| freshness != Freshness::Exact), &read)?;
             }
             job(index)

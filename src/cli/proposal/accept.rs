@@ -13,14 +13,14 @@ use crate::cli::line::{DIM, Line, WARY};
 use crate::cli::render::reminders::after_decisions;
 use crate::cli::{Context, candidates, render};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(
     after_help = "Examples:\n  renga proposal accept 3f2a\n  renga proposal accept --generator reflect --max-diff-lines 20 --yes"
 )]
 pub struct Args {
     /// One proposal; or give --generator for many, oldest first
     #[arg(conflicts_with_all = ["Filters", "include_cautions", "limit"], add = candidates::ids(Some(Status::Pending)))]
-    id: Option<String>,
+    pub(super) id: Option<String>,
     /// Refuse unless the result is the one whose digest `diff --json` gave
     #[arg(long, value_name = "DIGEST", requires = "id", conflicts_with = "Filters")]
     expect: Option<String>,

@@ -16,14 +16,14 @@ use crate::cli::output::{self, Format, with_fields};
 use crate::cli::page::notice;
 use crate::cli::{Context, render};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(after_help = "Example:\n  renga proposal export queue.jsonl")]
 pub struct ExportArgs {
     /// A new file [default: standard output]
     file: Option<PathBuf>,
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(after_help = "Example:\n  renga proposal restore queue.jsonl")]
 pub struct RestoreArgs {
     /// What `export` wrote, or - for standard input

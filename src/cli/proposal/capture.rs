@@ -11,7 +11,7 @@ use crate::cli::output::with_fields;
 use crate::cli::page::Page;
 use crate::cli::{Context, candidates, render};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(after_help = "Example:\n  renga proposal capture skills/deploy")]
 pub struct Args {
     /// One asset, which may be untracked [default: every committed asset that has edits]

@@ -1,15 +1,20 @@
-use renga_core::error::Result;
+use std::path::Path;
+
+use renga_core::error::{IoContext, Result};
+use renga_core::stash::Stash;
 use renga_core::text::{count, one_line};
-use renga_review::audit::check::{Checked, Problem};
+use renga_review::audit::check::{Checked, any_stash_of_repository};
+use renga_review::audit::inventory::UNCOVERED_HINT;
 use renga_share::sync::check::{Gate, Judgement, check};
 
 use crate::cli::context::Done;
+use crate::cli::environment::environment;
 use crate::cli::line::{BAD, DIM, GOOD, Line, PLAIN, WARY};
 use crate::cli::output::Format;
 use crate::cli::page::Page;
 use crate::cli::{Context, sync};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(
     after_help = "Examples:\n  renga proposal check --max-pending 30\n  renga proposal check --require-review --since origin/main --format github"
 )]
@@ -34,6 +39,7 @@ pub struct Args {
     remote: Option<String>,
 }
 
+const NOT_COVERED: &str = "an agent would load it, and the layout does not cover it";
 const POLICY_CHANGED: &str =
     "renga.toml has changed. It says what lands with no review, so read that change yourself.";
 
@@ -42,7 +48,18 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         Some(since) => Gate::Review { since, staged: args.staged },
         None => Gate::Backlog { max_pending: args.max_pending, max_age_days: args.max_age },
     };
-    let judgement = check(context.stash()?, &gate, args.remote.as_deref())?;
+    // A repository's check is about that repository, and never about the stash at home.
+    let here = Stash::nearest(&std::env::current_dir().cannot("find", "the current folder")?);
+    let in_repository = if context.named_stash().is_none() {
+        any_stash_of_repository(environment(), Path::new("."))?
+    } else {
+        None
+    };
+    let in_repository =
+        in_repository.filter(|stash| !here.is_some_and(|root| root.starts_with(stash.workdir())));
+    let stash = in_repository.map_or_else(|| context.stash(), Ok)?;
+    let judgement =
+        check(stash, &gate, args.remote.as_deref(), args.require_review || context.named_stash().is_none())?;
     let Judgement { checked, remote, expired, set_aside } = &judgement;
     let scope = remote
         .as_ref()
@@ -61,12 +78,33 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     };
     context.emit(&judgement, |page| {
         match context.format() {
-            Format::Github => checked.problems.iter().for_each(|problem| page.say(annotation(problem))),
+            Format::Github => checked.problems.iter().for_each(|problem| {
+                page.say(annotation(
+                    "error",
+                    problem.kind,
+                    problem.file.as_deref(),
+                    &format!("{}. {}", problem.message, problem.hint),
+                ))
+            }),
             Format::Markdown => return markdown(page, checked, &summary),
             _ => checked.problems.iter().for_each(|problem| {
                 page.push(Line::of(BAD, format!("{}: ", problem.kind)).and(PLAIN, &problem.message));
                 page.push(Line::of(DIM, format!("  {}", problem.hint)));
             }),
+        }
+        for file in named_only(checked) {
+            page.push(match context.format() {
+                Format::Github => Line::of(
+                    PLAIN,
+                    annotation(
+                        "warning",
+                        "uncovered",
+                        Some(file),
+                        &format!("{NOT_COVERED}. {UNCOVERED_HINT}"),
+                    ),
+                ),
+                _ => Line::of(WARY, "uncovered: ").and(PLAIN, format!("{file}: {NOT_COVERED}")),
+            });
         }
         if checked.policy_changed {
             let lead = if context.format() == Format::Github { "::warning title=renga policy::" } else { "" };
@@ -82,12 +120,20 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     Ok(Done::wholly_if(checked.ok))
 }
 
+/// The uncovered files that are no problem, since they have not changed.
+fn named_only(checked: &Checked) -> impl Iterator<Item = &String> {
+    checked
+        .uncovered
+        .iter()
+        .filter(|file| checked.problems.iter().all(|problem| problem.file.as_ref() != Some(file)))
+}
+
 /// A GitHub Actions workflow command. Escaping keeps untrusted text from starting another.
-fn annotation(problem: &Problem) -> String {
+fn annotation(level: &str, kind: &str, file: Option<&str>, message: &str) -> String {
     let data = |text: &str| one_line(text).replace('%', "%25");
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
-    let file = problem.file.as_deref().map(|file| format!("file={},", property(file))).unwrap_or_default();
-    format!("::error {file}title=renga {}::{}. {}", problem.kind, data(&problem.message), data(&problem.hint))
+    let file = file.map(|file| format!("file={},", property(file))).unwrap_or_default();
+    format!("::{level} {file}title=renga {kind}::{}", data(message))
 }
 
 fn markdown(page: &mut Page, checked: &Checked, summary: &str) {
@@ -99,6 +145,7 @@ fn markdown(page: &mut Page, checked: &Checked, summary: &str) {
     page.gap();
     page.say(plain(summary));
     page.0.extend(checked.policy_changed.then(|| Line::of(PLAIN, POLICY_CHANGED)));
+    named_only(checked).for_each(|file| page.say(format!("- {}: {NOT_COVERED}", plain(file))));
     if !checked.ok {
         page.gap();
         page.say("| Problem | What | Next step |");

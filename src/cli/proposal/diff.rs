@@ -16,14 +16,14 @@ use crate::cli::render::diff::Grain;
 use crate::cli::render::{self, proposal};
 use crate::cli::{Context, candidates};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(
     after_help = "Piped, it is a patch:\n  renga proposal diff 3f2a | git apply --check\n\nExample:\n  renga proposal diff skills/deploy --word-diff"
 )]
 pub struct Args {
     /// [default: every pending proposal]
     #[arg(add = candidates::ids(Some(Status::Pending)))]
-    id: Option<String>,
+    pub(super) id: Option<String>,
     /// Only the files and their sizes
     #[arg(long)]
     stat: bool,

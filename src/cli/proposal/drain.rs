@@ -14,7 +14,7 @@ use crate::cli::page::notice;
 use crate::cli::render::proposal::{decided, name, outcome_json};
 use crate::cli::render::reminders::after_outcomes;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(
     after_help = "Only proposals made under a profile of the committed renga.toml can land.\n\nExample:\n  renga proposal drain --generator distill --max-accepts 5"
 )]

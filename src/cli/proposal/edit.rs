@@ -10,13 +10,13 @@ use super::submit;
 use crate::cli::context::Done;
 use crate::cli::{Context, candidates, editor};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(
     after_help = "The edit is queued as a new proposal, which supersedes this one.\n\nExample:\n  renga proposal edit 15c41cbf --from better.md"
 )]
 pub struct Args {
     #[arg(add = candidates::ids(Some(Status::Pending)))]
-    id: String,
+    pub(super) id: String,
     /// The edited main file, - or the skill's whole folder [default: open $EDITOR]
     #[arg(long, value_name = "PATH")]
     from: Option<PathBuf>,

@@ -8,7 +8,7 @@ use renga_core::{Reader, clock};
 
 use crate::cli::candidates;
 
-#[derive(Default, PartialEq, clap::Args)]
+#[derive(Clone, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Filters")]
 pub struct Filters {
     /// Only those from this generator
@@ -46,7 +46,7 @@ impl Filters {
     }
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Overrule {
     /// Overrule the errors of this rule; needs --reason
     #[arg(long, value_name = "RULE", value_delimiter = ',')]

@@ -1,18 +1,22 @@
-use serde_json::json;
+use std::path::Path;
 
+use serde::Serialize;
+
+use renga_core::Reader;
 use renga_core::error::{Error, Result};
 use renga_core::proposal::inspect::proposed_text;
-use renga_core::proposal::listing::{Listed, Sort, list_proposals};
+use renga_core::proposal::listing::{Listed, Sort};
 use renga_core::queue::{Filter, Status};
 use renga_core::text::{count, one_line};
+use renga_review::audit::inbox::{Inbox, list_across};
 
 use super::flags::Filters;
 use crate::cli::context::{Done, Verbosity, one_of};
 use crate::cli::line::{DIM, Line};
-use crate::cli::output::{SCHEMA_VERSION, with_fields};
+use crate::cli::output::SCHEMA_VERSION;
 use crate::cli::{Context, render};
 
-#[derive(Default, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 #[command(after_help = "Example:\n  renga proposal list --generator reflect --min-confidence 0.8")]
 pub struct Args {
     /// pending (the default), accepted, rejected, reverted, expired, superseded or all
@@ -23,6 +27,9 @@ pub struct Args {
     /// The most to show
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
+    /// List those of every stash that renga knows
+    #[arg(long)]
+    all: bool,
     #[command(flatten)]
     filters: Filters,
 }
@@ -37,37 +44,62 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
             )
         })?),
     };
-    let reader = context.reader()?;
-    let listing =
-        list_proposals(&reader, &Filter { status, ..args.filters.pending(&reader)? }, args.sort, args.limit)?;
-    if context.detail == Verbosity::Full && context.format().is_data() {
-        let full = |listed: &Listed| {
-            with_fields(
-                listed,
-                json!({ "payload": { "content": proposed_text(&reader, listed.proposal.id) } }),
-            )
-        };
-        let proposals: Vec<_> = listing.proposals.iter().map(full).collect();
-        let data = json!({ "schemaVersion": SCHEMA_VERSION, "totalCount": listing.total_count, "proposals": proposals });
-        return context.emit(&data, |_| {}).map(|()| Done::Wholly);
-    }
-    context.emit(&listing, |page| {
-        render::reminders::report_expired(page, &reader);
+    let filter_in = |reader: &Reader| Ok(Filter { status, ..args.filters.pending(reader)? });
+    let Inbox { total_count, proposals, readers, unreadable } =
+        list_across(&context.stashes(args.all)?, context.run(), &filter_in, args.sort, args.limit)?;
+    render::reminders::report_unreadable(&unreadable);
+    let has_payloads = context.detail == Verbosity::Full && context.format().is_data();
+    let rows = proposals.iter().map(|(at, listed)| Row {
+        listed,
+        stash_dir: args.all.then(|| readers[*at].stash.root()),
+        payload: has_payloads
+            .then(|| Payload { content: proposed_text(&readers[*at], listed.proposal.id) }.into()),
+    });
+    let data = Rows {
+        schema_version: has_payloads.then_some(SCHEMA_VERSION),
+        total_count,
+        proposals: rows.collect(),
+    };
+    context.emit(&data, |page| {
+        readers.iter().for_each(|reader| render::reminders::report_expired(page, reader));
         let noun = status.map_or_else(|| "proposal".to_owned(), |status| format!("{status} proposal"));
-        if listing.total_count == 0 {
+        if total_count == 0 {
             page.say(format!(
                 "No {noun}s{}.",
                 if args.filters == Filters::default() { "" } else { " match" }
             ));
-            return render::reminders::suggest_first_sync(page, &reader);
+            return render::reminders::suggest_first_sync(page, &readers[0]);
         }
-        render::proposal::table(page, &listing.proposals, reader.now, context.detail != Verbosity::Brief);
-        let shown = if listing.proposals.len() < listing.total_count {
-            format!("{} of ", listing.proposals.len())
-        } else {
-            String::new()
-        };
-        page.push(Line::of(DIM, format!("{shown}{}", count(listing.total_count, &noun))));
+        let stash_of = |row: &Row| row.stash_dir.map(|dir| readers[0].env().abbreviated(dir));
+        let rows = Vec::from_iter(data.proposals.iter().map(|row| (row.listed, stash_of(row))));
+        render::proposal::table_across(page, &rows, readers[0].now, context.detail != Verbosity::Brief);
+        let shown = if rows.len() < total_count { format!("{} of ", rows.len()) } else { String::new() };
+        page.push(Line::of(DIM, format!("{shown}{}", count(total_count, &noun))));
     })?;
     Ok(Done::Wholly)
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Rows<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    schema_version: Option<u32>,
+    total_count: usize,
+    proposals: Vec<Row<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Row<'a> {
+    #[serde(flatten)]
+    listed: &'a Listed,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stash_dir: Option<&'a Path>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    payload: Option<Box<Payload>>,
+}
+
+#[derive(Serialize)]
+struct Payload {
+    content: Option<String>,
 }

@@ -20,10 +20,13 @@ mod show;
 mod stats;
 mod submit;
 
-use renga_core::error::Result;
+use renga_core::error::{Code, Result};
+use renga_review::audit::elsewhere::stash_with_proposal;
 
 use super::Context;
 use super::context::Done;
+use super::environment::environment;
+use super::page::notice;
 
 #[derive(clap::Args)]
 #[command(
@@ -35,7 +38,7 @@ pub struct Args {
     command: Option<Command>,
 }
 
-#[derive(clap::Subcommand)]
+#[derive(Clone, clap::Subcommand)]
 #[command(defer = true)]
 enum Command {
     /// Queue a new, changed or deleted asset
@@ -77,8 +80,43 @@ enum Command {
     Restore(archive::RestoreArgs),
 }
 
+impl Command {
+    fn id(&self) -> Option<&str> {
+        match self {
+            Self::Show(show::Args { id })
+            | Self::Edit(edit::Args { id, .. })
+            | Self::Reopen(reopen::Args { id, .. })
+            | Self::Purge(purge::Args { id, .. }) => Some(id),
+            Self::Diff(diff::Args { id, .. })
+            | Self::Accept(accept::Args { id, .. })
+            | Self::Reject(reject::Args { id, .. }) => id.as_deref(),
+            Self::Revert(revert::Args { ids, .. }) => ids.first().map(String::as_str),
+            _ => None,
+        }
+    }
+}
+
+/// Runs the command here, or in the stash that has the proposal that it names.
 pub fn run(args: Args, context: &Context) -> Result<Done> {
-    match args.command.unwrap_or_else(|| Command::List(list::Args::default())) {
+    let command = args.command.unwrap_or_else(|| Command::List(list::Args::default()));
+    let result = run_here(command.clone(), context);
+    let is_lost = result
+        .as_ref()
+        .is_err_and(|error| matches!(error.code, Code::ProposalNotFound | Code::StashNotFound));
+    let Some(id) = command.id().filter(|_| is_lost && context.named_stash().is_none()) else {
+        return result;
+    };
+    let Some(stash) = stash_with_proposal(environment(), context.stash_if_any()?.as_ref(), id)? else {
+        return result;
+    };
+    if !context.format().is_data() {
+        notice(&format!("In the stash at {}:", environment().abbreviated(stash.root())));
+    }
+    run_here(command, &context.in_stash(&stash))
+}
+
+fn run_here(command: Command, context: &Context) -> Result<Done> {
+    match command {
         Command::Submit(args) => submit::run(args, context),
         Command::New(args) => new::run(args, context),
         Command::List(args) => list::run(args, context),

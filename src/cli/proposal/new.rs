@@ -3,7 +3,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use renga_core::asset::{AssetRef, AssetType};
+use renga_core::asset::AssetType;
 use renga_core::error::Result;
 use renga_core::{limits, text};
 use renga_learn::generate::propose::propose;
@@ -14,7 +14,7 @@ use crate::cli::environment::environment;
 use crate::cli::output::with_fields;
 use crate::cli::{Context, render};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(
     after_help = "Example:\n  renga propose skill deploy --task 'Add a step that checks the health endpoint.'"
 )]
@@ -39,8 +39,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
-    let asset: AssetRef = format!("{}/{}", args.kind.parse::<AssetType>()?.folder(), args.name).parse()?;
-    let proposer = context.proposer()?;
+    let (kind, proposer) = (args.kind.parse::<AssetType>()?, context.proposer()?);
+    let name =
+        if kind == AssetType::Instruction { args.name } else { format!("{}/{}", kind.plural(), args.name) };
+    let asset = proposer.stash.parse_ref(&name)?;
     let mut model = LanguageModel::required(environment(), args.model.as_deref())?;
     model.timeout = args.timeout_ms.map_or(model.timeout, Duration::from_millis);
     let from_file =

@@ -12,13 +12,13 @@ use crate::cli::output::with_fields;
 use crate::cli::render::proposal::name;
 use crate::cli::{Context, candidates};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(
     after_help = "Its files, backup, reason and evidence are erased. The record that it existed stays.\n\nExample:\n  renga proposal purge 15c41cbf"
 )]
 pub struct Args {
     #[arg(add = candidates::ids(None))]
-    id: String,
+    pub(super) id: String,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {

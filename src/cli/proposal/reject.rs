@@ -13,12 +13,12 @@ use crate::cli::output::with_fields;
 use crate::cli::render::reminders::after_decisions;
 use crate::cli::{Context, candidates, render};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(after_help = "Example:\n  renga proposal reject 3f2a --reason 'There is no such flag.'")]
 pub struct Args {
     /// One proposal; or give --generator for many
     #[arg(conflicts_with_all = ["Filters", "limit"], add = candidates::ids(Some(Status::Pending)))]
-    id: Option<String>,
+    pub(super) id: Option<String>,
     /// Why. The generator is told, so that it does not propose this again
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     reason: String,

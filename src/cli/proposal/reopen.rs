@@ -10,13 +10,13 @@ use crate::cli::line::{GOOD, Line, PLAIN};
 use crate::cli::render::proposal::{name, state};
 use crate::cli::{Context, candidates};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(
     after_help = "It also takes an accepted proposal whose change is not on this branch.\n\nExample:\n  renga proposal reopen 15c41cbf"
 )]
 pub struct Args {
     #[arg(add = candidates::ids(None))]
-    id: String,
+    pub(super) id: String,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {

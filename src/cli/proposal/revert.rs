@@ -11,13 +11,13 @@ use crate::cli::output::with_fields;
 use crate::cli::render::reminders::after_decisions;
 use crate::cli::{Context, candidates, render};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(override_usage = "renga proposal revert [OPTIONS] <ID>")]
 #[command(after_help = "Example:\n  renga proposal revert 15c41cbf")]
 pub struct Args {
     /// Exactly one accepted proposal
     #[arg(value_name = "ID", add = candidates::ids(Some(Status::Accepted)))]
-    ids: Vec<String>,
+    pub(super) ids: Vec<String>,
     /// Why; it goes on the record
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     reason: Option<String>,

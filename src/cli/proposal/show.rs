@@ -19,11 +19,11 @@ use crate::cli::page::Page;
 use crate::cli::render::{self, proposal};
 use crate::cli::{Context, candidates};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(after_help = "Example:\n  renga proposal show 15c41cbf")]
 pub struct Args {
     #[arg(add = candidates::ids(None))]
-    id: String,
+    pub(super) id: String,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Done> {
@@ -37,6 +37,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         "proposal": record(&reader, &detail),
         "validation": { "ok": findings.iter().all(|finding| finding.level != Error), "findings": findings },
         "evidence": evidence,
+        "context": detail.reach(&reader),
         "nearDuplicates": alike.iter().map(|proposal| proposal.id).collect::<Vec<_>>(),
     });
     context.emit(&data, |page| {
@@ -137,6 +138,7 @@ fn summary(
     }
     field("Generator", Line::of(PLAIN, &shown.generator));
     field("Confidence", Line::of(PLAIN, render::confidence(shown.confidence)));
+    detail.reach(reader).into_iter().for_each(|reach| field("Context", Line::of(PLAIN, reach)));
     let texts = shown
         .reason
         .iter()

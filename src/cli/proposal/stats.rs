@@ -9,7 +9,7 @@ use crate::cli::Context;
 use crate::cli::context::Done;
 use crate::cli::line::{ACCENT, BAD, DIM, GOOD, Line, PLAIN, WARY};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(after_help = "Example:\n  renga proposal stats --generator claude")]
 pub struct Args {
     /// Only this generator

@@ -19,7 +19,7 @@ use crate::cli::line::{BOLD, Line};
 use crate::cli::output::with_fields;
 use crate::cli::{Context, candidates, render};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(
     after_help = "Example:\n  renga proposal submit skills/deploy --from draft.md --generator claude \\\n    --confidence 0.8 --reason 'The health check needs a longer wait.'"
 )]

@@ -36,9 +36,14 @@ pub fn state(listed: &Listed) -> Line {
 }
 
 pub fn table(page: &mut Page, proposals: &[Listed], now: Time, with_reasons: bool) {
+    table_across(page, &Vec::from_iter(proposals.iter().map(|listed| (listed, None))), now, with_reasons);
+}
+
+/// A table in which each row may name its stash.
+pub fn table_across(page: &mut Page, proposals: &[(&Listed, Option<String>)], now: Time, with_reasons: bool) {
     // In a narrow terminal there would be room for no more than a word of each.
     let with_reasons = with_reasons && terminal_size().is_none_or(|(width, _)| width >= 100);
-    let all_pending = proposals.iter().all(|listed| listed.applies.is_some());
+    let all_pending = proposals.iter().all(|(listed, _)| listed.applies.is_some());
     let titles = [
         "ID",
         "REF",
@@ -49,7 +54,9 @@ pub fn table(page: &mut Page, proposals: &[Listed], now: Time, with_reasons: boo
         "GENERATOR",
         if with_reasons { "REASON" } else { "" },
     ];
-    let row = |listed: &Listed| {
+    let mut titles = titles.map(|title| Line::of(DIM, title)).to_vec();
+    titles.splice(1..1, proposals.iter().any(|(_, stash)| stash.is_some()).then(|| Line::of(DIM, "STASH")));
+    let row = |(listed, stash): &(&Listed, Option<String>)| {
         let proposal = &listed.proposal;
         let reason = proposal
             .note
@@ -57,7 +64,7 @@ pub fn table(page: &mut Page, proposals: &[Listed], now: Time, with_reasons: boo
             .filter(|_| proposal.status != Status::Pending)
             .or(proposal.reason.as_ref())
             .filter(|_| with_reasons);
-        vec![
+        let mut cells = vec![
             Line::of(ACCENT, proposal.short_id()),
             Line::of(BOLD, &proposal.asset),
             Line::of(PLAIN, confidence(proposal.confidence)),
@@ -66,15 +73,11 @@ pub fn table(page: &mut Page, proposals: &[Listed], now: Time, with_reasons: boo
             if listed.has_caution { state(listed).and(WARY, ", caution") } else { state(listed) },
             Line::of(PLAIN, &proposal.generator),
             Line::of(DIM, reason.map(|reason| one_line(reason)).unwrap_or_default()),
-        ]
+        ];
+        cells.splice(1..1, stash.iter().map(|stash| Line::of(PLAIN, stash)));
+        cells
     };
-    page.table(
-        "",
-        [titles.map(|title| Line::of(DIM, title)).to_vec()]
-            .into_iter()
-            .chain(proposals.iter().map(row))
-            .collect(),
-    );
+    page.table("", [titles].into_iter().chain(proposals.iter().map(row)).collect());
 }
 
 pub fn decided(context: &Context, decided: &Decided) -> Line {

@@ -5,13 +5,15 @@ use std::collections::HashSet;
 use renga_agents::install::copies::stale_copy_notices;
 use renga_core::Reader;
 use renga_core::asset::AssetRef;
-use renga_core::error::Result;
+use renga_core::error::{Error, Result};
 use renga_core::text::count;
+use renga_review::audit::elsewhere::Waiting;
 use renga_review::audit::sync_state::{has_yet_to_sync, may_have_a_team};
 use renga_review::decide::outcome::Outcome;
 use renga_review::upkeep::expire::newly_expired;
 
-use crate::cli::line::{DIM, Line, WARY};
+use crate::cli::environment::environment;
+use crate::cli::line::{DIM, Line, PLAIN, WARY};
 use crate::cli::page::Page;
 
 /// `assets` are those that the decisions were about.
@@ -50,4 +52,26 @@ pub fn report_expired(page: &mut Page, reader: &Reader) {
         );
         page.push(Line::of(WARY, text));
     }
+}
+
+/// For a command that goes on without the stashes that it cannot open.
+pub fn report_unreadable(errors: &[Error]) {
+    Page(errors.iter().map(|error| Line::of(WARY, "Left out: ").and(PLAIN, &error.message)).collect())
+        .print_notice();
+}
+
+pub fn report_elsewhere(page: &mut Page, others: &[Waiting]) {
+    let (pending, busy) = (
+        others.iter().map(|other| other.pending).sum(),
+        Vec::from_iter(others.iter().filter(|other| other.pending > 0)),
+    );
+    let place = match busy[..] {
+        [] => return,
+        [only] => environment().abbreviated(&only.stash_dir),
+        _ => format!("{} other stashes", busy.len()),
+    };
+    page.say(format!(
+        "Elsewhere: {} waiting in {place}. Run `renga review --all`.",
+        count(pending, "proposal")
+    ));
 }

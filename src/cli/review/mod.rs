@@ -9,7 +9,9 @@ use std::io::IsTerminal;
 use renga_core::error::{Error, Result};
 use renga_core::queue::Filter;
 use renga_core::stash::Stash;
+use renga_core::{Reader, Run};
 use renga_review::Hooks;
+use renga_review::audit::inbox::open_each;
 
 use super::Context;
 use super::context::Done;
@@ -20,6 +22,9 @@ use super::proposal::flags::Filters;
     after_help = "Keys: a accept, r reject, e edit then accept, s skip, u undo, q quit.\nScroll with the arrows, j and k, space and b, g and G. w changes how words are marked.\n\nExample:\n  renga review --generator claude"
 )]
 pub struct Args {
+    /// Go through every stash that renga knows
+    #[arg(long)]
+    all: bool,
     #[command(flatten)]
     filters: Filters,
 }
@@ -37,11 +42,12 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
     if !has_terminal() {
         return Err(Error::usage("`renga review` needs a terminal", hint));
     }
-    let reader = context.reader()?;
-    session(&reader.stash, &args.filters.pending(&reader)?, context.hooks())?;
+    session(&context.stashes(args.all)?, &|reader| args.filters.pending(reader), context.hooks())?;
     Ok(Done::Wholly)
 }
 
-pub fn session(stash: &Stash, filter: &Filter, hooks: Hooks) -> Result<()> {
-    session::Session::new(stash, filter, hooks)?.run()
+pub fn session(stashes: &[Stash], filter_in: &dyn Fn(&Reader) -> Result<Filter>, hooks: Hooks) -> Result<()> {
+    let (opened, unreadable) = open_each(stashes, Run::Real, filter_in)?;
+    super::render::reminders::report_unreadable(&unreadable);
+    session::Session::new(opened, hooks)?.run()
 }

@@ -7,6 +7,7 @@ use renga_core::change::merge::Conflict;
 use renga_core::clock::Time;
 use renga_core::proposal::inspect::Detail;
 use renga_core::queue::{Action, Proposal};
+use renga_core::reach::Reach;
 use renga_core::text::{count, one_line};
 use renga_core::validate::Level;
 use renga_learn::improve::evidence::ReadableEvidence;
@@ -24,6 +25,9 @@ pub struct Card {
     /// How the generator's proposals have fared: all of them, and those as confident as this.
     pub record: (Counts, Counts),
     pub uses: Option<UseCounts>,
+    pub reach: Option<Reach>,
+    /// Set if the review goes through several.
+    pub stash: Option<String>,
     pub evidence: Vec<ReadableEvidence>,
     pub alike: Vec<Proposal>,
     pub others_on_asset: usize,
@@ -97,6 +101,7 @@ impl Card {
         );
         field(Line::of(BAD, "Contested"), self.contest(), 3);
         field(Line::of(WARY, "Caution"), at_level(Level::Caution), 5);
+        field(Line::of(DIM, "Stash"), self.stash.iter().map(|stash| Line::of(BOLD, stash)).collect(), 2);
         field(Line::of(DIM, "From"), vec![self.origin()], 3);
         field(Line::of(DIM, "Reason"), shown.reason.iter().map(plain).collect(), 3);
         for (label, line) in render::lineage(&self.detail.lineage()) {
@@ -108,6 +113,7 @@ impl Card {
             self.uses.iter().filter(|_| !shown.creates).map(render::uses).collect(),
             2,
         );
+        field(Line::of(DIM, "Context"), self.reach.iter().map(|reach| Line::of(PLAIN, reach)).collect(), 2);
         field(Line::of(DIM, "Held"), shown.note.iter().map(plain).collect(), 2);
         field(Line::of(DIM, "Next"), self.related(), 2);
         field(Line::of(DIM, "Warning"), at_level(Level::Warning), 2);

@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 use crossterm::event::KeyCode;
 use uuid::Uuid;
 
-use renga_core::Run;
 use renga_core::error::{Code, Error, Result};
 use renga_core::progress::Silent;
 use renga_core::proposal::inspect::proposal_detail;
@@ -14,8 +13,10 @@ use renga_core::queue::{Applies, Filter, Proposal, Status};
 use renga_core::remedy::Remedy;
 use renga_core::stash::Stash;
 use renga_core::text::{count, one_line};
+use renga_core::{Reader, Run};
 use renga_learn::improve::evidence::open_evidence;
 use renga_learn::usage::report::counts_of;
+use renga_review::audit::elsewhere::waiting_elsewhere;
 use renga_review::audit::stats::record_of;
 use renga_review::decide::accept::{Consent, accept, close_applied};
 use renga_review::decide::edit::{begin_edit, finish_edit};
@@ -51,14 +52,17 @@ const KEY_REPEAT: Duration = Duration::from_millis(80);
 #[derive(Clone)]
 struct Step {
     choice: Choice,
+    /// The position of its stash in `rounds`.
+    stash: usize,
     proposal: Proposal,
     /// `None` for a skip.
     decision: Option<Uuid>,
 }
 
-pub struct Session<'a> {
-    stash: &'a Stash,
-    round: Round,
+pub struct Session {
+    /// The stashes are gone through one after another.
+    rounds: Vec<(Stash, Round)>,
+    at: usize,
     /// What was done, latest last.
     done: Vec<Step>,
     hooks: Hooks,
@@ -69,13 +73,13 @@ pub struct Session<'a> {
     grain: Grain,
 }
 
-impl<'a> Session<'a> {
-    pub fn new(stash: &'a Stash, filter: &Filter, hooks: Hooks) -> Result<Self> {
+impl Session {
+    pub fn new(opened: Vec<(Reader, Filter)>, hooks: Hooks) -> Result<Self> {
         let round =
-            Round::new(&renga_review::open(stash.clone(), Run::Real, &Silent)?.into_reader(), filter)?;
+            |(reader, filter): (Reader, Filter)| Ok((reader.stash.clone(), Round::new(&reader, &filter)?));
         Ok(Self {
-            stash,
-            round,
+            rounds: opened.into_iter().map(round).collect::<Result<_>>()?,
+            at: 0,
             hooks,
             shown_at: Instant::now(),
             done: Vec::new(),
@@ -87,7 +91,11 @@ impl<'a> Session<'a> {
 
     /// Opened for each step, so that each sees the present time, policy and branch.
     fn decider(&self) -> Result<Decider> {
-        Ok(renga_review::open(self.stash.clone(), Run::Real, &Silent)?.with_hooks(self.hooks))
+        Ok(renga_review::open(self.rounds[self.at].0.clone(), Run::Real, &Silent)?.with_hooks(self.hooks))
+    }
+
+    fn round(&mut self) -> &mut Round {
+        &mut self.rounds[self.at].1
     }
 
     /// Prints a summary once the screen is gone.
@@ -101,7 +109,7 @@ impl<'a> Session<'a> {
             let outcome = match (choice, &card) {
                 (Choice::Quit, _) => break,
                 (Choice::Undo, _) => {
-                    shown.into_iter().for_each(|shown| self.round.put_back(shown));
+                    shown.into_iter().for_each(|shown| self.round().put_back(shown));
                     self.undo()
                 }
                 (_, Some(card)) => self.act(terminal, choice, card),
@@ -120,8 +128,10 @@ impl<'a> Session<'a> {
 
     /// The next proposal to show. Any that is already applied is closed on the way.
     fn next_card(&mut self) -> Result<Option<Card>> {
-        let decider = self.decider()?;
-        while let Some(proposal) = self.round.next(&decider)? {
+        while let Some(at) = self.rounds.iter().position(|(_, round)| round.remaining() > 0) {
+            self.at = at;
+            let decider = self.decider()?;
+            let Some(proposal) = self.round().next(&decider)? else { continue };
             let detail = proposal_detail(&decider, &proposal)?;
             let is_applied = detail.listed.applies == Some(Applies::AlreadyApplied);
             if is_applied
@@ -133,10 +143,15 @@ impl<'a> Session<'a> {
                     .push(Line::of(DIM, "Closed ").then(name(&proposal)).and(DIM, ": it is already applied"));
                 continue;
             }
-            let (alike, others_on_asset) = self.round.related(&decider, &proposal);
-            let position = (self.done.len() + 1, self.done.len() + 1 + self.round.remaining());
+            let (alike, others_on_asset) = self.round().related(&decider, &proposal);
+            let position = (
+                self.done.len() + 1,
+                self.done.len() + 1 + self.rounds.iter().map(|(_, round)| round.remaining()).sum::<usize>(),
+            );
             return Ok(Some(Card {
                 evidence: open_evidence(&decider, &detail.evidence),
+                reach: detail.reach(&decider),
+                stash: (self.rounds.len() > 1).then(|| decider.env().abbreviated(decider.stash.root())),
                 detail,
                 record: record_of(&decider, &proposal)?,
                 uses: counts_of(&decider, &proposal.asset),
@@ -225,11 +240,11 @@ impl<'a> Session<'a> {
         match decided {
             Ok(Some((verb, decision))) => {
                 self.message.push(verb.then(name(&proposal)));
-                self.done.push(Step { choice, proposal, decision });
+                self.done.push(Step { choice, stash: self.at, proposal, decision });
                 Ok(())
             }
             undecided => {
-                self.round.put_back(proposal);
+                self.round().put_back(proposal);
                 undecided.map(drop)
             }
         }
@@ -286,9 +301,10 @@ impl<'a> Session<'a> {
     }
 
     fn undo(&mut self) -> Result<()> {
-        let Some(Step { choice, proposal, decision }) = self.done.last().cloned() else {
+        let Some(Step { choice, stash, proposal, decision }) = self.done.last().cloned() else {
             return Ok(());
         };
+        self.at = stash;
         let undone = decision.map_or(Ok(()), |decision| undo(&self.decider()?, &proposal, decision));
         // A decision that another has replaced can never be undone.
         if undone.as_ref().err().is_none_or(|error| error.code == Code::ResultChanged) {
@@ -297,7 +313,7 @@ impl<'a> Session<'a> {
         undone?;
         let state = if choice == Choice::Skip { " is back" } else { " is pending again" };
         self.message.push(Line::of(WARY, "Undone: ").then(name(&proposal)).and(PLAIN, state));
-        self.round.put_back(proposal);
+        self.round().put_back(proposal);
         Ok(())
     }
 
@@ -319,21 +335,31 @@ impl<'a> Session<'a> {
     }
 
     fn summary(&self) -> Result<()> {
-        let decider = self.decider()?;
-        let pending = pending_count(&decider)?;
+        let open = |(stash, _): &(Stash, Round)| renga_review::open(stash.clone(), Run::Real, &Silent);
+        let deciders: Vec<Decider> = self.rounds.iter().map(open).collect::<Result<_>>()?;
+        let pending = deciders.iter().map(|decider| pending_count(decider)).sum::<Result<usize>>()?;
         let waiting = match pending {
             0 => "Nothing is waiting.".to_owned(),
             waiting => format!("{} still waiting.", count(waiting, "proposal")),
         };
         let mut page = Page::default();
         page.say(format!("{} {waiting}", self.tally()).trim_start());
-        if pending == 0 && self.done.is_empty() {
-            reminders::suggest_first_sync(&mut page, &decider);
+        if let [decider] = &deciders[..]
+            && pending == 0
+            && self.done.is_empty()
+        {
+            reminders::suggest_first_sync(&mut page, decider);
+            reminders::report_elsewhere(
+                &mut page,
+                &waiting_elsewhere(&decider.stash.env, Some(&decider.stash), Run::Real)?,
+            );
         }
-        reminders::report_expired(&mut page, &decider);
+        deciders.iter().for_each(|decider| reminders::report_expired(&mut page, decider));
         page.print()?;
-        let decided = self.done.iter().filter(|step| step.choice != Choice::Skip);
-        reminders::after_decisions(&decider, decided.map(|step| &step.proposal.asset))
+        deciders.iter().enumerate().try_for_each(|(at, decider)| {
+            let decided = self.done.iter().filter(|step| step.stash == at && step.choice != Choice::Skip);
+            reminders::after_decisions(decider, decided.map(|step| &step.proposal.asset))
+        })
     }
 }
 

@@ -35,7 +35,7 @@ pub fn page(reader: &Reader, asset: &AssetRef, query: &Fields) -> Result<Outcome
     let name_of = |file: &str| shown(path::below(file, asset.folder()).unwrap_or(file));
     let open = file
         .path
-        .strip_prefix(holder_of(reader, asset)?.stash.root())
+        .strip_prefix(holder_of(reader, asset)?.0.stash.root())
         .unwrap_or(&file.path)
         .to_string_lossy();
     let body = html! {
@@ -101,7 +101,7 @@ pub fn take(proposer: &Proposer, asset: &AssetRef) -> Result<Outcome> {
 fn lineage(reader: &Reader, asset: &AssetRef, family: &Family) -> Markup {
     let node = |label: &str, related: &AssetRef| {
         html! {
-            li { div.node { small { (label) } @if holder_of(reader, related).is_ok_and(|holder| is_live(holder, related)) { (parts::asset_link(related)) } @else { (related) " (not here)" } } }
+            li { div.node { small { (label) } @if holder_of(reader, related).is_ok_and(|(holder, there)| is_live(holder, &there)) { (parts::asset_link(related)) } @else { (related) " (not here)" } } }
         }
     };
     let Family { lineage, derived } = family;

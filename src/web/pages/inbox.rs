@@ -2,13 +2,15 @@
 
 use maud::{Markup, html};
 
-use renga_core::Reader;
 use renga_core::asset::AssetType;
 use renga_core::error::Result;
 use renga_core::proposal::listing::{Listed, Sort, list_from};
 use renga_core::propose::fields::check_confidence;
 use renga_core::queue::{Filter, Status};
+use renga_core::stash::Stash;
 use renga_core::text::{clip, count, one_line};
+use renga_core::{Reader, Run};
+use renga_review::audit::inbox::list_across;
 use renga_review::upkeep::expire::newly_expired;
 use renga_share::org::member::gifts;
 
@@ -32,9 +34,40 @@ pub fn chosen(query: &Fields) -> Result<(Filter, Sort)> {
     Ok((filter, query.parsed("sort")?.unwrap_or(usual)))
 }
 
-pub fn page(reader: &Reader, query: &Fields) -> Result<Outcome> {
+/// A proposal in a list. With several stashes it names its own, and `folder` leads to that one's pages.
+pub struct Row<'a> {
+    listed: &'a Listed,
+    stash: Option<String>,
+    folder: String,
+}
+
+impl<'a> From<&'a Listed> for Row<'a> {
+    fn from(listed: &'a Listed) -> Self {
+        Self { listed, stash: None, folder: String::new() }
+    }
+}
+
+impl Row<'_> {
+    fn url(&self, filters: &Fields) -> String {
+        filters.at(format!("{}{}", self.folder, proposal_path(self.listed.proposal.id)))
+    }
+}
+
+pub fn page(reader: &Reader, stashes: &[Stash], query: &Fields) -> Result<Outcome> {
     let ((filter, sort), offset) = (chosen(query)?, parts::offset(query)?);
-    let listing = list_from(reader, offset, &filter, sort, Some(PAGE_SIZE))?;
+    let (listing, inbox);
+    let (total_count, listed, unreadable): (_, Vec<Row>, &[_]) = if stashes.len() == 1 {
+        listing = list_from(reader, offset, &filter, sort, Some(PAGE_SIZE))?;
+        (listing.total_count, listing.proposals.iter().map(Row::from).collect(), &[])
+    } else {
+        inbox = list_across(stashes, Run::Real, &|_| Ok(filter.clone()), sort, Some(offset + PAGE_SIZE))?;
+        let rows = inbox.proposals.iter().skip(offset).map(|(at, listed)| {
+            let root = inbox.readers[*at].stash.root();
+            let number = stashes.iter().position(|stash| stash.root() == root).unwrap_or_default();
+            Row { listed, stash: Some(reader.env().abbreviated(root)), folder: format!("../{number}/") }
+        });
+        (inbox.total_count, rows.collect(), &inbox.unreadable)
+    };
     let filters = query.only(&FILTERS);
     let is_filtered =
         ["status", "generator", "type", "confidence"].iter().any(|name| query.get(name).is_some());
@@ -49,6 +82,7 @@ pub fn page(reader: &Reader, query: &Fields) -> Result<Outcome> {
         @if let expired @ 1.. = newly_expired(reader)?.len() {
             div.notice.wary { p { (count(expired, "proposal")) " expired before anyone decided. " a href="inbox?status=expired" { "See what has expired" } "." } }
         }
+        @for error in unreadable { (parts::layout::problem(error)) }
         h1 { "Inbox" }
         form.filters action="inbox" data-instant {
             (select("status", "Status", &["pending", "accepted", "rejected", "reverted", "expired", "superseded", "all"], query))
@@ -59,15 +93,15 @@ pub fn page(reader: &Reader, query: &Fields) -> Result<Outcome> {
             button.unscripted { "Filter" }
         }
         div #results data-live {
-            @if let Some(first) = listing.proposals.first() {
+            @if let Some(first) = listed.first() {
                 div.bar {
-                    span { (count(listing.total_count, "proposal")) span.keys { " · " kbd { "j" } kbd { "k" } " move, " kbd { "Enter" } " opens" } }
+                    span { (count(total_count, "proposal")) span.keys { " · " kbd { "j" } kbd { "k" } " move, " kbd { "Enter" } " opens" } }
                     @if filter.status == Some(Status::Pending) {
-                        @if filter.generator.is_some() { a.button href=(filters.at("bulk")) data-key="b" { "Accept in bulk…" } }
-                        a.button.primary href=(filters.at(proposal_path(first.proposal.id))) { "Start reviewing" }
+                        @if filter.generator.is_some() && stashes.len() == 1 { a.button href=(filters.at("bulk")) data-key="b" { "Accept in bulk…" } }
+                        a.button.primary href=(first.url(&filters)) { "Start reviewing" }
                     }
                 }
-                (rows(reader, &listing.proposals, &filters))
+                (rows(reader, listed, &filters))
             } @else if is_filtered || offset > 0 {
                 (parts::empty("Nothing matches", html! { a href="inbox" { "Clear the filters" } " to see all that is waiting." }))
             } @else {
@@ -76,7 +110,7 @@ pub fn page(reader: &Reader, query: &Fields) -> Result<Outcome> {
                     ", find some in your logs with " code { "renga improve" } ", or " a href="ask" { "ask for a skill" } "."
                 }))
             }
-            (parts::pager("inbox", &filters, offset, offset + PAGE_SIZE < listing.total_count))
+            (parts::pager("inbox", &filters, offset, offset + PAGE_SIZE < total_count))
         }
     };
     Ok(Page::new("inbox", "Inbox", body).into())
@@ -88,17 +122,23 @@ pub fn dismiss_gifts(reader: &Reader, form: &Fields) -> Result<Outcome> {
     Ok(Outcome::Go("inbox".to_owned()))
 }
 
-pub fn rows(reader: &Reader, proposals: &[Listed], filters: &Fields) -> Markup {
+pub fn rows<'a>(
+    reader: &Reader,
+    rows: impl IntoIterator<Item = impl Into<Row<'a>>>,
+    filters: &Fields,
+) -> Markup {
     html! {
         ul.rows {
-            @for listed @ Listed { proposal, .. } in proposals {
+            @for row in rows.into_iter().map(Into::<Row>::into) {
+                @let (listed, proposal) = (row.listed, &row.listed.proposal);
                 li {
                     div.what {
-                        a.name href=(filters.at(proposal_path(proposal.id))) data-row { (proposal.asset) }
+                        a.name href=(row.url(filters)) data-row { (proposal.asset) }
                         @if proposal.creates { " " (parts::badge("plain", "new")) }
                         @if listed.has_caution { " " (parts::badge("wary", "caution")) }
                         p dir="auto" { (clip(&one_line(proposal.reason.as_deref().unwrap_or_default()), 240)) }
                         p.meta {
+                            @if let Some(stash) = &row.stash { strong { (shown(stash)) } " · " }
                             a href=(filters.with("generator", &proposal.generator).at("inbox")) { (shown(&proposal.generator)) }
                             " · " (parts::ago(proposal.created_at, reader.now)) " · " (proposal.short_id())
                         }

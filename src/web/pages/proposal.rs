@@ -123,6 +123,7 @@ fn sidebar(reader: &Reader, detail: &Detail) -> Markup {
     html! {
         aside {
             @if !evidence.is_empty() { h2 { "Evidence" } @for item in &evidence { (piece_of_evidence(item)) } }
+            @if let Some(reach) = detail.reach(reader) { h2 { "Context" } p { (renga_core::text::capitalised(&reach.to_string())) "." } }
             @if let Some(request) = &lineage.request { h2 { "Born of" } p dir="auto" { (shown(request)) } }
             @if !lineage.parents.is_empty() { h2 { "Builds on" } @for parent in &lineage.parents { p { (parts::asset_link(parent)) } } }
             @if is_live(reader, &proposal.asset) {

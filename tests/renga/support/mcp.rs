@@ -10,15 +10,21 @@ use super::env::{Env, RENGA};
 pub struct Mcp {
     server: Child,
     output: Lines<BufReader<ChildStdout>>,
+    /// The server's answer to `initialize`.
+    pub greeting: String,
 }
 
 impl Mcp {
     pub fn start(env: &Env) -> Self {
         let mut server =
             env.command(RENGA, &["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let mut session = Self { output: BufReader::new(server.stdout.take().unwrap()).lines(), server };
+        let mut session = Self {
+            output: BufReader::new(server.stdout.take().unwrap()).lines(),
+            server,
+            greeting: String::new(),
+        };
         let client = json!({ "name": "agent", "version": "1" });
-        session.ask(
+        session.greeting = session.ask(
             "initialize",
             json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client }),
         );

@@ -54,7 +54,48 @@ pub fn items(list: &Value) -> &[Value] {
     list.as_array().unwrap_or_else(|| panic!("not a list: {list}"))
 }
 
+/// A repository of code that has `files` committed too, and is no stash yet.
+pub fn project(files: &[(&str, &str)]) -> Env {
+    Env::empty().project("shop", files)
+}
+
 impl Env {
+    /// Such a repository, in the folder `name` of this home.
+    pub fn project(&self, name: &str, files: &[(&str, &str)]) -> Self {
+        let env = self.home().at(name);
+        [("src/main.rs", "fn main() {}\n")]
+            .iter()
+            .chain(files)
+            .for_each(|(path, text)| env.write(path, text));
+        env.git(&["init", "-q"]);
+        env.commit_all();
+        env
+    }
+
+    /// Makes this folder a stash.
+    #[track_caller]
+    pub fn init(self) -> Self {
+        self.ok(&["init", "--yes"]);
+        self
+    }
+
+    /// The ref of every live asset, sorted.
+    pub fn refs(&self) -> Vec<String> {
+        let mut refs = each(items(&self.ok(&["search", "--limit", "10000"])["hits"]), "ref");
+        refs.sort();
+        refs
+    }
+
+    pub fn add_to_policy(&self, text: &str) {
+        self.set_policy(&(self.read("renga.toml") + text));
+    }
+
+    /// What the hook prints for an event in this folder.
+    pub fn hook(&self, mut event: Value) -> String {
+        event["cwd"] = self.path("").into();
+        self.run_program(RENGA, &["hook"], event.to_string()).out
+    }
+
     /// Submits a version of `pdf`.
     #[track_caller]
     pub fn propose(&self, edits: &[(usize, &str)]) -> String {

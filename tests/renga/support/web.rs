@@ -20,7 +20,11 @@ pub struct Answer {
 
 impl Web {
     pub fn start(env: &Env) -> Self {
-        let mut command = env.command(RENGA, &["serve", "--port", "0", "--no-open"]);
+        Self::with_flags(env, &[])
+    }
+
+    pub fn with_flags(env: &Env, flags: &[&str]) -> Self {
+        let mut command = env.command(RENGA, &[&["serve", "--port", "0", "--no-open"], flags].concat());
         let mut server = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let url = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         Self { server, url }

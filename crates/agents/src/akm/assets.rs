@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use renga_core::asset::{AssetRef, AssetType, path};
 use renga_core::error::Result;
+use renga_core::layout::Layout;
 use renga_core::propose::Content;
 use renga_core::queue::{Filter, StoredChange, StoredFile};
 use renga_core::stash::{folder, scan};
@@ -17,7 +18,8 @@ const GENERATOR: &str = "migrate";
 const CREDENTIAL_FOLDERS: [&str; 3] = ["env", "vaults", "secrets"];
 
 pub fn carry(decider: &Decider, home: &Home, migrated: &mut Migrated) -> Result<()> {
-    let assets = scan::assets(&home.stash)?;
+    let assets =
+        scan::sorted_assets(&scan::main_files_in(&home.stash, &Layout::default(), &[], &AssetType::ALL)?);
     name_the_rest(home, &assets, migrated)?;
     // An asset is migrated only once. After that it is the user's to change or delete.
     let earlier =

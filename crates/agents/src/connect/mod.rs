@@ -11,12 +11,13 @@ pub(crate) mod target;
 
 use std::sync::Arc;
 
-use renga_core::asset::{AssetRef, AssetType};
+use renga_core::asset::AssetRef;
 use renga_core::error::Result;
 use renga_core::progress::Silent;
 use renga_core::propose::Content;
-use renga_core::settings::{POLICY_FILE, SettingsFile};
-use renga_core::stash::Stash;
+use renga_core::reach::loaders::CONNECT_SKILL;
+use renga_core::settings::SettingsFile;
+use renga_core::stash::{Stash, resolve};
 use renga_core::{Agent, Environment, Run};
 use renga_review::decide::direct::{Incoming, WriteOptions, write_directly};
 use renga_review::{Hooks, open};
@@ -29,14 +30,13 @@ use self::target::Target;
 pub use self::options::ConnectOptions;
 pub use self::places::Scope;
 
-const SKILL_NAME: &str = "renga-propose";
 const SKILL: &str = include_str!("SKILL.md");
 
 pub struct Plan {
     pub settings: Vec<SettingsFile>,
     pub skill: SettingsFile,
     /// The stash that the skill's folder is part of, whose write path must then be used.
-    skill_stash: Option<Stash>,
+    skill_stash: Option<(Stash, AssetRef)>,
     receipt: SettingsFile,
     pub notes: Vec<String>,
 }
@@ -45,7 +45,7 @@ pub struct Plan {
 /// only the user-level settings can be disconnected.
 pub fn plan(env: &Arc<Environment>, stash: Option<&Stash>, request: ConnectOptions) -> Result<Plan> {
     let ConnectOptions { agent, remove, .. } = request;
-    let target = Target::new(env, stash, request.scope)?;
+    let target = Target::new(env, stash, agent, request.scope)?;
     let (mut receipt, mut notes) = (Receipt::read(env)?, Vec::new());
     let mut settings = edit_servers(&target, request, &mut receipt, &mut notes)?;
     // The rules and the skill serve every stash, so they stay as long as any renga server does.
@@ -59,13 +59,17 @@ pub fn plan(env: &Arc<Environment>, stash: Option<&Stash>, request: ConnectOptio
     settings.iter_mut().for_each(|file| receipt.keep_blank(file));
 
     let home = target.skill_home(agent);
-    if let Some(root) = stash.map(Stash::root).filter(|root| *root != home && !remove) {
+    let mut skill = SettingsFile::read(&home.join("skills").join(CONNECT_SKILL).join("SKILL.md"))?;
+    let skill_stash = Stash::holding(env, &resolve(&skill.path))?;
+    let is_read =
+        |root: &&std::path::Path| skill_stash.as_ref().is_some_and(|(holder, _)| holder.root() == *root);
+    if let Some(root) = stash.map(Stash::root).filter(|root| !is_read(root) && !remove) {
         notes.push(format!(
             "{agent} does not load skills from {}; it reaches them through renga's search and read tools.",
             root.display()
         ));
     }
-    let mut skill = SettingsFile::read(&home.join("skills").join(SKILL_NAME).join("SKILL.md"))?;
+
     let shares_it = |other: &&Agent| {
         **other != agent && target.skill_home(**other) == home && target.launches(**other).next().is_some()
     };
@@ -74,7 +78,7 @@ pub fn plan(env: &Arc<Environment>, stash: Option<&Stash>, request: ConnectOptio
     } else if !remove || (!serves_another && Agent::ALL.iter().find(shares_it).is_none()) {
         skill.after = (!remove).then(|| SKILL.to_owned());
     }
-    let skill_stash = home.join(POLICY_FILE).exists().then(|| Stash::open(env, &home)).transpose()?;
+
     Ok(Plan { settings, skill, skill_stash, receipt: receipt.into_file(), notes })
 }
 
@@ -129,12 +133,9 @@ impl Plan {
     /// Writes the planned changes. The skill goes first, since only its write can be refused.
     pub fn carry_out(&self, hooks: Hooks) -> Result<()> {
         match self.skill_stash.as_ref().filter(|_| self.skill.is_changed()) {
-            Some(stash) => {
+            Some((stash, asset)) => {
                 let content = self.skill.after.clone().map_or(Content::Delete, Content::main_file);
-                let incoming = Incoming {
-                    source: String::new(),
-                    content: Ok((AssetRef::new(AssetType::Skill, SKILL_NAME)?, content)),
-                };
+                let incoming = Incoming { source: String::new(), content: Ok((asset.clone(), content)) };
                 let options = WriteOptions { force: true, ..WriteOptions::default() };
                 let decider = open(stash.clone(), Run::Real, &Silent)?.with_hooks(hooks);
                 write_directly(&decider, vec![incoming], "connect", &options)?.remove(0).1?;

@@ -21,19 +21,38 @@ pub struct Target<'a> {
 }
 
 impl<'a> Target<'a> {
-    pub fn new(env: &'a Environment, stash: Option<&'a Stash>, scope: Option<Scope>) -> Result<Self> {
-        let is_a_projects = |root: &&Path| {
-            (root.ends_with(".claude") || root.ends_with(".agents"))
-                && root.parent() != env.home.canonicalize().ok().as_deref()
+    /// With no `scope`, a project's stash is connected in the project. So is a repository of nothing but
+    /// assets, if the user's settings already serve another stash.
+    pub fn new(
+        env: &'a Environment,
+        stash: Option<&'a Stash>,
+        agent: Agent,
+        scope: Option<Scope>,
+    ) -> Result<Self> {
+        let user = Self::in_scope(env, stash, Scope::User)?;
+        let is_taken = || user.launches(agent).any(|launch| !user.is_served_by(&launch));
+        let is_projects = |stash: &Stash| {
+            let is_connected_for_user = user.launches(agent).any(|launch| launch.stash == user.launch.stash);
+            stash.project().is_some()
+                && (is_agents(stash.root())
+                    || !is_connected_for_user && (!stash.is_standalone() || is_taken()))
         };
+        match scope {
+            Some(Scope::Project) => Self::in_scope(env, stash, Scope::Project),
+            None if stash.is_some_and(is_projects) => Self::in_scope(env, stash, Scope::Project),
+            _ => Ok(user),
+        }
+    }
+
+    fn in_scope(env: &'a Environment, stash: Option<&'a Stash>, scope: Scope) -> Result<Self> {
+        let is_a_projects =
+            |root: &&Path| is_agents(root) && root.parent() != env.home.canonicalize().ok().as_deref();
         let around = stash.map(Stash::root).filter(is_a_projects).and_then(Path::parent);
         let (project, place) = match (stash, scope, around) {
             (None, ..) => (None, None),
-            (Some(stash), Some(Scope::User), _) | (Some(stash), None, None) => {
-                (None, Some(stash.root().to_string_lossy().into_owned()))
-            }
+            (Some(stash), Scope::User, _) => (None, Some(stash.root().to_string_lossy().into_owned())),
             (Some(_), _, Some(project)) => (Some(project), None),
-            (Some(stash), Some(Scope::Project), None) => {
+            (Some(stash), Scope::Project, None) => {
                 (Some(stash.workdir()), Some(stash.prefix().to_owned()).filter(|prefix| !prefix.is_empty()))
             }
         };
@@ -47,9 +66,12 @@ impl<'a> Target<'a> {
     pub(crate) fn is_served_by(&self, other: &Launch) -> bool {
         let place = |pin: &String| self.project.unwrap_or(Path::new("")).join(pin);
         let (ours, theirs) = (self.launch.stash.as_ref().map(place), other.stash.as_ref().map(place));
+        let root = |place: Option<PathBuf>| {
+            place.map(|place| Stash::widened(&place).unwrap_or_else(|| resolve(&place)))
+        };
         self.stash.is_none()
             || theirs.as_ref().is_some_and(|theirs| !theirs.exists())
-            || theirs.as_deref().map(resolve) == ours.as_deref().map(resolve)
+            || root(theirs) == root(ours)
     }
 
     /// Whether `connect` could have written this program here.
@@ -92,6 +114,11 @@ impl<'a> Target<'a> {
             },
         )
     }
+}
+
+/// Whether `root` is a folder in which a command run beside it finds a stash.
+fn is_agents(root: &Path) -> bool {
+    root.ends_with(".claude") || root.ends_with(".agents")
 }
 
 /// The program to write in the settings: `renga` if it is on the PATH, otherwise this executable's path.

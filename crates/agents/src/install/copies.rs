@@ -246,6 +246,7 @@ fn note(reader: &Reader, copy: Installed) -> Result<()> {
 
 /// A skill's files with its marker added, by path inside the skill. The skill may come from the catalogue.
 pub(crate) fn installable_files(reader: &Reader, asset: &AssetRef) -> Result<Files> {
+    let (holder, asset) = holder_of(reader, asset)?;
     let inside = |(path, file): (String, File)| (path[asset.as_str().len() + 1..].to_owned(), file);
-    Ok(marked_files(holder_of(reader, asset)?, asset)?.into_iter().map(inside).collect())
+    Ok(marked_files(holder, &asset)?.into_iter().map(inside).collect())
 }

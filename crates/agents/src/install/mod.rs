@@ -4,9 +4,10 @@ pub mod copies;
 mod outcome;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use renga_core::asset::{AssetRef, AssetType, File, path};
+use renga_core::asset::front_matter::{Document, Fault};
+use renga_core::asset::{AssetRef, AssetType, File, SKILL_FILE, path};
+use renga_core::catalogue::lookup::read_here_or_in_catalogue;
 use renga_core::error::{Code, Error, IoContext, Result};
 use renga_core::live::committed::with_marker;
 use renga_core::live::names::is_live;
@@ -14,9 +15,10 @@ use renga_core::live::show::show_asset;
 use renga_core::propose::submit::submit;
 use renga_core::propose::{Content, Draft};
 use renga_core::queue::Channel;
+use renga_core::reach::loaders::{When, loaders_of};
 use renga_core::settings::POLICY_FILE;
 use renga_core::stash::{Stash, resolve};
-use renga_core::{Agent, Environment, Proposer, Reader, Run, text};
+use renga_core::{Agent, Proposer, Reader, Run, text};
 use renga_review::{Decider, open};
 use renga_share::org::member::take::take_skill;
 
@@ -49,12 +51,15 @@ impl Destination {
     }
 
     fn skills_folder(&self, stash: &Stash) -> Result<PathBuf> {
-        let folder = AssetType::Skill.folder();
+        let folder = AssetType::Skill.plural();
         Ok(match self {
-            Self::Agent(agent, scope) => {
-                resolve(&Target::new(&stash.env, Some(stash), *scope)?.skill_home(*agent).join(folder))
+            Self::Agent(agent, scope) => resolve(
+                &Target::new(&stash.env, Some(stash), *agent, *scope)?.skill_home(*agent).join(folder),
+            ),
+            Self::Folder(dir) if dir.join(POLICY_FILE).exists() => {
+                let new = Stash::open(&stash.env, dir)?.layout()?.place(AssetType::Skill, "new")?;
+                dir.join(path::split(new.as_str()).0)
             }
-            Self::Folder(dir) if dir.join(POLICY_FILE).exists() => dir.join(folder),
             Self::Folder(dir) => dir.clone(),
         })
     }
@@ -63,24 +68,37 @@ impl Destination {
 pub fn install(decider: &Decider, asset: &AssetRef, to: &Destination) -> Result<Outcome> {
     let (files, folder) = (installable_files(decider, asset)?, to.skills_folder(&decider.stash)?);
     let name = path::split(asset.name()).1;
-    match stash_around(&decider.stash.env, &folder)? {
+    // Nothing may be copied among a stash's assets, since that would bypass its queue.
+    let holder = Stash::holding(&decider.stash.env, &folder.join(name).join(SKILL_FILE))?;
+    let is_own = holder.as_ref().is_some_and(|(other, _)| other.root() == decider.stash.root());
+    let is_read = match to {
+        Destination::Agent(agent, _) => loaders_of(&decider.stash, asset, "")
+            .iter()
+            .any(|loader| loader.agent == *agent && loader.when == When::Always),
+        Destination::Folder(_) => true,
+    };
+    match holder {
         None => copies::put(decider, asset, &folder.join(name), &files),
-        Some((other, _)) if other.root() == decider.stash.root() && is_live(decider, asset) => {
-            offer_marker(decider, asset)
-        }
-        Some((other, _)) if other.root() == decider.stash.root() => {
+        Some(_) if is_own && is_read && is_live(decider, asset) => offer_marker(decider, asset),
+        Some((_, theirs)) if is_own && !is_live(decider, asset) => {
             let proposal =
-                take_skill(decider, asset)?.ok_or_else(|| Error::bug("there was nothing to take"))?;
-            Ok(Outcome::Proposed { stash: other.root().to_owned(), proposal: proposal.into() })
+                take_skill(decider, &theirs)?.ok_or_else(|| Error::bug("there was nothing to take"))?;
+            Ok(Outcome::Proposed { stash: decider.stash.root().to_owned(), proposal: proposal.into() })
         }
-        Some((other, inside)) => {
-            let theirs = AssetRef::from_canonical(&path::join(&inside, name))?;
+        Some((other, theirs)) => {
             let files = files
                 .into_iter()
                 .map(|(file, content)| (path::join(theirs.as_str(), &file), content))
                 .collect();
             let draft = Draft {
-                reason: Some("A copy of a skill that is live in another stash.".to_owned()),
+                reason: Some(
+                    if is_own {
+                        "A copy of a skill, where the agent reads it."
+                    } else {
+                        "A copy of a skill that is live in another stash."
+                    }
+                    .to_owned(),
+                ),
                 ..Draft::new(theirs, Content::whole(files), GENERATOR, Channel::Cli)
             };
             let other =
@@ -153,13 +171,12 @@ fn offer_marker(proposer: &Proposer, asset: &AssetRef) -> Result<Outcome> {
     Ok(Outcome::AlreadyRead { proposal: marked.map(submit).transpose()?.map(Box::new) })
 }
 
-/// The stash whose asset folders contain `folder`, and the folder's path in it. Nothing may be
-/// copied there, since that would bypass its queue.
-fn stash_around(env: &Arc<Environment>, folder: &Path) -> Result<Option<(Stash, String)>> {
-    let around = |root: &Path| {
-        let inside = folder.strip_prefix(root).ok()?.to_str()?;
-        AssetType::of_folder(inside.split('/').next()?).filter(|_| root.join(POLICY_FILE).exists())?;
-        Some(Stash::open(env, root).map(|stash| (stash, inside.to_owned())))
-    };
-    folder.ancestors().find_map(around).transpose()
+/// A warning, if the skill's front matter is such that some agents skip the skill.
+pub fn parse_warning(reader: &Reader, asset: &AssetRef) -> Option<String> {
+    let shown = read_here_or_in_catalogue(reader, asset, None).ok()?;
+    let Fault::NotYaml { line } = Document::parse(&shown.content).front_matter?.fault? else { return None };
+    Some(format!(
+        "Line {line} of {} is not valid YAML, so some agents skip the skill or lose its description.",
+        asset.main_path()
+    ))
 }

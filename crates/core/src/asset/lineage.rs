@@ -21,7 +21,7 @@ impl Lineage {
     pub fn of(document: &Document) -> Self {
         let entry = |key: &str| document.front_matter.as_ref()?.fields.get("metadata")?.get(key)?.as_str();
         let parents =
-            entry(PARENTS).unwrap_or_default().split(',').filter_map(|parent| parent.trim().parse().ok());
+            entry(PARENTS).unwrap_or_default().split(',').filter_map(|parent| parent_named(parent.trim()));
         Self { parents: parents.take(MOST_PARENTS).collect(), request: entry(REQUEST).map(str::to_owned) }
     }
 
@@ -35,4 +35,8 @@ impl Lineage {
         (!self.parents.is_empty())
             .then(|| self.parents.iter().map(AssetRef::as_str).collect::<Vec<_>>().join(", "))
     }
+}
+
+fn parent_named(text: &str) -> Option<AssetRef> {
+    text.parse().or_else(|_| AssetRef::try_from(text.to_owned())).ok()
 }

@@ -2,6 +2,7 @@
 
 mod digest;
 pub mod front_matter;
+mod kind;
 pub mod lineage;
 pub mod marker;
 pub mod path;
@@ -12,7 +13,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub use self::digest::Digest;
-pub use self::reference::{AssetRef, AssetType, SKILL_FILE};
+pub use self::kind::AssetType;
+pub(crate) use self::reference::with_type;
+pub use self::reference::{AssetRef, SKILL_FILE};
 
 /// A file's exact bytes and its executable bit, which is all that git keeps.
 #[derive(Clone, Debug, PartialEq, Eq)]

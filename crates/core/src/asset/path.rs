@@ -91,3 +91,24 @@ pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     }
     path.strip_prefix(folder)?.strip_prefix('/')
 }
+
+/// `path` without `ending`, which it may have in any letter case.
+pub fn strip_ending<'a>(path: &'a str, ending: &str) -> Option<&'a str> {
+    let (start, end) = path.split_at_checked(path.len().checked_sub(ending.len())?)?;
+    end.eq_ignore_ascii_case(ending).then_some(start)
+}
+
+/// The skill's folder, if `path` is the path of a skill's main file.
+pub fn skill_folder(path: &str) -> Option<&str> {
+    strip_ending(path, "/SKILL.md")
+}
+
+/// Whether `end` is the last names of `path`, or all of them.
+pub fn ends_with(path: &str, end: &str) -> bool {
+    path.strip_suffix(end).is_some_and(|start| start.is_empty() || start.ends_with('/'))
+}
+
+/// Where `path` would be if the file or folder `from` were at `to`. `None` if it is not there.
+pub fn moved(path: &str, from: &str, to: &str) -> Option<String> {
+    if path == from { Some(to.to_owned()) } else { below(path, from).map(|rest| join(to, rest)) }
+}

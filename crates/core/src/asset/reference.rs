@@ -1,100 +1,60 @@
-//! Asset types, and refs such as `skills/pdf`.
+//! Refs, and the paths that they stand for.
+//!
+//! An asset in its type's own folder has a plain ref, with no `.md`: `skills/pdf`, `lessons/quoting`.
+//! Any other asset's ref is its path: `CLAUDE.md`, `plugins/ops/skills/deploy`.
 
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::path;
+use super::{AssetType, Files, path};
 use crate::error::{Code, Error, Result};
 use crate::text::{self, one_line};
 
 pub const SKILL_FILE: &str = "SKILL.md";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum AssetType {
-    Agent,
-    Command,
-    Knowledge,
-    Lesson,
-    Memory,
-    Script,
-    Skill,
-    Workflow,
-}
-
-impl AssetType {
-    pub const ALL: [Self; 8] = [
-        Self::Agent,
-        Self::Command,
-        Self::Knowledge,
-        Self::Lesson,
-        Self::Memory,
-        Self::Script,
-        Self::Skill,
-        Self::Workflow,
-    ];
-
-    fn names(self) -> (&'static str, &'static str) {
-        match self {
-            Self::Agent => ("agent", "agents"),
-            Self::Command => ("command", "commands"),
-            Self::Knowledge => ("knowledge", "knowledge"),
-            Self::Lesson => ("lesson", "lessons"),
-            Self::Memory => ("memory", "memories"),
-            Self::Script => ("script", "scripts"),
-            Self::Skill => ("skill", "skills"),
-            Self::Workflow => ("workflow", "workflows"),
-        }
-    }
-
-    pub fn singular(self) -> &'static str {
-        self.names().0
-    }
-
-    pub fn folder(self) -> &'static str {
-        self.names().1
-    }
-
-    pub fn of_folder(folder: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|kind| kind.folder() == folder)
-    }
-}
-
-impl FromStr for AssetType {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let is_named =
-            |kind: &Self| [kind.singular(), kind.folder()].iter().any(|name| name.eq_ignore_ascii_case(text));
-        Self::ALL.into_iter().find(is_named).ok_or_else(|| {
-            Error::usage(
-                format!("`{}` is not a type of asset", one_line(text)),
-                format!("The types are {}.", Self::ALL.map(Self::folder).join(", ")),
-            )
-        })
-    }
-}
-
-/// An asset's type and name. It can be constructed only for a safe path.
+/// An asset's type and place. It can be constructed only for a safe path.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct AssetRef {
     kind: AssetType,
-    /// As printed: `skills/pdf`.
+    /// As printed.
     text: String,
+    is_plain: bool,
 }
 
 impl AssetRef {
+    /// The asset called `name` in the folder of its type.
     pub fn new(kind: AssetType, name: &str) -> Result<Self> {
-        let text = [kind.folder(), name].join("/");
+        if kind == AssetType::Instruction {
+            return Self::at(kind, name);
+        }
+        let text = [kind.plural(), name].join("/");
         let is_hidden = text.contains("/.").then_some("a name in it starts with a dot");
-        match path::danger(&text).or(is_hidden) {
-            None => Ok(Self { kind, text }),
+        Self { kind, text, is_plain: true }.unless(is_hidden)
+    }
+
+    /// The asset at `home`, which is a skill's folder or any other asset's file.
+    pub fn at(kind: AssetType, home: &str) -> Result<Self> {
+        let rest = path::below(home, kind.plural()).filter(|_| !home.contains("/."));
+        let name = match kind {
+            AssetType::Instruction => None,
+            AssetType::Skill => rest,
+            _ => rest.and_then(|rest| name_in_path(kind, rest)),
+        };
+        name.map_or_else(
+            || Self { kind, text: home.to_owned(), is_plain: false }.unless(None),
+            |name| Self::new(kind, name),
+        )
+    }
+
+    fn unless(self, objection: Option<&str>) -> Result<Self> {
+        match path::danger(&self.text).or(objection) {
+            None => Ok(self),
             Some(why) => Err(Error::new(
                 Code::InvalidProposal,
-                format!("unsafe-path: `{}` cannot name an asset: {why}", one_line(&text)),
+                format!("unsafe-path: `{}` cannot name an asset: {why}", one_line(&self.text)),
                 "Use a plain name, such as skills/pdf.",
             )),
         }
@@ -102,13 +62,25 @@ impl AssetRef {
 
     /// The placeholder for a stored ref that is damaged.
     pub fn unreadable() -> Self {
-        Self { kind: AssetType::Knowledge, text: "knowledge/(damaged record)".to_owned() }
+        Self { kind: AssetType::Knowledge, text: "knowledge/(damaged record)".to_owned(), is_plain: true }
     }
 
-    /// Reads a ref exactly as renga prints and stores it.
-    pub fn from_canonical(text: &str) -> Result<Self> {
+    /// Reads a ref as it is stored: its text, and the type that [`Self::stored_type`] gave.
+    pub fn from_stored(text: &str, kind: Option<AssetType>) -> Result<Self> {
         let (folder, name) = text.split_once('/').unwrap_or((text, ""));
-        Self::new(folder.parse()?, name)
+        kind.map_or_else(|| Self::new(type_with_folder(folder)?, name), |kind| Self::at(kind, text))
+    }
+
+    /// Reads a ref as it is printed, given its type.
+    pub fn of_type(kind: AssetType, text: &str) -> Result<Self> {
+        let plain =
+            Self::from_stored(text, None).ok().filter(|plain| plain.kind == kind && !text.ends_with(".toml"));
+        plain.map_or_else(|| Self::at(kind, text), Ok)
+    }
+
+    /// The type, unless the ref's text shows it.
+    pub fn stored_type(&self) -> Option<AssetType> {
+        (!self.is_plain).then_some(self.kind)
     }
 
     /// Splits akm's `STASH//REF` form into the stash's name and the ref.
@@ -116,21 +88,6 @@ impl AssetRef {
         let is_origin =
             |origin: &str| !origin.contains(['/', ':', '.']) && origin.parse::<AssetType>().is_err();
         text.split_once("//").filter(|(origin, _)| !origin.is_empty() && is_origin(origin))
-    }
-
-    /// The asset whose main file would be at `path`, or `None` if that is not a main file's path.
-    pub fn of_main_path(path: &str) -> Option<Self> {
-        let (folder, rest) = path.split_once('/')?;
-        let kind = AssetType::of_folder(folder)?;
-        Self::new(kind, name_in_path(kind, rest)?).ok()
-    }
-
-    /// The asset that the file at `path` is part of. `is_skill` says whether a folder has a main file.
-    pub fn owning(path: &str, is_skill: impl Fn(&str) -> bool) -> Option<Self> {
-        if path::below(path, AssetType::Skill.folder()).is_none() {
-            return Self::of_main_path(path);
-        }
-        Self::from_canonical(path::folders(path).skip(1).find(|folder| is_skill(folder))?).ok()
     }
 
     pub fn kind(&self) -> AssetType {
@@ -141,26 +98,57 @@ impl AssetRef {
         &self.text
     }
 
-    /// The name without the type: `pdf`.
+    /// The name without the type or the place: `pdf`. An instruction file's is its path.
     pub fn name(&self) -> &str {
-        &self.text[self.kind.folder().len() + 1..]
+        if self.is_plain {
+            return &self.text[self.kind.plural().len() + 1..];
+        }
+        if self.is_instruction() {
+            return &self.text;
+        }
+        let own = path::folders(&self.text).find(|folder| path::split(folder).1 == self.kind.plural());
+        let rest = own.map_or(path::split(&self.text).1, |folder| &self.text[folder.len() + 1..]);
+        match self.kind {
+            AssetType::Skill | AssetType::Script => rest,
+            _ => rest.rsplit_once('.').map_or(rest, |(stem, _)| stem),
+        }
+    }
+
+    /// The ref that this asset would have in its type's own folder, as it does in a catalogue.
+    pub fn plain(&self) -> Self {
+        Self::new(self.kind, self.name()).unwrap_or_else(|_| self.clone())
+    }
+
+    /// The same asset, seen from a stash in which its own stash is the folder `prefix`.
+    pub fn under(&self, prefix: &str) -> Result<Self> {
+        Self::at(self.kind, &path::join(prefix, &self.home()))
+    }
+
+    /// This skill's `files`, as the files of `other`.
+    pub fn move_files(&self, files: Files, other: &Self) -> Files {
+        let moved = |name: &str| path::join(other.folder(), path::below(name, self.folder()).unwrap_or(name));
+        files.into_iter().map(|(name, file)| (moved(&name), file)).collect()
     }
 
     pub fn is_skill(&self) -> bool {
         self.kind == AssetType::Skill
     }
 
+    pub fn is_instruction(&self) -> bool {
+        self.kind == AssetType::Instruction
+    }
+
+    /// What follows the ref in the main file's path, in any letter case.
+    fn ending(&self) -> &'static str {
+        if self.is_plain || self.is_skill() { ending_of(self.kind) } else { "" }
+    }
+
     pub fn main_path(&self) -> String {
-        match self.kind {
-            AssetType::Skill => [&self.text, SKILL_FILE].join("/"),
-            AssetType::Script => self.text.clone(),
-            _ => format!("{}.md", self.text),
-        }
+        [&self.text, self.ending()].concat()
     }
 
     pub fn is_main_path(&self, path: &str) -> bool {
-        let rest = path::below(path, self.kind.folder());
-        rest.and_then(|rest| name_in_path(self.kind, rest)) == Some(self.name())
+        path.strip_prefix(&self.text).is_some_and(|rest| rest.eq_ignore_ascii_case(self.ending()))
     }
 
     /// Whether the file at `path` is, or would be, part of this asset.
@@ -179,18 +167,29 @@ impl AssetRef {
     }
 }
 
-/// The asset's name, if `path` (from the type's folder) is a main file.
-fn name_in_path(kind: AssetType, path: &str) -> Option<&str> {
-    let suffix = match kind {
+fn ending_of(kind: AssetType) -> &'static str {
+    match kind {
         AssetType::Skill => "/SKILL.md",
-        AssetType::Script => "",
+        AssetType::Script | AssetType::Instruction => "",
         _ => ".md",
-    };
-    let (name, end) = path.split_at_checked(path.len().checked_sub(suffix.len())?)?;
-    end.eq_ignore_ascii_case(suffix).then_some(name)
+    }
 }
 
-/// Reads every spelling: `skills/pdf`, `skill:pdf`, `stash//skills/pdf`, `skills/pdf/SKILL.md`.
+/// The asset's name, if `path` (from the type's folder) is a main file.
+fn name_in_path(kind: AssetType, path: &str) -> Option<&str> {
+    path::strip_ending(path, ending_of(kind))
+}
+
+fn type_with_folder(name: &str) -> Result<AssetType> {
+    match name.parse()? {
+        AssetType::Instruction => {
+            Err(Error::usage("an instruction file's ref is its path", "Name it like CLAUDE.md."))
+        }
+        kind => Ok(kind),
+    }
+}
+
+/// Reads every spelling of a plain ref: `skills/pdf`, `skill:pdf`, `stash//skills/pdf`, `skills/pdf/SKILL.md`.
 impl FromStr for AssetRef {
     type Err = Error;
 
@@ -205,7 +204,7 @@ impl FromStr for AssetRef {
                 ),
             ));
         };
-        let kind: AssetType = kind.parse()?;
+        let kind = type_with_folder(kind)?;
         let rest = rest.strip_suffix('/').unwrap_or(rest);
         Self::new(kind, name_in_path(kind, rest).unwrap_or(rest))
     }
@@ -223,11 +222,36 @@ impl From<AssetRef> for String {
     }
 }
 
+/// Only a skill's ref is ever stored without its type, so one that is not plain is a skill's.
 impl TryFrom<String> for AssetRef {
     type Error = Error;
 
     fn try_from(text: String) -> Result<Self> {
-        Self::from_canonical(&text)
+        Self::from_stored(&text, None).or_else(|_| Self::at(AssetType::Skill, &text))
+    }
+}
+
+/// Stores a ref of any type as two fields, `ref` and `type`. Use it with `#[serde(flatten, with)]`.
+pub(crate) mod with_type {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use super::{AssetRef, AssetType};
+
+    #[derive(Serialize, Deserialize)]
+    struct Stored {
+        #[serde(rename = "ref")]
+        text: String,
+        #[serde(rename = "type", default, skip_serializing_if = "Option::is_none")]
+        kind: Option<AssetType>,
+    }
+
+    pub fn serialize<S: Serializer>(asset: &AssetRef, serializer: S) -> Result<S::Ok, S::Error> {
+        Stored { text: asset.text.clone(), kind: asset.stored_type() }.serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<AssetRef, D::Error> {
+        let Stored { text, kind } = Stored::deserialize(deserializer)?;
+        AssetRef::from_stored(&text, kind).map_err(serde::de::Error::custom)
     }
 }
 
@@ -261,6 +285,23 @@ mod tests {
             "env/x",
         ] {
             assert!(text.parse::<AssetRef>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn an_asset_outside_its_types_folder_is_named_by_its_path() {
+        for (kind, home, text, name) in [
+            (AssetType::Lesson, "lessons/a/b.md", "lessons/a/b", "a/b"),
+            (AssetType::Command, ".claude/commands/git/ship.md", ".claude/commands/git/ship.md", "git/ship"),
+            (AssetType::Command, "commands/ship.toml", "commands/ship.toml", "ship"),
+            (AssetType::Skill, "plugins/ops/skills/next.js", "plugins/ops/skills/next.js", "next.js"),
+            (AssetType::Skill, "agents/planner", "agents/planner", "planner"),
+            (AssetType::Instruction, "scripts/AGENTS.md", "scripts/AGENTS.md", "scripts/AGENTS.md"),
+        ] {
+            let asset = AssetRef::at(kind, home).unwrap();
+            assert_eq!((asset.as_str(), asset.home().as_str()), (text, home));
+            assert_eq!(asset.name(), name);
+            assert_eq!(AssetRef::from_stored(text, asset.stored_type()).unwrap(), asset);
         }
     }
 }

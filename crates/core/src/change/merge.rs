@@ -3,7 +3,7 @@
 use gix_merge::blob::Resolution;
 use gix_merge::blob::builtin_driver::text::{self, Labels};
 
-use super::{Change, FileChange, endings};
+use super::{Change, FileChange, endings, lists};
 use crate::asset::{AssetRef, File, Live};
 
 /// A file that both sides changed in ways that cannot be combined.
@@ -31,14 +31,35 @@ pub struct Merged {
     pub conflicts: Vec<Conflict>,
 }
 
+/// How two changes to one text are combined.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Method {
+    /// As git does it.
+    Git,
+    /// Line by line, for an instruction file.
+    Lines,
+    /// The same, for a change that takes an earlier one back.
+    UndoingLines,
+}
+
+impl Method {
+    pub fn of(asset: &AssetRef, is_undo: bool) -> Self {
+        match (asset.is_instruction(), is_undo) {
+            (false, _) => Self::Git,
+            (true, false) => Self::Lines,
+            (true, true) => Self::UndoingLines,
+        }
+    }
+}
+
 /// Merges `change` into `live`, in which each file that the change touches must be loaded.
-pub fn merge(asset: &AssetRef, change: &Change, live: &Live) -> Merged {
+pub fn merge(asset: &AssetRef, change: &Change, live: &Live, method: Method) -> Merged {
     let mut files = Vec::new();
     let mut conflicts = Vec::new();
     for FileChange { path, before, after } in change.files() {
         let current = live.files.get(path);
         let [before, after] = in_style_of(current, before, after);
-        match merge_file(before.as_ref(), current, after.as_ref()) {
+        match merge_file(before.as_ref(), current, after.as_ref(), method) {
             Ok(after) => files.push(FileChange { path: path.clone(), before: current.cloned(), after }),
             Err((cause, draft)) => conflicts.push(Conflict { path: path.clone(), cause, draft }),
         }
@@ -76,16 +97,19 @@ pub fn merge_file(
     base: Option<&File>,
     live: Option<&File>,
     proposed: Option<&File>,
+    method: Method,
 ) -> Result<Option<File>, (&'static str, Option<File>)> {
     if let Some(side) = pick(&base, &live, &proposed) {
         return Ok(side.cloned());
     }
+    let empty = File::new([], false);
     let (live, proposed) = match (live, proposed) {
         (Some(live), Some(proposed)) => (live, proposed),
+        // Undoing the file's creation takes back only the lines that it began with.
+        (Some(live), None) if method == Method::UndoingLines => (live, &empty),
         (None, _) => return Err(("has been deleted since", proposed.cloned())),
         (_, None) => return Err(("has changed since, and would be deleted", None)),
     };
-    let empty = File::new([], false);
     let cause = if base.is_some() { "has changed in the same place" } else { "has been created since" };
     let origin = base.unwrap_or(&empty);
     let executable =
@@ -93,8 +117,14 @@ pub fn merge_file(
     if let Some(bytes) = pick(&origin.bytes, &live.bytes, &proposed.bytes) {
         return Ok(Some(File::new(bytes.clone(), executable)));
     }
-    if [origin, live, proposed].iter().any(|file| file.text().is_none()) {
+    let [Some(old), Some(ours), Some(theirs)] = [origin, live, proposed].map(File::text) else {
         return Err(("is binary and has changed since", Some(proposed.clone())));
+    };
+    if let Some(merged) = (method != Method::Git)
+        .then(|| lists::merge(old, ours, theirs, method == Method::UndoingLines))
+        .flatten()
+    {
+        return Ok(Some(File::new(merged.as_bytes(), executable)));
     }
     let (merged, resolution) = merge_text(origin, live, proposed, text::Options::default());
     let merged = Some(File::new(merged, executable));

@@ -4,6 +4,7 @@ mod blocks;
 pub mod deadline;
 pub mod diff;
 pub mod endings;
+mod lists;
 pub mod merge;
 pub mod patch;
 pub mod unified;

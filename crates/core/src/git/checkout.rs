@@ -8,9 +8,10 @@ use gix::worktree::stack::state::ignore::Source;
 use gix::{ObjectId, glob, ignore};
 
 use super::{Entry, Filters, GitContext, Repo, Trees};
-use crate::asset::{AssetRef, AssetType, File, Files, Live, path};
+use crate::asset::{AssetRef, File, Files, Live, path};
 use crate::change::endings;
 use crate::error::{Code, Error, Result};
+use crate::layout::Layout;
 use crate::stash::resolve;
 
 pub struct Checkout<'r> {
@@ -108,41 +109,38 @@ impl<'r> Checkout<'r> {
         Ok(path::split(&inside).0.to_owned())
     }
 
-    /// Each place that holds assets, as a path in the stash and a path in the repository: the
-    /// types' folders, and whatever committed links among them lead to.
-    pub fn homes(&self) -> Vec<(String, String)> {
+    /// The path of every tracked file, from the repository's root.
+    pub fn tracked(&self) -> impl Iterator<Item = &str> {
+        self.index.entries().iter().filter_map(|entry| std::str::from_utf8(entry.path(&self.index)).ok())
+    }
+
+    /// The path of every tracked file in the stash, from its root.
+    pub fn tracked_in_stash(&self) -> impl Iterator<Item = &str> {
+        self.tracked().filter_map(|file| path::below(file, self.repo.stash.prefix()))
+    }
+
+    /// What the committed links among the assets lead to: each link's path in the stash, with a path in
+    /// the repository.
+    pub fn linked_places(&self, layout: &Layout) -> Vec<(String, String)> {
         let stash = &self.repo.stash;
-        let mut homes = Vec::from(
-            AssetType::ALL.map(|kind| (kind.folder().to_owned(), stash.in_repository(kind.folder()))),
-        );
-        // Where letter case is ignored, `Skills` is `skills`.
-        let others =
-            self.trees.entry(stash.prefix()).and_then(|root| self.trees.children(root)).unwrap_or_default();
-        let respelt = others.keys().filter(|name| AssetType::of_folder(name).is_none()).filter_map(|name| {
-            Some((AssetType::of_folder(&path::fold(name))?.folder().to_owned(), stash.in_repository(name)))
-        });
-        homes.extend(respelt);
+        let mut linked: Vec<(String, String)> = Vec::new();
         let links =
             self.index.entries().iter().filter(|entry| entry.mode == gix::index::entry::Mode::SYMLINK);
         for link in links.map(|entry| entry.path(&self.index).to_string()) {
-            let name = homes.iter().find_map(|(name, home)| {
-                if link == *home {
-                    Some(name.clone())
-                } else {
-                    path::below(&link, home).map(|rest| path::join(name, rest))
-                }
-            });
-            let Some(name) = name else { continue };
+            let own =
+                path::below(&link, stash.prefix()).filter(|name| layout.reaches(name)).map(str::to_owned);
+            let through = || linked.iter().find_map(|(name, place)| path::moved(&link, place, name));
+            let Some(name) = own.or_else(through) else { continue };
             // Retargeting an intermediate link changes the asset just as editing the final target does.
             let places = places_on_the_way(&stash.workdir().join(&link))
                 .into_iter()
                 .skip(1)
                 .filter(|place| !stash.root().starts_with(place));
-            homes.extend(places.filter_map(|place| {
+            linked.extend(places.filter_map(|place| {
                 Some((name.clone(), place.strip_prefix(stash.workdir()).ok()?.to_str()?.to_owned()))
             }));
         }
-        homes
+        linked
     }
 
     /// Refuses if the index holds a version of `path` that is neither committed nor in the working
@@ -164,6 +162,7 @@ impl<'r> Checkout<'r> {
     }
 
     /// Drops the items whose paths git ignores, and `.env` files. Tracked files are always kept.
+    /// A folder's path ends with a slash.
     pub fn drop_ignored<T>(&self, items: &mut Vec<T>, path_of: impl Fn(&T) -> &str) -> Result<()> {
         if items.is_empty() {
             return Ok(());
@@ -175,9 +174,11 @@ impl<'r> Checkout<'r> {
             .git("read git's ignore rules")?;
         items.retain(|item| {
             let path = path_of(item);
+            let (path, mode) =
+                path.strip_suffix('/').map_or((path, None), |dir| (dir, Some(gix::index::entry::Mode::DIR)));
             self.index.entry_by_path(path.into()).is_some()
                 || !(path::is_env_file(path)
-                    || excludes.at_path(path, None).is_ok_and(|rules| rules.is_excluded()))
+                    || excludes.at_path(path, mode).is_ok_and(|rules| rules.is_excluded()))
         });
         Ok(())
     }

@@ -146,6 +146,11 @@ impl Repo {
     }
 }
 
+/// A commit from before a stash was widened names an asset from the old root.
+fn is_ref_of(asset: &AssetRef, stated: &str) -> bool {
+    [stated, &format!("{stated}.md")].iter().any(|end| crate::asset::path::ends_with(asset.as_str(), end))
+}
+
 fn parse(record: &str, asset: &AssetRef) -> Vec<Entry> {
     let mut lines = record.lines();
     let mut next = || lines.next().unwrap_or_default().to_owned();
@@ -163,7 +168,7 @@ fn parse(record: &str, asset: &AssetRef) -> Vec<Entry> {
             (PROPOSAL, _) => {
                 entries.extend(current.replace(Entry { proposal: Some(value.to_owned()), ..commit.clone() }))
             }
-            (REF, _) if value != asset.as_str() => current = None,
+            (REF, _) if !is_ref_of(asset, value) => current = None,
             (GENERATOR, Some(entry)) => entry.generator = Some(value.to_owned()),
             (CONFIDENCE, Some(entry)) => entry.confidence = value.parse().ok(),
             (REVERTS, Some(entry)) => entry.reverts = true,

@@ -11,6 +11,7 @@ mod refs;
 mod sharing;
 mod trees;
 mod uncommitted;
+mod untracked;
 
 use gix::ObjectId;
 use gix::actor::Signature;

@@ -13,7 +13,6 @@ use super::{Checkout, Entry, not_ready};
 use crate::asset::{AssetRef, path};
 use crate::change::Change;
 use crate::error::{Code, Error, IoContext, Result};
-use crate::stash::folder;
 use crate::system::parallel;
 use crate::text::{one_line, shell_word};
 
@@ -73,27 +72,44 @@ impl Checkout<'_> {
 
     /// The staged, modified and untracked files at or under `scope`.
     pub fn uncommitted(&self, scope: &str) -> Result<BTreeSet<String>> {
+        let mut paths = self.staged_or_modified(scope, &|_| true)?;
+        paths.extend(self.untracked(scope, &|_| true)?);
+        Ok(paths)
+    }
+
+    /// The staged files at or under `scope`, and the modified ones among the links and the `wanted`.
+    pub fn staged_or_modified(
+        &self,
+        scope: &str,
+        wanted: &(dyn Fn(&str) -> bool + Sync),
+    ) -> Result<BTreeSet<String>> {
         let entries = self.entries_in(scope);
         let mut paths = BTreeSet::new();
         let cached = self.index.tree().filter(|_| entries.len() > 64);
         let cached = scope
-            .split('/')
+            .split_terminator('/')
             .fold(cached, |node, name| node?.children.iter().find(|child| *child.name == *name.as_bytes()));
         self.find_staged(scope, self.trees.entry(scope)?, cached, &mut paths)?;
 
         let (index, workdir): (&index::State, _) = (&self.index, self.repo.stash.workdir());
-        let is_settled = parallel::map(entries, |entry| is_settled(index, workdir, entry));
+        let is_settled = parallel::map(entries, |entry| {
+            let is_wanted = entry.mode == Mode::SYMLINK || entry.path(index).to_str().map_or(true, wanted);
+            !is_wanted || is_settled(index, workdir, entry)
+        });
         for (entry, _) in entries.iter().zip(is_settled).filter(|(_, settled)| !settled) {
             if !self.has_same_content(entry)? {
                 paths.insert(entry.path(index).to_string());
             }
         }
-        paths.extend(self.untracked(scope)?);
+
         Ok(paths)
     }
 
     /// The index's entries for the file `scope`, or else for those under the folder `scope`.
-    fn entries_in(&self, scope: &str) -> &[index::Entry] {
+    pub(super) fn entries_in(&self, scope: &str) -> &[index::Entry] {
+        if scope.is_empty() {
+            return self.index.entries();
+        }
         let range = self.index.entry_range(scope.into());
         let range = range.or_else(|| self.index.prefixed_entries_range(format!("{scope}/").as_str().into()));
         &self.index.entries()[range.unwrap_or_default()]
@@ -170,36 +186,6 @@ impl Checkout<'_> {
         let bytes = fs::read(&place).cannot("read", &place)?;
         Ok(self.repo.blob_id(&bytes)? == entry.id
             || self.repo.blob_id(&self.stored_form(&path, &bytes)?)? == entry.id)
-    }
-
-    fn untracked(&self, scope: &str) -> Result<Vec<String>> {
-        let (index, workdir): (&index::State, _) = (&self.index, self.repo.stash.workdir());
-        let stash = &self.repo.stash;
-        let is_tracked = |path: &str| index.entry_by_path(path.into()).is_some();
-        let children = match fs::symlink_metadata(workdir.join(scope)) {
-            Err(_) => return Ok(Vec::new()),
-            Ok(metadata) if metadata.is_dir() => folder::entries(&workdir.join(scope))?
-                .into_iter()
-                .filter(|(name, _)| !path::is_litter(name))
-                .map(|(name, kind)| (path::join(scope, &name), kind.is_dir()))
-                .collect(),
-            Ok(_) => vec![(scope.to_owned(), false)],
-        };
-        let found = parallel::map(&children, |(child, is_dir)| {
-            let mut leaves = Vec::new();
-            if *is_dir {
-                folder::walk(&workdir.join(child), child, &mut leaves)?;
-            }
-            let paths = leaves.into_iter().map(|leaf| leaf.path).chain((!is_dir).then(|| child.clone()));
-            let paths = paths.map(|path| stash.as_git_spells(path));
-            // Files inside a submodule are not untracked.
-            Ok(paths
-                .filter(|path| !is_tracked(path) && !path::folders(path).any(is_tracked))
-                .collect::<Vec<_>>())
-        });
-        let mut paths = found.into_iter().collect::<Result<Vec<_>>>()?.concat();
-        self.drop_ignored(&mut paths, |path| path)?;
-        Ok(paths)
     }
 }
 

@@ -3,13 +3,10 @@
 use crate::asset::{AssetRef, AssetType};
 use crate::error::{Error, Result};
 use crate::queue::{Filter, Status};
-use crate::stash::scan;
 use crate::{Reader, text};
 
 pub fn is_live(reader: &Reader, asset: &AssetRef) -> bool {
-    let root = reader.stash.root();
-    root.join(asset.main_path()).is_file()
-        || (asset.is_skill() && scan::skill_file_in(&root.join(asset.home())).is_some())
+    reader.stash.has(asset)
 }
 
 /// Whether anything exists at the asset's path, even a folder that only holds other skills.
@@ -20,7 +17,7 @@ pub fn is_taken(reader: &Reader, asset: &AssetRef) -> bool {
 /// An unused ref for `stem`. It gets a number if the name is taken on disk or by a pending proposal.
 pub fn free_name(reader: &Reader, kind: AssetType, stem: &str) -> Result<AssetRef> {
     for name in text::numbered(if stem.is_empty() { kind.singular() } else { stem }) {
-        let asset = AssetRef::new(kind, &name)?;
+        let asset = reader.policy.layout.place(kind, &name)?;
         if !is_taken(reader, &asset) && reader.queue.count(&Filter::on(&asset).only(Status::Pending))? == 0 {
             return Ok(asset);
         }

@@ -83,9 +83,11 @@ pub fn mentioned_in(reader: &Reader, shown: &Shown) -> BTreeSet<AssetRef> {
         .content
         .split(|c: char| !c.is_alphanumeric() && !"/-_.".contains(c))
         .filter(|word| word.contains('/'));
-    let refs = words
-        .filter(|word| word.split('/').next().and_then(AssetType::of_folder).is_some())
-        .filter_map(|word| word.trim_end_matches('.').parse().ok());
+    let layout = &reader.policy.layout;
+    let refs = words.map(|word| word.trim_end_matches(['.', '/'])).filter_map(|word| {
+        let plain = word.split('/').next().and_then(AssetType::of_folder).and_then(|_| word.parse().ok());
+        layout.of_main_path(word).or(plain).or_else(|| layout.skill_at(word))
+    });
     refs.filter(|asset: &AssetRef| *asset != shown.asset && is_live(reader, asset)).collect()
 }
 
@@ -94,7 +96,7 @@ fn not_live(reader: &Reader, asset: &AssetRef, file: Option<&str>) -> Result<Err
     let distance = |other: &AssetRef| {
         strsim::levenshtein(&other.as_str().to_lowercase(), &asset.as_str().to_lowercase())
     };
-    let near = scan::assets(reader.stash.root())?
+    let near = scan::assets(&reader.stash)?
         .into_iter()
         .filter(|other| other != asset && distance(other) <= 2)
         .min_by_key(distance);

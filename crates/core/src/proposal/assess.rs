@@ -84,7 +84,7 @@ pub fn assess_proposal(reader: &Reader, view: &View, proposal: &Proposal) -> Res
             return Ok(Assessment::invalid(asset, Rule::Damaged, &error.message));
         }
     };
-    let mut assessment = match assess_change(reader, view, asset, &change, &Files::new()) {
+    let mut assessment = match assess_change(reader, view, asset, &change, None) {
         Err(error) if error.code == Code::LimitExceeded => {
             Assessment::invalid(asset, Rule::Limit, &error.message)
         }
@@ -100,16 +100,16 @@ pub fn assess_proposal(reader: &Reader, view: &View, proposal: &Proposal) -> Res
     Ok(assessment)
 }
 
-/// Merges `change` with what is live and validates the result.
+/// Merges `change` with what is live and validates the result. A revert passes the backup as `restored`.
 pub fn assess_change(
     reader: &Reader,
     view: &View,
     asset: &AssetRef,
     change: &Change,
-    restored: &Files,
+    restored: Option<&Files>,
 ) -> Result<Assessment> {
     let live = read_live(reader, view, asset, Want::TouchedBy(change))?;
-    let merged = merge::merge(asset, change, &live);
+    let merged = merge::merge(asset, change, &live, merge::Method::of(asset, restored.is_some()));
     let (applies, result, live) = match merged.change {
         _ if !merged.conflicts.is_empty() => (Applies::Conflict, change.clone(), base_of(change, live)),
         result if result.is_empty() => (Applies::AlreadyApplied, result, live),
@@ -117,8 +117,10 @@ pub fn assess_change(
         result => (Applies::Merges, result, live),
     };
     let obstacle = view.obstacle(asset, &result, &live);
-    let mut report = validate::validate(asset, result, &live, restored);
-    obstacle.into_iter().for_each(|finding| report.add(finding));
+    let cautions =
+        if restored.is_none() { crate::reach::cautions(&reader.stash, asset, &result) } else { Vec::new() };
+    let mut report = validate::validate(asset, result, &live, restored.unwrap_or(&Files::new()));
+    obstacle.into_iter().chain(cautions).for_each(|finding| report.add(finding));
     let is_invalid = applies != Applies::Conflict && report.at_level(Level::Error).next().is_some();
     Ok(Assessment {
         applies: if is_invalid { Applies::Invalid } else { applies },

@@ -10,6 +10,7 @@ use crate::asset::lineage::Lineage;
 use crate::change::{Change, deadline, unified};
 use crate::error::Result;
 use crate::queue::{Applies, Event, Evidence, Proposal, Queue, Status};
+use crate::reach::Reach;
 use crate::stash::View;
 use crate::validate::Finding;
 use crate::{Reader, text};
@@ -28,6 +29,13 @@ pub struct Detail {
 }
 
 impl Detail {
+    /// Which agents would load the change, and what it would cost them. Only while it is pending.
+    pub fn reach(&self, reader: &Reader) -> Option<Reach> {
+        self.assessment
+            .as_ref()
+            .map(|assessment| Reach::of(&reader.stash, &self.listed.proposal.asset, assessment.change()))
+    }
+
     /// What accepting it would change, or what it changed or proposed.
     pub fn change_to_show(&self) -> Option<&Change> {
         let landed = self.accepted.as_ref().filter(|_| self.listed.proposal.status == Status::Accepted);

@@ -6,18 +6,35 @@ use crate::queue::{Channel, Filter, Proposal, Status};
 use crate::remedy::Remedy;
 use crate::text::one_line;
 
+/// Whether `name` could be a proposal's id, or the start of one.
+pub fn is_id(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_ascii_hexdigit() || c == '-')
+}
+
+/// The proposals on the asset that `name` means, or else on those whose ref ends with it. Those may not be live.
+fn proposals_on(reader: &Reader, name: &str) -> Result<Vec<Proposal>> {
+    let asset = reader.stash.parse_ref(name);
+    let mut found = asset
+        .iter()
+        .map(|asset| reader.queue.proposals(&Filter::on(asset)))
+        .next()
+        .transpose()?
+        .unwrap_or_default();
+    if found.is_empty() && !asset.as_ref().is_ok_and(|asset| asset.as_str() == name) {
+        found = reader.queue.with_ref_ending(name)?;
+    }
+    match asset {
+        Err(error) if found.is_empty() && name.contains(['/', ':']) => Err(error),
+        _ => Ok(found),
+    }
+}
+
 /// Finds a proposal by its id, a unique prefix of its id, or a ref that exactly one proposal matches.
 ///
 /// For a ref, proposals whose status is in `fitting` are preferred over the rest.
 pub fn find_proposal(reader: &Reader, name: &str, fitting: &[Status]) -> Result<Proposal> {
-    let is_id = !name.is_empty() && name.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
-    let mut candidates = if is_id {
-        reader.queue.with_id_prefix(&name.to_ascii_lowercase())?
-    } else if name.contains(['/', ':']) {
-        reader.queue.proposals(&Filter::on(&reader.stash.parse_ref(name)?))?
-    } else {
-        Vec::new()
-    };
+    let is_id = is_id(name);
+    let mut candidates = if is_id { reader.queue.with_id_prefix(name)? } else { proposals_on(reader, name)? };
     if !is_id && candidates.iter().any(|proposal| fitting.contains(&proposal.status)) {
         candidates.retain(|proposal| fitting.contains(&proposal.status));
     }

@@ -92,7 +92,7 @@ pub fn queue_change(
     let mut verdict = Verdict::watching(&submission.watched_paths());
     let stamper = Stamper::new(proposer.stash.root())?;
     (verdict.stamp, verdict.seen) = (stamper.stamp(verdict.watched()), stamper.content(verdict.watched()));
-    let assessment = assess_change(proposer, view, asset, change, &Files::new())?;
+    let assessment = assess_change(proposer, view, asset, change, None)?;
     require_storable(proposer, view, asset, change, &assessment, allow)?;
     assessment.enter_in(&mut verdict);
 

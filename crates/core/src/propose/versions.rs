@@ -9,7 +9,7 @@ use crate::git::{Checkout, Trees};
 use crate::live::files::read_live;
 use crate::queue::Channel;
 use crate::remedy::Remedy;
-use crate::stash::{View, Want};
+use crate::stash::{Stash, View, Want};
 use crate::text::one_line;
 
 /// An asset's files before and after a draft. Only the files that the draft needs are included.
@@ -36,9 +36,46 @@ pub fn versions_of(reader: &Reader, view: &View, draft: &Draft) -> Result<Versio
         Some(revision) => base_files(reader, asset, &target, revision, &live)?,
         None => live.files,
     };
-    let sent = apply(asset, &draft.content, &target, &before)?;
+    let mut sent = apply(asset, &draft.content, &target, &before)?;
+    if let Some((old, new)) =
+        before.get(&target).zip(sent.get_mut(&target)).filter(|_| asset.is_instruction())
+    {
+        expand_own_import(&reader.stash, asset, old, new);
+    }
     let after = follow_endings(&before, sent.clone());
     Ok(Versions { endings_adjusted: after != sent, before, after })
+}
+
+/// Puts `old` in place of a line of `new` that imports the file itself. Such a text was written for a
+/// file that only imports this one, and means "all that is there, and this".
+fn expand_own_import(stash: &Stash, asset: &AssetRef, old: &File, new: &mut File) {
+    let Some((old, text)) = old.text().zip(new.text()) else { return };
+    let is_own = |line: &str| {
+        let Some(name) = line.trim().strip_prefix('@').map(|name| name.trim_start_matches("../")) else {
+            return false;
+        };
+        let places = [
+            path::join(asset.folder(), name.trim_start_matches("./")),
+            name.trim_start_matches("./").to_owned(),
+        ];
+        let imported = places
+            .iter()
+            .find_map(|place| stash.layout().ok()?.of_main_path(place).filter(|other| stash.has(other)));
+        imported.is_some_and(|imported| stash.real_asset(imported).is_ok_and(|real| real == *asset))
+    };
+    let old = old.trim_start_matches('\u{FEFF}');
+    if let Some((at, _)) =
+        text.lines().enumerate().find(|(_, line)| is_own(line)).filter(|_| !old.lines().any(is_own))
+    {
+        let rest: String = text.split_inclusive('\n').skip(at + 1).collect();
+        let start = text
+            .split_inclusive('\n')
+            .take(at)
+            .filter(|line| !line.starts_with('#') && !line.trim().is_empty());
+        let ending = if old.ends_with('\n') { "" } else { "\n" };
+        let expanded = format!("{old}{ending}{}{rest}", start.collect::<String>());
+        *new = File::new(expanded.as_bytes(), new.executable);
+    }
 }
 
 /// Refuses where what is live would be the wrong base, or cannot be recorded as one.

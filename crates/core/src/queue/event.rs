@@ -76,7 +76,7 @@ pub enum Channel {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Submission {
-    #[serde(rename = "ref")]
+    #[serde(flatten, with = "crate::asset::with_type")]
     pub asset: AssetRef,
     pub generator: Generator,
     pub channel: Channel,
@@ -147,6 +147,31 @@ impl StoredChange {
             after: file.after.as_ref().map(StoredFile::from),
         };
         change.files().iter().map(stored).collect()
+    }
+}
+
+impl Event {
+    /// The earliest format that can hold this event.
+    pub fn format(&self) -> u32 {
+        match &self.action {
+            Action::Submitted(submission) if submission.asset.stored_type().is_some() => 2,
+            _ => super::format::FIRST_FORMAT,
+        }
+    }
+
+    /// The same event, seen from a stash in which its own stash is the folder `prefix`.
+    pub fn under(mut self, prefix: &str) -> crate::error::Result<Self> {
+        let files = match &mut self.action {
+            _ if prefix.is_empty() => &mut Vec::new(),
+            Action::Submitted(submission) => {
+                submission.asset = submission.asset.under(prefix)?;
+                &mut submission.files
+            }
+            Action::Accepted(landing) | Action::Reverted(landing) => &mut landing.files,
+            _ => &mut Vec::new(),
+        };
+        files.iter_mut().for_each(|file| file.path = crate::asset::path::join(prefix, &file.path));
+        Ok(self)
     }
 }
 

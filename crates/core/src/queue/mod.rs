@@ -42,6 +42,7 @@ pub use self::verdict::Verdict;
 const FILE_NAME: &str = "queue.db";
 const AS_LEFT: &str = "as-left";
 const SCHEMA: &str = include_str!("schema.sql");
+const FROM_FORMAT_1: &str = "ALTER TABLE proposals ADD COLUMN type TEXT;";
 
 /// The WAL is checkpointed once it exceeds this size. Leaving it between commands saves each of them
 /// two syncs, but each must read it at start.
@@ -59,6 +60,11 @@ pub struct Queue {
 impl Queue {
     pub fn exists(dir: &Path) -> bool {
         dir.join(FILE_NAME).exists()
+    }
+
+    /// The files that change whenever the queue in `dir` does.
+    pub fn files(dir: &Path) -> [PathBuf; 2] {
+        [dir.join(FILE_NAME), wal_path(&dir.join(FILE_NAME))]
     }
 
     /// Opens the queue in `dir`, making it if there has never been one.
@@ -83,17 +89,19 @@ impl Queue {
     }
 
     fn connect(path: PathBuf) -> Result<Self> {
-        let db = Connection::open_with_flags(
+        let mut db = Connection::open_with_flags(
             &path,
             OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
         )?;
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         db.busy_timeout(limits::LOCK_WAIT)?;
-        match db.query_row("PRAGMA user_version", [], |row| row.get::<_, i64>(0))? {
-            version @ 1.. => format::require_known(path.display(), version)?,
-            _ => return Err(Error::new(Code::QueueDamaged, "this is not a renga queue", DAMAGE_HINT)),
+        let version = format::of_database(&db)?;
+        if version < 1 {
+            return Err(Error::new(Code::QueueDamaged, "this is not a renga queue", DAMAGE_HINT));
         }
+        format::require_known(path.display(), version)?;
         db.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA wal_autocheckpoint = 0")?;
+        format::upgrade(&mut db, version, FROM_FORMAT_1)?;
         Ok(Self { stored: db, copy: OnceCell::new(), path, is_dry_run: false.into() })
     }
 

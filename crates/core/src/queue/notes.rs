@@ -32,6 +32,17 @@ impl Queue {
         self.note(CACHE_NOTE).ok().flatten()
     }
 
+    /// Every note but those that describe this database file.
+    pub fn lasting_notes(&self) -> Result<Vec<(String, serde_json::Value)>> {
+        let mut select = self.db().prepare("SELECT name, value FROM notes WHERE name NOT IN (?, ?)")?;
+        let notes = select
+            .query_map([CACHE_NOTE, super::AS_LEFT], |row| Ok((row.get(0)?, row.get::<_, String>(1)?)))?;
+        Ok(notes
+            .flatten()
+            .filter_map(|(name, value)| Some((name, serde_json::from_str(&value).ok()?)))
+            .collect())
+    }
+
     pub fn clear_note(&self, name: &str) -> Result<()> {
         self.db().prepare_cached("DELETE FROM notes WHERE name = ?")?.execute([name])?;
         Ok(())

@@ -68,8 +68,8 @@ pub struct Proposal {
 }
 
 pub const COLUMNS: &str = "id, ref, generator, channel, confidence, reason, added, removed, created_at, \
-    status, updated_at, note, commit_id, auto_at, flags, run";
-pub(crate) const COLUMN_COUNT: usize = 16;
+    status, updated_at, note, commit_id, auto_at, flags, run, type";
+pub(crate) const COLUMN_COUNT: usize = 17;
 
 pub(crate) const CONTESTED: i64 = 1;
 pub(crate) const PURGED: i64 = 2;
@@ -96,7 +96,7 @@ impl Proposal {
         Self {
             id: text(row, 0).and_then(|id| id.parse().ok()).unwrap_or_default(),
             asset: text(row, 1)
-                .and_then(|asset| AssetRef::from_canonical(asset).ok())
+                .and_then(|asset| AssetRef::from_stored(asset, named(row, 16)).ok())
                 .unwrap_or_else(AssetRef::unreadable),
             generator: text(row, 2).unwrap_or_default().into(),
             channel: named(row, 3).unwrap_or_default(),

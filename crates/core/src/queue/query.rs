@@ -57,7 +57,10 @@ impl Filter {
         let conditions = [
             (status, value(self.status.map(|status| status.to_string()))),
             ("ref = ?", value(self.asset.clone().map(String::from))),
-            ("+ref GLOB ?", value(self.kind.map(|kind| format!("{}/*", kind.folder())))),
+            (
+                "instr(?, '/' || coalesce(type, substr(ref, 1, instr(ref, '/') - 1)) || '/')",
+                value(self.kind.map(|kind| format!("/{}/{}/", kind.singular(), kind.plural()))),
+            ),
             ("generator = ?", value(self.generator.clone())),
             ("instr(watched, ?)", value(self.touches.map(|name| format!("/{name}")))),
             ("channel = ?", value(self.channel.map(|channel| channel.to_string()))),
@@ -92,6 +95,19 @@ pub enum Sort {
 }
 
 impl Sort {
+    /// The same order, for proposals from several queues.
+    pub fn compare(self, a: &Proposal, b: &Proposal) -> std::cmp::Ordering {
+        let by_age = a.created_at.cmp(&b.created_at);
+        match self {
+            Self::Confidence => {
+                b.confidence.unwrap_or(-1.0).total_cmp(&a.confidence.unwrap_or(-1.0)).then(by_age)
+            }
+            Self::Age => by_age,
+            Self::Newest => by_age.reverse(),
+            Self::Size => a.size.lines().cmp(&b.size.lines()).then(by_age),
+        }
+    }
+
     fn to_sql(self) -> &'static str {
         match self {
             Self::Confidence => "confidence DESC, created_at, seq",
@@ -186,8 +202,12 @@ impl Queue {
         self.find(id)?.ok_or_else(|| Error::bug(format!("proposal {id} has no row")))
     }
 
-    pub(crate) fn with_id_prefix(&self, prefix: &str) -> Result<Vec<Proposal>> {
-        self.select("id >= ?1 AND id < ?1 || 'z'", [prefix])
+    pub fn with_id_prefix(&self, prefix: &str) -> Result<Vec<Proposal>> {
+        self.select("id >= ?1 AND id < ?1 || 'z'", [prefix.to_ascii_lowercase()])
+    }
+
+    pub(crate) fn with_ref_ending(&self, ending: &str) -> Result<Vec<Proposal>> {
+        self.select("substr('/' || ref, -length(?1)) = ?1", [format!("/{ending}")])
     }
 
     /// The proposals on `asset` with the same edit key or content key, newest first. Keys can collide,

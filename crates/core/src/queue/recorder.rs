@@ -75,7 +75,7 @@ impl Recorder {
         if let Some((event, submission)) = history.submitted() {
             let mut insert = self.db().prepare_cached(
                 "INSERT OR IGNORE INTO proposals (id, ref, generator, channel, confidence, reason, run, added, removed,
-                     created_at, edit_key, content_key, watched) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                     created_at, edit_key, content_key, watched, type) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             )?;
             insert.execute(params![
                 id.to_string(),
@@ -91,6 +91,7 @@ impl Recorder {
                 submission.edit_key,
                 submission.content_key(),
                 submission.watched_paths().join("\n"),
+                submission.asset.stored_type().map(crate::asset::AssetType::singular),
             ])?;
         }
         let Some(latest) = history.latest() else {

@@ -1,4 +1,4 @@
--- Format 1. `events` and `blobs` are the record; `proposals` is derived from them.
+-- Format 2. `events` and `blobs` are the record; `proposals` is derived from them.
 
 CREATE TABLE blobs (
     digest  BLOB NOT NULL UNIQUE, -- SHA-256 of content
@@ -37,7 +37,8 @@ CREATE TABLE proposals (
     watched     TEXT NOT NULL,
     applies     TEXT,
     stamp       INTEGER,
-    seen        INTEGER
+    seen        INTEGER,
+    type        TEXT -- of the asset, unless its ref shows it
 );
 CREATE INDEX proposals_by_status ON proposals (status, updated_at);
 CREATE INDEX proposals_by_age ON proposals (created_at) WHERE status = 'pending';

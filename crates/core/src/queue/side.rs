@@ -10,9 +10,9 @@ use crate::error::{Code, Error, Result};
 use crate::limits;
 use crate::system::disk;
 
-/// Opens a database, creating it with `schema` if needed. In a dry run, writes are visible to this
-/// connection and never committed.
-pub fn open(file: &Path, schema: &str, is_dry_run: bool) -> Result<Connection> {
+/// Opens a database, creating it with `schema` or upgrading it with `from_format_1` if needed. In a dry
+/// run, writes are visible to this connection and never committed.
+pub fn open(file: &Path, schema: &str, from_format_1: &str, is_dry_run: bool) -> Result<Connection> {
     let opened = match (file.exists(), is_dry_run) {
         (false, true) => Connection::open_in_memory(),
         (false, false) => disk::create_private_file(file).map(|()| Connection::open(file))?,
@@ -26,8 +26,9 @@ pub fn open(file: &Path, schema: &str, is_dry_run: bool) -> Result<Connection> {
             "Move it away, and run `renga ingest --forget`. The next ingest reads the logs that are left.",
         )),
         prepared => {
-            let (version, db) = prepared?;
+            let (version, mut db) = prepared?;
             format::require_known(file.display(), version)?;
+            format::upgrade(&mut db, version, from_format_1)?;
             db.execute_batch(if is_dry_run { "BEGIN" } else { "" })?;
             Ok(db)
         }
@@ -51,7 +52,7 @@ impl<'a> Batch<'a> {
 /// Gives an empty database its tables, and returns its version.
 pub fn prepare(db: &mut Connection, schema: &str, version: i64) -> rusqlite::Result<i64> {
     db.busy_timeout(limits::LOCK_WAIT)?;
-    let stored = |db: &Connection| db.query_row("PRAGMA user_version", [], |row| row.get::<_, i64>(0));
+    let stored = format::of_database;
     if let found @ 1.. = stored(db)? {
         return Ok(found);
     }

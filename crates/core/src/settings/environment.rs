@@ -60,6 +60,15 @@ impl Environment {
             .map_or_else(|| self.home.join(default), PathBuf::from)
     }
 
+    /// `path` for display, with `~` for the home folder.
+    pub fn abbreviated(&self, path: &std::path::Path) -> String {
+        let inside = path.strip_prefix(&self.home).ok().filter(|_| self.home.parent().is_some());
+        inside.map_or_else(
+            || path.display().to_string(),
+            |rest| PathBuf::from("~").iter().chain(rest).collect::<PathBuf>().display().to_string(),
+        )
+    }
+
     pub fn config_home(&self) -> PathBuf {
         self.dir("XDG_CONFIG_HOME", ".config")
     }

@@ -13,7 +13,9 @@ use crate::text::{self, LineIndex};
 pub use self::environment::Environment;
 pub use self::file::{SettingsFile, toml_table};
 pub use self::personal::{Api, Membership, Mode, Model, Origin, Personal};
-pub use self::policy::{Hub, POLICY_FILE, POLICY_TEMPLATE, Policy, Profile, Trusted, matches_any};
+pub use self::policy::{
+    Hub, NEEDS_THIS_RELEASE, POLICY_FILE, POLICY_TEMPLATE, Policy, Profile, Trusted, matches_any,
+};
 
 fn parse<T: DeserializeOwned>(bytes: &[u8], name: &str) -> Result<T> {
     let text = text::decode(bytes);

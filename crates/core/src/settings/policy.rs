@@ -1,6 +1,6 @@
 //! `renga.toml`: the policy that travels with a stash.
 //!
-//! A clone brings it along, so no key here may name a command, an endpoint or a folder.
+//! A clone brings it along, so no key here may name a command, an endpoint or a folder outside the stash.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
@@ -8,14 +8,18 @@ use std::path::Path;
 
 use serde::{Deserialize, Deserializer};
 
-use crate::asset::AssetRef;
-use crate::error::{Error, Result};
+use crate::asset::{AssetRef, path};
+use crate::error::{Code, Error, Result};
+use crate::layout::Layout;
 use crate::limits;
-use crate::text::one_line;
+use crate::text::{self, LineIndex, one_line};
 
 pub const POLICY_FILE: &str = "renga.toml";
 
-/// What `init` writes. It has no table, so that any can be appended.
+/// The key that goes with a layout. A release that does not know it names it in its refusal.
+pub const NEEDS_THIS_RELEASE: &str = "needs renga 0.4 or later";
+
+/// What `init` starts a policy with.
 pub const POLICY_TEMPLATE: &str = "\
 # This folder is a renga stash, and this file is its policy. These are the defaults:
 #
@@ -28,6 +32,9 @@ pub const POLICY_TEMPLATE: &str = "\
 #[derive(Clone, Debug, Default, Deserialize, PartialEq)]
 #[serde(default, deny_unknown_fields)]
 pub struct Policy {
+    #[serde(rename = "needs renga 0.4 or later")]
+    stops_older_releases: bool,
+    pub layout: Layout,
     pub improve: Improve,
     pub check: Check,
     pub hub: Hub,
@@ -148,7 +155,27 @@ impl Policy {
     }
 
     pub fn parse(bytes: &[u8], name: &str) -> Result<Self> {
-        super::parse(bytes, name)
+        let policy: Self = super::parse(bytes, name)?;
+        let Improve { always_review, profiles, .. } = &policy.improve;
+        let mut patterns = profiles.values().flat_map(|profile| &profile.refs).chain(always_review);
+        // One that could never match would silently protect nothing.
+        match patterns.find(|pattern| !could_match(pattern, &policy.layout)) {
+            None => Ok(policy),
+            Some(pattern) => {
+                let text = text::decode(bytes);
+                let line = LineIndex::new(&text).line_of(text.find(pattern.as_str()).unwrap_or_default());
+                Err(Error::new(
+                    Code::InvalidConfigFile,
+                    format!("{name}:{line}: `{}` matches no ref", one_line(pattern)),
+                    "Write it like skills/deploy or lessons/*, or as a path that the layout covers.",
+                ))
+            }
+        }
+    }
+
+    /// Whether everything but the layout is as it is by default.
+    pub fn has_usual_settings(&self) -> bool {
+        (&self.improve, &self.check, &self.hub) == (&Improve::default(), &Check::default(), &Hub::default())
     }
 
     pub fn profile(&self, name: &str) -> Result<&Profile> {
@@ -168,10 +195,21 @@ impl Policy {
     }
 }
 
-/// Whether a pattern names `asset`. `*` also matches `/`, and letter case is ignored.
+/// Whether a pattern names `asset`, by its ref or its plain ref. `*` also matches `/`, and letter case
+/// is ignored.
 pub fn matches_any(patterns: &[String], asset: &AssetRef) -> bool {
     let mode = gix::glob::wildmatch::Mode::IGNORE_CASE;
-    patterns.iter().any(|pattern| gix::glob::wildmatch(pattern.as_str().into(), asset.as_str().into(), mode))
+    let matches = |pattern: &String, asset: &AssetRef| {
+        gix::glob::wildmatch(pattern.as_str().into(), asset.as_str().into(), mode)
+    };
+    patterns.iter().any(|pattern| matches(pattern, asset) || matches(pattern, &asset.plain()))
+}
+
+fn could_match(pattern: &str, layout: &Layout) -> bool {
+    let fixed = pattern.split_once('*').map_or(pattern, |(start, _)| path::split(start).0);
+    fixed.is_empty()
+        || pattern.parse::<AssetRef>().is_ok()
+        || [fixed, &pattern.replace('*', "any")].iter().any(|path| layout.reaches(path))
 }
 
 fn threshold<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
@@ -190,16 +228,8 @@ fn closeness<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error
         .ok_or_else(|| serde::de::Error::custom("a closeness is above 0 and at most 1, such as 0.9"))
 }
 
-/// Deserialises ref patterns in canonical form. One that could never match is refused, since it would
-/// silently protect nothing.
+/// Deserialises ref patterns, with each plain ref as renga prints it.
 fn ref_patterns<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    let canonical = |pattern: String| match pattern.parse::<AssetRef>() {
-        _ if pattern.starts_with('*') => Ok(pattern),
-        Ok(asset) => Ok(asset.into()),
-        Err(_) => Err(serde::de::Error::custom(format!(
-            "`{}` matches no ref; write it like skills/deploy or lessons/*",
-            one_line(&pattern)
-        ))),
-    };
-    Vec::deserialize(deserializer)?.into_iter().map(canonical).collect()
+    let canonical = |pattern: String| pattern.parse::<AssetRef>().map_or(pattern, String::from);
+    Ok(Vec::deserialize(deserializer)?.into_iter().map(canonical).collect())
 }

@@ -3,13 +3,14 @@
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::{Stash, folder};
+use crate::Agent;
 use crate::error::{Code, Error, IoContext, Result};
 use crate::git::{Repo, command};
 use crate::queue::Queue;
-use crate::settings::{Environment, POLICY_FILE};
+use crate::settings::{Environment, POLICY_FILE, Policy};
 use crate::system::disk;
 use crate::text::shell_word;
 
@@ -22,7 +23,7 @@ impl Stash {
         let here = std::env::current_dir().cannot("find", "the current folder")?;
         let nearest = match Self::nearest(&here) {
             Some(root) => Some(root),
-            None => env.personal()?.stash.clone(),
+            None => Self::usual(env)?,
         };
         let root = nearest.ok_or_else(|| {
             Error::new(
@@ -35,11 +36,26 @@ impl Stash {
     }
 
     pub fn nearest(start: &Path) -> Option<PathBuf> {
-        let candidates = |dir: &Path| [dir.to_owned(), dir.join(".claude"), dir.join(".agents")];
-        start.ancestors().flat_map(candidates).find(|dir| dir.join(POLICY_FILE).is_file())
+        start.ancestors().find_map(root_at)
     }
 
+    /// The stash for a folder that is in none: the one in the settings, or else that of an agent's home.
+    pub fn usual(env: &Environment) -> Result<Option<PathBuf>> {
+        Ok(env.personal()?.stash.clone().or_else(|| Self::at_home(env)))
+    }
+
+    /// The stash that is an agent's home, or that one links into.
+    pub fn at_home(env: &Environment) -> Option<PathBuf> {
+        let homes = Agent::ALL.iter().map(|agent| agent.home(env)).chain([env.home.join(".agents")]);
+        let mut places =
+            homes.flat_map(|home| [home.join(POLICY_FILE), home.join("skills"), home.join("CLAUDE.md")]);
+        places.find_map(|place| Some(Self::around(&place.canonicalize().ok()?).next()?.0))
+    }
+
+    /// The stash at `dir`, or in its `.claude` or `.agents`, or the one that it was widened to.
     pub fn open(env: &Arc<Environment>, dir: &Path) -> Result<Self> {
+        let root = root_at(dir).or_else(|| Self::widened(dir));
+        let dir = root.as_deref().unwrap_or(dir);
         let stash = if dir.is_dir() { Self::in_repository_at(env, dir)? } else { None };
         // The policy file may be missing on an older branch; the queue shows that this is a stash.
         let is_stash =
@@ -54,6 +70,12 @@ impl Stash {
         })?;
         stash.follow_move()?;
         Ok(stash)
+    }
+
+    /// The root of the stash that has taken over the one at `dir`.
+    pub fn widened(dir: &Path) -> Option<PathBuf> {
+        let (root, inside) = Self::around(&super::resolve(&std::path::absolute(dir).ok()?)).next()?;
+        Policy::load(&root).ok()?.layout.former_stashes().any(|former| former == inside).then_some(root)
     }
 
     /// `dir` as a stash of the repository that contains it, if any. It need not have a policy file yet.
@@ -75,7 +97,8 @@ impl Stash {
             Err(_) => git_dir.clone(),
         };
         let prefix = root.strip_prefix(&workdir).ok().and_then(Path::to_str).map(str::to_owned);
-        Ok(prefix.map(|prefix| Self { env: env.clone(), root, workdir, git_dir, common_dir, prefix }))
+        let (env, policy, is_users) = (env.clone(), Arc::default(), OnceLock::new());
+        Ok(prefix.map(|prefix| Self { env, root, workdir, git_dir, common_dir, prefix, policy, is_users }))
     }
 
     /// Creates the queue's folder. It is owner-only unless `core.sharedRepository` says otherwise.
@@ -91,7 +114,13 @@ impl Stash {
 
     /// Another stash of the same working tree.
     pub fn sibling(&self, prefix: &str) -> Self {
-        Self { root: self.workdir.join(prefix), prefix: prefix.to_owned(), ..self.clone() }
+        Self {
+            root: self.workdir.join(prefix),
+            prefix: prefix.to_owned(),
+            policy: Arc::default(),
+            is_users: OnceLock::new(),
+            ..self.clone()
+        }
     }
 
     /// If this stash has no queue and was renamed from another, moves that stash's queue here.
@@ -107,10 +136,23 @@ impl Stash {
         }
     }
 
+    /// The stashes that this one has taken over, each with its folder's path from this one's root.
+    pub fn former_stashes(&self) -> Result<Vec<(String, Self)>> {
+        let former = |folder: &str| (folder.to_owned(), self.sibling(&self.in_repository(folder)));
+        Ok(self.layout()?.former_stashes().map(former).collect())
+    }
+
+    pub fn is_widened_from(&self, other: &Self) -> bool {
+        self.former_stashes().is_ok_and(|former| former.iter().any(|(_, stash)| stash.root == other.root))
+    }
+
     /// Whether this stash is `other` renamed: its policy file appeared as the other's was removed, in
     /// one commit or since HEAD. A missing policy is not enough, since `other` may exist on another
     /// branch.
     pub fn took_the_place_of(&self, other: &Self) -> bool {
+        if self.is_widened_from(other) {
+            return false;
+        }
         let git = |arguments: &[&str]| command::run(&self.workdir, arguments);
         let [new, old] = [self, other].map(|stash| stash.in_repository(POLICY_FILE));
         let has = |commit: &str, file: &str| git(&["cat-file", "-e", &format!("{commit}:{file}")]).is_ok();
@@ -121,6 +163,12 @@ impl Stash {
             .unwrap_or_default();
         has(&format!("{}^", added.trim()), &old) && !has(added.trim(), &old)
     }
+}
+
+fn root_at(dir: &Path) -> Option<PathBuf> {
+    [dir.to_owned(), dir.join(".claude"), dir.join(".agents")]
+        .into_iter()
+        .find(|dir| dir.join(POLICY_FILE).is_file())
 }
 
 /// Refuses another user's repository unless git's `safe.directory` allows it, since its settings can

@@ -1,7 +1,12 @@
 //! Finding a stash, and reading its files.
 
 pub mod folder;
+pub mod known;
+pub mod loadable;
 mod locate;
+mod naming;
+mod nested;
+mod owner;
 mod paths;
 pub mod scan;
 mod spellings;
@@ -9,14 +14,16 @@ pub mod stamp;
 mod view;
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
-use unicode_normalization::UnicodeNormalization;
-
-use crate::asset::{AssetRef, path};
+use crate::asset::path;
 use crate::error::{Error, Result};
+use crate::layout::Layout;
 use crate::privacy;
+use crate::settings::{Environment, Policy};
 use crate::text::one_line;
 
+pub use self::naming::MOST_IMPORT_HOPS;
 pub use self::paths::resolve;
 pub use self::view::{View, Want};
 
@@ -24,19 +31,39 @@ pub use self::view::{View, Want};
 #[derive(Clone, Debug)]
 pub struct Stash {
     /// The environment of the command that found the stash.
-    pub env: std::sync::Arc<crate::settings::Environment>,
+    pub env: Arc<Environment>,
     root: PathBuf,
     workdir: PathBuf,
     git_dir: PathBuf,
     common_dir: PathBuf,
     /// The root's path in the repository; empty when they are the same.
     prefix: String,
+    /// Read on first use.
+    policy: Arc<OnceLock<Result<Policy>>>,
+    is_users: OnceLock<bool>,
 }
 
 impl Stash {
-    /// The same stash, with the personal settings as they are now.
+    /// The same stash, with the personal settings and the policy as they are now.
     pub fn reloaded(&self) -> Self {
-        Self { env: self.env.reloaded(), ..self.clone() }
+        Self { env: self.env.reloaded(), policy: Arc::default(), ..self.clone() }
+    }
+
+    /// The same stash, with `policy` in place of the working tree's.
+    pub fn with_policy(&self, policy: Policy) -> Self {
+        Self { policy: Arc::new(Ok(policy).into()), ..self.clone() }
+    }
+
+    pub fn policy(&self) -> Result<&Policy> {
+        self.policy.get_or_init(|| Policy::load(&self.root)).as_ref().map_err(Error::clone)
+    }
+
+    pub fn policy_file(&self) -> PathBuf {
+        self.root.join(crate::settings::POLICY_FILE)
+    }
+
+    pub fn layout(&self) -> Result<&Layout> {
+        Ok(&self.policy()?.layout)
     }
 
     pub fn root(&self) -> &Path {
@@ -137,37 +164,5 @@ impl Stash {
             format!("`{}` is not this stash", one_line(name)),
             "Choose a stash with --stash DIR.",
         ))
-    }
-
-    /// `asset` as its name is spelt on disk, where that differs only in its Unicode form.
-    fn as_spelt_on_disk(&self, asset: AssetRef) -> AssetRef {
-        if asset.as_str().is_ascii() || self.root.join(asset.home()).exists() {
-            return asset;
-        }
-        let mut spelt = String::new();
-        for name in asset.home().split('/') {
-            let mut names = folder::entries(&self.root.join(&spelt))
-                .unwrap_or_default()
-                .into_iter()
-                .map(|(name, _)| name);
-            spelt = path::join(
-                &spelt,
-                &names.find(|other| other.nfc().eq(name.nfc())).unwrap_or(name.to_owned()),
-            );
-        }
-        spelt.parse().unwrap_or(asset)
-    }
-
-    /// Reads a ref in any spelling, or as a path that is absolute or starts at the current folder.
-    pub fn parse_ref(&self, text: &str) -> Result<AssetRef> {
-        AssetRef::origin_in(text).map(|(origin, _)| self.require_named(origin)).transpose()?;
-        let parsed = text.parse().or_else(|error| {
-            let given = std::path::absolute(text).ok().filter(|path| path.exists());
-            let as_ref = |path: PathBuf| path.strip_prefix(&self.root).ok()?.to_str()?.parse().ok();
-            given
-                .and_then(|path| as_ref(path.clone()).or_else(|| as_ref(path.canonicalize().ok()?)))
-                .ok_or(error)
-        });
-        parsed.map(|asset| self.as_spelt_on_disk(asset))
     }
 }

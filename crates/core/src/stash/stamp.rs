@@ -45,6 +45,12 @@ impl Stamper {
         rustix::fs::statat(&self.dir, path, AtFlags::empty()).ok()
     }
 
+    /// Whether `path` is a symlink. `None` if nothing is there.
+    pub(super) fn is_link(&self, path: &str) -> Option<bool> {
+        let stat = rustix::fs::statat(&self.dir, path, AtFlags::SYMLINK_NOFOLLOW).ok()?;
+        Some(FileType::from_raw_mode(stat.st_mode).is_symlink())
+    }
+
     /// A hash of the paths' metadata; `None` while one is too fresh for that to be trusted.
     pub fn stamp<'a>(&self, paths: impl Iterator<Item = &'a str>) -> Option<i64> {
         self.stamp_of(paths.map(|path| self.stat(path)))

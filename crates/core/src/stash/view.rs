@@ -66,7 +66,10 @@ impl<'a> View<'a> {
             self.planned.get(&real).map_or_else(|| real.is_file(), Option::is_some)
         };
         if !asset.is_skill() {
-            return Ok(Vec::from_iter([asset.main_path(), format!("{asset}.MD")].into_iter().find(is_there)));
+            let spellings = [asset.main_path(), format!("{asset}.MD")];
+            return Ok(Vec::from_iter(
+                spellings.into_iter().find(|path| asset.is_main_path(path) && is_there(path)),
+            ));
         }
         let dir = resolve(&self.stash.root.join(asset.as_str()));
         let mut leaves = Vec::new();
@@ -104,11 +107,19 @@ impl<'a> View<'a> {
                 Some(Finding::new(Rule::UnsafePath, path, 1, why))
             });
         let home = asset.home();
+        if !self.stash.layout().is_ok_and(|layout| layout.covers(asset)) {
+            let why = "the stash's layout does not cover it";
+            return Some(Finding::new(Rule::UnsafePath, &asset.main_path(), 1, why));
+        }
         let is_link = || self.stash.root.join(&home).is_symlink();
         let why = if change.creates(asset) {
             let foreign = (!live.paths.is_empty() && is_link())
                 .then(|| format!("{home} links to a folder that is not a skill"));
-            foreign.or_else(|| self.neighbour(asset, live))
+            // Wherever a layout has skills among other things, a new one must not swallow those.
+            let is_in_use =
+                asset.stored_type().is_some() && !home.contains("skills/") && !live.paths.is_empty();
+            let in_use = is_in_use.then(|| format!("{home} is a folder of other files"));
+            foreign.or(in_use).or_else(|| self.neighbour(asset, live))
         } else {
             (change.deletes(asset) && is_link()).then(|| format!("{home} is a link; remove it by hand"))
         };
@@ -122,10 +133,12 @@ impl<'a> View<'a> {
                 return Some(format!("it differs from {other} only in letter case or accents"));
             }
         }
-        for above in path::folders(&main).skip(1).filter(|above| *above != asset.as_str()) {
+        let layout = self.stash.layout().ok()?;
+        for above in path::folders(&main).filter(|above| *above != asset.as_str()) {
             let dir = resolve(&self.stash.root.join(above));
             let is_planned = |path: &Path| matches!(self.planned.get(path), Some(Some(_)));
-            if asset.is_skill() && (scan::skill_file_in(&dir).is_some() || is_planned(&dir.join(SKILL_FILE)))
+            if layout.skill_at(above).is_some()
+                && (scan::skill_file_in(&dir).is_some() || is_planned(&dir.join(SKILL_FILE)))
             {
                 return Some(format!("it is inside the skill {above}; propose that skill's folder instead"));
             }
@@ -142,8 +155,11 @@ impl<'a> View<'a> {
         {
             return Some(format!("{main} is a folder"));
         }
-        let inner =
-            live.paths.iter().filter_map(|path| AssetRef::of_main_path(path)).find(|inner| inner != asset)?;
+        let inner = live
+            .paths
+            .iter()
+            .filter_map(|path| path::skill_folder(path))
+            .find(|inner| *inner != asset.as_str())?;
         Some(format!("its folder holds the skill {inner}"))
     }
 }

@@ -77,6 +77,12 @@ pub fn confidence(confidence: Option<f64>) -> String {
     confidence.map_or_else(|| "-".to_owned(), |value| format!("{:0<4.5}", digits(value)))
 }
 
+/// A rough count of a language model's tokens: four ASCII characters, or any other one, make a token.
+pub fn tokens(text: &str) -> usize {
+    let ascii = text.bytes().filter(u8::is_ascii).count();
+    ascii.div_ceil(4) + text.chars().count() - ascii
+}
+
 /// Whether `word` is in `list`, whose words have white space between them.
 pub fn is_in(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|listed| listed == word)

@@ -16,7 +16,7 @@ pub struct Adoptable {
 
 impl Adoptable {
     /// Checks a file, and gives the reason to leave it out as the error. `path` is from the stash's
-    /// root. `file` is `None` for a link, and for a policy that does not exist yet.
+    /// root. `file` is `None` for a link.
     pub fn check(path: &str, file: Option<&File>) -> Result<Self, String> {
         if path::is_env_file(path) {
             return Err("such files hold secrets".to_owned());
@@ -46,6 +46,7 @@ impl Adoptable {
 }
 
 /// The text of a policy that parses and has no secret.
+#[derive(Debug)]
 pub struct ValidPolicy(File);
 
 impl ValidPolicy {

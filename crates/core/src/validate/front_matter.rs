@@ -24,7 +24,9 @@ pub fn check(asset: &AssetRef, path: &str, text: &str) -> Vec<Hit> {
     let Some(matter) = Document::parse(text).front_matter else {
         return Vec::from_iter((asset.is_skill() && !text.trim().is_empty()).then(|| missing(text)));
     };
-    let mut hits = Vec::from_iter(matter.fault.as_ref().map(fault));
+    // Cursor's rules have front matter that is not YAML, such as `globs: *.ts`.
+    let is_usual = |fault: &&Fault| asset.is_instruction() && matches!(fault, Fault::NotYaml { .. });
+    let mut hits = Vec::from_iter(matter.fault.as_ref().filter(|fault| !is_usual(fault)).map(fault));
     for (key, effect) in COMMAND_KEYS {
         if let Some(value) = matter.fields.get(key) {
             let hit = Hit::new(Rule::RunsCommands, matter.line_of(key), format!("`{key}` {effect}"));
@@ -55,7 +57,7 @@ fn fault(fault: &Fault) -> Hit {
         Fault::NotYaml { line } => Hit::new(
             Rule::InvalidYaml,
             *line,
-            "not valid YAML, though most agents load it; quote a value that holds `: ` or starts with a symbol",
+            "not valid YAML, so some agents skip it or lose its description; quote a value that holds `: ` or starts with a symbol",
         ),
         Fault::RepeatedKey { key, line } => {
             Hit::new(Rule::DuplicateKey, *line, format!("`{key}` is given twice")).on(key)

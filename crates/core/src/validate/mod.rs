@@ -96,6 +96,10 @@ fn check_file(
             continue;
         }
         let mut finding = Finding::new(rule, &file.path, line, message);
+        // Only a skill is found by its front matter.
+        if rule == Rule::InvalidYaml && !asset.is_skill() {
+            finding.level = Level::Warning;
+        }
         if is_old {
             // These two stop other rules from checking the file, so a person must still review it.
             finding.level =

@@ -204,7 +204,8 @@ fn brief(reader: &Reader, request: &str, conversation: &Conversation, candidates
 
 fn write_skill(reader: &Reader, skill: &NewSkill, parents: Vec<AssetRef>, request: &str) -> Result<Written> {
     let stem = text::slug(skill.name.trim_start_matches("skills/"));
-    let names = text::numbered(&stem).map_while(|name| AssetRef::new(AssetType::Skill, &name).ok());
+    let names =
+        text::numbered(&stem).map_while(|name| reader.policy.layout.place(AssetType::Skill, &name).ok());
     let mut free = names.filter(|asset| !is_taken(reader, asset));
     let asset = free.next().ok_or_else(|| fault("the skill needs a name"))?;
     // A weak model repeats the request as its summary, and the request must not be synced.

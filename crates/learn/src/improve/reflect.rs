@@ -19,7 +19,7 @@ use crate::recipe::live::{Known, all_recipes};
 use crate::recipe::record::Trial;
 
 pub fn candidates<'a>(reader: &Reader, material: &'a Material) -> Result<Vec<Candidate<'a>>> {
-    let skills = scan::skills(reader.stash.root())?.into_iter();
+    let skills = scan::skills(&reader.stash)?.into_iter();
     let skills: HashMap<String, AssetRef> =
         skills.map(|asset| (marker::id_of(asset.name()), asset)).collect();
     let mut uses: BTreeMap<&AssetRef, Vec<(&Task, usize)>> = BTreeMap::new();

@@ -47,7 +47,7 @@ impl Conversation {
 
 impl Store {
     pub fn open(dir: &Path, is_dry_run: bool) -> Result<Self> {
-        let db = side::open(&dir.join(FILE), SCHEMA, is_dry_run)?;
+        let db = side::open(&dir.join(FILE), SCHEMA, "", is_dry_run)?;
         db.execute_batch("PRAGMA secure_delete = ON")?;
         Ok(Self(db))
     }

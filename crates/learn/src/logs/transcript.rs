@@ -10,7 +10,7 @@ use renga_core::asset::marker;
 use renga_core::privacy::secrets;
 use renga_core::settings::Origin;
 use renga_core::text;
-use renga_core::uses::{Report, Use};
+use renga_core::uses::{Called, Report, Use};
 
 use super::json::Json;
 use super::readers::tools;
@@ -22,8 +22,16 @@ const REPLY_CHARS: usize = 200;
 const COMMAND_CHARS: usize = 1000;
 const ERROR_CHARS: usize = 200;
 
+/// Who picked a skill.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Chooser {
+    Person,
+    Agent,
+}
+
 /// What must be remembered to read on from the middle of a log.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct State {
     pub kind: Option<LogFormat>,
     pub session: String,
@@ -37,6 +45,8 @@ pub struct State {
     pub typed: Option<(String, String)>,
     /// The skills used since the person last spoke.
     runs: BTreeMap<String, Run>,
+    /// The key of the last native call of a skill.
+    last_invoked: Option<i64>,
     is_rengas_own: bool,
 }
 
@@ -147,28 +157,42 @@ impl<'a> Transcript<'a> {
             let run = self.state.runs.entry(marker::id_of(name)).or_default();
             run.markers += 1;
             if run.markers > run.calls.len() {
-                self.count(id, &occurrence.to_string(), name, time);
+                self.count(id, &occurrence.to_string(), Called::named(name), Chooser::Agent, time);
             }
         }
     }
 
-    /// The agent's own way of loading a skill.
-    pub fn invoke(&mut self, id: &str, name: &str) {
+    /// The agent's own way of loading a skill. `name` may be the skill's folder.
+    pub fn invoke(&mut self, id: &str, name: &str, chooser: Chooser) {
         let key = self.key(id, "skill");
         let run = self.state.runs.entry(marker::id_of(name)).or_default();
         if !name.is_empty() && run.calls.iter().all(|(known, _)| *known != key) {
             let is_counted = run.calls.len() >= run.markers;
             run.calls.push((key, is_counted));
+            self.state.last_invoked = Some(key);
             if is_counted {
-                self.count(id, "skill", name, "");
+                let path = if name.contains('/') { self.whole_path(name) } else { String::new() };
+                self.count(id, "skill", Called { path, ..Called::named(name) }, chooser, "");
             }
         }
     }
 
+    /// The log gives the folder of the skill that was loaded last.
+    pub(crate) fn locate(&mut self, folder: &str) {
+        let folder =
+            self.whole_path(folder.trim().trim_start_matches("file://").trim_end_matches("/SKILL.md"));
+        self.harvest.reports.extend(self.state.last_invoked.take().map(|key| Report::Located(key, folder)));
+    }
+
+    fn whole_path(&self, folder: &str) -> String {
+        let start = if folder.starts_with(['/', '~', '$']) { "" } else { &self.state.project };
+        text::clip(&renga_core::asset::path::join(start, folder.trim_start_matches("./")), 1000).into_owned()
+    }
+
     /// A sign of a skill that may come many times in one run of it.
-    pub(crate) fn invoke_once(&mut self, id: &str, name: &str) {
+    pub(crate) fn invoke_once(&mut self, id: &str, name: &str, chooser: Chooser) {
         if self.state.runs.get(&marker::id_of(name)).is_none_or(|run| run.calls.is_empty()) {
-            self.invoke(id, name);
+            self.invoke(id, name, chooser);
         }
     }
 
@@ -183,14 +207,19 @@ impl<'a> Transcript<'a> {
 
     pub fn call(&mut self, id: &str, name: &str, arguments: Json) {
         if let Some(skill) = tools::skill_invoked(name, arguments) {
-            self.invoke(id, &skill);
+            self.invoke(id, &skill, Chooser::Agent);
         }
         let (tool, subject) = tools::describe(name, arguments);
         match tool {
             // Codex has no call for a skill: it reads the file. That is no use if it goes on to edit it.
             _ if self.state.kind != Some(LogFormat::Codex) => {}
-            Tool::Shell => tools::skills_read(&subject)
-                .for_each(|skill| self.invoke_once(&format!("{id}/{skill}"), skill)),
+            Tool::Shell => tools::skills_read(&subject).for_each(|skill| {
+                self.invoke_once(
+                    &format!("{id}/{}", renga_core::asset::path::split(skill).1),
+                    skill,
+                    Chooser::Agent,
+                )
+            }),
             Tool::Edit => self.withdraw(|skill, _| arguments.0.contains(&format!("/{skill}/SKILL.md"))),
             _ => {}
         }
@@ -224,9 +253,8 @@ impl<'a> Transcript<'a> {
         key_of([session.as_bytes(), id.as_bytes(), part.as_bytes(), &line])
     }
 
-    fn count(&mut self, id: &str, occurrence: &str, name: &str, stated_time: &str) {
-        let skill = marker::id_of(name);
-        if self.keep(id, occurrence, || Turn::Skill(skill.clone())) && self.origin != Origin::Community {
+    fn count(&mut self, id: &str, occurrence: &str, called: Called, chooser: Chooser, stated_time: &str) {
+        if self.keep(id, occurrence, || Turn::Skill(called.to_string())) && self.origin != Origin::Community {
             // A model may not know the time, so the log's own comes first.
             let at = match &*self.time {
                 "" | "null" => time::parse(stated_time).or(Some(self.modified)),
@@ -239,7 +267,8 @@ impl<'a> Transcript<'a> {
             self.harvest.reports.push(Report::Used(Use {
                 record: self.key(id, occurrence),
                 key: hex::encode(Sha1::digest(format!("{}:{id}:{occurrence}", self.state.session))),
-                skill,
+                called,
+                is_typed: chooser == Chooser::Person,
                 at,
                 origin: self.origin,
             }));

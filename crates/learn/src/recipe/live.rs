@@ -131,7 +131,7 @@ impl Known {
 /// Every recipe: the live ones by name, and then the pending ones.
 pub fn all_recipes(reader: &Reader) -> Result<Vec<Known>> {
     let mut known = Vec::new();
-    for asset in scan::skills(reader.stash.root())? {
+    for asset in scan::skills(&reader.stash)? {
         known.extend(recipe_if_any(reader, &asset)?);
     }
     known.extend(proposed_recipes(reader, Status::Pending)?.into_iter().map(|(_, recipe)| recipe));
@@ -144,7 +144,7 @@ pub fn recipe_ref(reader: &Reader, name: &str) -> Result<AssetRef> {
         .parse_ref(name)
         .ok()
         .filter(AssetRef::is_skill)
-        .map_or_else(|| AssetRef::new(AssetType::Skill, name), Ok)
+        .map_or_else(|| reader.policy.layout.place(AssetType::Skill, name), Ok)
 }
 
 pub fn live_recipe(reader: &Reader, asset: &AssetRef) -> Result<Known> {

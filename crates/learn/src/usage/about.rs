@@ -19,7 +19,7 @@ pub struct About {
 }
 
 pub fn about_asset(reader: &Reader, shown: &Shown) -> Result<About> {
-    let (asset, holder) = (&shown.asset, holder_of(reader, &shown.asset)?);
+    let (holder, asset) = &holder_of(reader, &shown.asset)?;
     Ok(About {
         family: family_of(reader, shown)?,
         recipe: recipe_if_any(holder, asset)?,

@@ -13,6 +13,7 @@ use renga_core::system::{disk, parallel};
 use renga_core::uses::Uses;
 use renga_search::cache;
 
+use super::attribute::Attribution;
 use super::keep::{Ingested, Keeper, VECTORS_FILE};
 use super::plan::{Job, Planner};
 use super::scope::Project;
@@ -90,6 +91,10 @@ pub(crate) fn ingest_into(reader: &Reader, stores: &Stores, request: &IngestOpti
         |job: &Job| job.log.bytes.saturating_sub(job.resume.as_ref().map_or(0, |(cursor, _)| cursor.offset));
     let amount = Amount::Bytes(jobs.iter().map(unread).sum());
     reader.progress.during("Reading logs", amount, || read_all(reader, &jobs, store, uses, &mut ingested))?;
+    if ingested.new_uses > 0 {
+        let attribution = Attribution::of(&reader.stash)?;
+        uses.attribute(|called| attribution.asset_of(called))?;
+    }
     let is_named = |file: &&PathBuf| {
         request.paths.iter().any(|path| path.canonicalize().is_ok_and(|path| path == **file))
     };

@@ -3,11 +3,10 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use renga_core::Agent;
-use renga_core::asset::{AssetType, Digest};
+use renga_core::asset::Digest;
 use renga_core::error::Result;
-use renga_core::settings::{Origin, POLICY_FILE};
-use renga_core::stash::{Stash, folder, resolve};
+use renga_core::settings::Origin;
+use renga_core::stash::{Stash, resolve};
 
 use crate::logs::{Conversation, LogFormat};
 
@@ -45,26 +44,12 @@ pub struct Project {
 impl Project {
     /// `None` for a person's own stash, and for a repository that is nothing but a stash.
     pub fn of(stash: &Stash) -> Result<Option<Self>> {
-        let (root, home) = (stash.root(), resolve(&stash.env.home));
-        let is_hidden = root.file_name().is_some_and(|name| name.as_bytes().starts_with(b"."));
-        let is_users = root == home
-            || (is_hidden && root.parent() == Some(&home))
-            || [Agent::Claude.home(&stash.env), Agent::Codex.home(&stash.env)]
-                .iter()
-                .any(|dir| resolve(dir) == root)
-            || root.starts_with(resolve(&stash.env.config_home()));
-        let is_default = || {
-            stash
-                .env
-                .personal()
-                .map(|personal| personal.stash.as_ref().is_some_and(|default| resolve(default) == root))
-        };
-        let project = match () {
-            () if is_users => None,
-            () if !stash.prefix().is_empty() && stash.workdir() != home => Some(stash.workdir()),
-            () if is_hidden => root.parent(),
-            () => (holds_other_work(root)? && !is_default()?).then_some(root),
-        };
+        let default = stash.env.personal()?.stash.as_ref();
+        let is_default =
+            stash.prefix().is_empty() && default.is_some_and(|default| resolve(default) == stash.root());
+        let project = stash
+            .project()
+            .filter(|project| !stash.is_standalone() && !(is_default && *project == stash.root()));
         Ok(project.map(|project| {
             let others = if project == stash.workdir() { stash.worktrees() } else { Vec::new() };
             let roots = [vec![project.to_owned()], others].concat();
@@ -88,16 +73,4 @@ impl Project {
     pub fn key(&self) -> i64 {
         Digest::of_parts(&self.hashes).key()
     }
-}
-
-fn holds_other_work(root: &Path) -> Result<bool> {
-    let belongs = |name: &str| {
-        name.starts_with('.')
-            || name == POLICY_FILE
-            || AssetType::of_folder(name).is_some()
-            || ["README", "LICENSE", "CONTRIBUTING", "CHANGELOG"]
-                .iter()
-                .any(|start| name.to_uppercase().starts_with(start))
-    };
-    Ok(folder::entries(root)?.iter().any(|(name, _)| !belongs(name)))
 }

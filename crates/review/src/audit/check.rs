@@ -1,19 +1,25 @@
 //! The gates for CI: the backlog on a schedule, and unreviewed changes on a pull request.
 
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+
 use serde::Serialize;
 use uuid::Uuid;
 
+use renga_core::asset::path;
 use renga_core::error::Result;
-use renga_core::git::Checkout;
+use renga_core::git::{Checkout, Repo, Trees};
 use renga_core::proposal::assess::assess_proposal;
 use renga_core::proposal::listing::{Sort, check_pending_content, list_proposals, pending_count};
 use renga_core::queue::{Filter, Proposal};
-use renga_core::stash::View;
+use renga_core::settings::POLICY_FILE;
+use renga_core::stash::{Stash, View};
 use renga_core::text::{count, one_line};
 use renga_core::validate::Level;
-use renga_core::{Reader, clock};
+use renga_core::{Environment, Reader, clock};
 
-use super::status::uncommitted_edits;
+use super::inventory::{Inventory, Stashes, UNCOVERED_HINT, take_inventory};
 use super::unreviewed::{OutsideChange, unreviewed_changes};
 use crate::decide::rule::policy_at;
 
@@ -25,6 +31,20 @@ pub struct Checked {
     /// No proposal covers the policy, so a change to it is only pointed out.
     #[serde(rename = "policyChanged", skip_serializing_if = "std::ops::Not::not")]
     pub policy_changed: bool,
+    /// The files that an agent would load and no layout covers, from the repository's root.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub uncovered: BTreeSet<String>,
+}
+
+impl Checked {
+    /// Adds the result of another stash.
+    pub fn include(&mut self, other: Self) {
+        self.ok &= other.ok;
+        self.pending += other.pending;
+        self.problems.extend(other.problems);
+        self.policy_changed |= other.policy_changed;
+        self.uncovered.extend(other.uncovered);
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -104,7 +124,14 @@ pub fn check_backlog(
             );
         }
     }
-    Ok(Checked { ok: problems.is_empty(), pending: listing.total_count, problems, policy_changed: false })
+    let uncovered = take_inventory(&Checkout::read(reader.repo()?)?)?.uncovered;
+    Ok(Checked {
+        ok: problems.is_empty(),
+        pending: listing.total_count,
+        problems,
+        policy_changed: false,
+        uncovered,
+    })
 }
 
 fn problem(reader: &Reader, kind: &'static str, proposal: &Proposal, what: String, command: &str) -> Problem {
@@ -132,12 +159,16 @@ pub fn check_review(reader: &Reader, revision: &str, staged: bool) -> Result<Che
     let target = repo.resolve(revision)?;
     // What has happened on the target since this branch left it is not this branch's doing.
     let fork = checkout.head.and_then(|head| repo.fork_point(head, target)).unwrap_or(target);
-    let mut unreviewed =
-        unreviewed_changes(reader, &checkout, fork, Some(&policy_at(reader, Some(target))?))?;
+    let policy = policy_at(reader, Some(target))?;
+    let was_a_stash =
+        Trees::of(repo, Some(target))?.entry(&reader.stash.in_repository(POLICY_FILE))?.is_some();
+    let layout =
+        if was_a_stash { reader.policy.layout.union(&policy.layout) } else { reader.policy.layout.clone() };
+    let mut unreviewed = unreviewed_changes(reader, &checkout, &layout, fork, Some(&policy))?;
+    let Inventory { edits, uncovered } = take_inventory(&checkout)?;
     if staged {
         let paths = repo.staged_paths()?;
-        let files =
-            uncommitted_edits(reader, &checkout)?.into_iter().filter(|(_, path)| paths.contains(path));
+        let files = edits.into_iter().filter(|(_, path)| paths.contains(path));
         unreviewed.extend(files.map(|(asset, path)| OutsideChange { asset: asset.into(), path }));
     }
     let contested = reader.queue.assets(&Filter { contested: true, ..Filter::default() })?;
@@ -159,7 +190,65 @@ pub fn check_review(reader: &Reader, revision: &str, staged: bool) -> Result<Che
         asset: Some(change.asset),
         file: Some(change.path),
     };
-    let problems: Vec<Problem> = unreviewed.into_iter().map(problem).collect();
+    let mut problems: Vec<Problem> = unreviewed.into_iter().map(problem).collect();
+    // A stash with no layout never claimed to cover them, so there they are only named.
+    let before = Trees::of(repo, Some(fork))?;
+    for file in
+        uncovered.iter().filter(|file| layout.is_stated && path::below(file, reader.stash.prefix()).is_some())
+    {
+        if before.entry(file)? != checkout.trees.entry(file)?
+            && problems.iter().all(|known| known.file.as_ref() != Some(file))
+        {
+            let message = format!(
+                "{} changed; an agent would load it, and the layout does not cover it",
+                one_line(file)
+            );
+            problems.push(Problem {
+                kind: "uncovered",
+                message,
+                hint: UNCOVERED_HINT.to_owned(),
+                id: None,
+                asset: None,
+                file: Some(file.clone()),
+            });
+        }
+    }
     let policy_changed = policy_at(reader, checkout.head)? != policy_at(reader, Some(fork))?;
-    Ok(Checked { ok: problems.is_empty(), pending: pending_count(reader)?, problems, policy_changed })
+    Ok(Checked {
+        ok: problems.is_empty(),
+        pending: pending_count(reader)?,
+        problems,
+        policy_changed,
+        uncovered,
+    })
+}
+
+/// The repository's other stashes: those that are there now, and those that were at `revision` and have
+/// not been renamed or widened since. Deleting a policy does not end the check on its assets.
+pub fn other_stashes(reader: &Reader, revision: Option<&str>) -> Result<Vec<Stash>> {
+    let (repo, own) = (reader.repo()?, &reader.stash);
+    let checkout = Checkout::read(repo)?;
+    let mut stashes =
+        Vec::from_iter(Stashes::among(checkout.tracked()).0.iter().map(|prefix| own.sibling(prefix)));
+    stashes.retain(|stash| stash.root().join(POLICY_FILE).exists());
+    if let Some(revision) = revision {
+        let target = repo.resolve(revision)?;
+        let fork = checkout.head.and_then(|head| repo.fork_point(head, target)).unwrap_or(target);
+        let changes = Trees::of(repo, Some(fork))?.changes(&checkout.trees, "")?;
+        let removed = changes.iter().filter(|(_, _, after)| after.is_none()).map(|(file, ..)| file.as_str());
+        let gone = Stashes::among(removed).0.into_iter().map(|prefix| own.sibling(&prefix));
+        let has_heir =
+            |old: &Stash| stashes.iter().any(|new| new.is_widened_from(old) || new.took_the_place_of(old));
+        stashes.extend(Vec::from_iter(gone.filter(|old| old.root().is_dir() && !has_heir(old))));
+    }
+    stashes.retain(|stash| stash.prefix() != own.prefix());
+    Ok(stashes)
+}
+
+/// Any stash of the repository that holds `dir`, for a check that is run outside all of them.
+pub fn any_stash_of_repository(env: &Arc<Environment>, dir: &Path) -> Result<Option<Stash>> {
+    let Some(here) = Stash::in_repository_at(env, dir)? else { return Ok(None) };
+    let repo = Repo::open(&here)?;
+    let first = Stashes::among(Checkout::read(&repo)?.tracked()).0.pop_first();
+    Ok(first.map(|prefix| here.sibling(&prefix)))
 }

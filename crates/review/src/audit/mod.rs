@@ -2,6 +2,9 @@
 
 pub mod bands;
 pub mod check;
+pub mod elsewhere;
+pub mod inbox;
+pub mod inventory;
 pub(crate) mod presence;
 pub mod stats;
 pub mod status;

@@ -140,7 +140,13 @@ pub(crate) fn assess_undo(reader: &Reader, proposal: &Proposal, history: &Histor
         } else {
             undo.results()
         };
-        undos.push(assess_change(reader, &View::strict(&reader.stash), &proposal.asset, &undo, &backup)?);
+        undos.push(assess_change(
+            reader,
+            &View::strict(&reader.stash),
+            &proposal.asset,
+            &undo,
+            Some(&backup),
+        )?);
     }
     let rank = |undo: &Assessment| {
         [Applies::Clean, Applies::Merges, Applies::Invalid, Applies::Conflict]

@@ -6,15 +6,16 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use renga_core::Reader;
-use renga_core::asset::{AssetRef, SKILL_FILE, path};
+use renga_core::asset::{AssetRef, Digest};
 use renga_core::clock::{self, Time};
 use renga_core::error::Result;
 use renga_core::git::Checkout;
+use renga_core::layout::Pattern;
 use renga_core::proposal::listing::{Listed, pending_count};
 use renga_core::queue::{Applies, Channel, Filter, Generator, Proposal, Status};
 use renga_core::settings::POLICY_FILE;
-use renga_core::stash::scan;
 
+use super::inventory::{Inventory, take_inventory};
 use super::presence::{absent_from, assess_undo, still_live};
 use super::sync_state::{SYNCED_TO, is_shared, landings_after, only_here};
 use super::unreviewed::{OutsideChange, unpushed, unreviewed_changes};
@@ -43,6 +44,8 @@ pub struct Overview {
     pub paused_generators: BTreeSet<Generator>,
     /// Changed outside the queue, and not committed.
     pub uncommitted: Vec<OutsideChange>,
+    /// The files that an agent would load and the layout does not cover, from the repository's root.
+    pub uncovered: BTreeSet<String>,
     /// Committed outside the queue.
     pub unreviewed: Vec<OutsideChange>,
     /// Accepted, but on another branch or in a commit that this clone lacks.
@@ -75,6 +78,7 @@ pub fn stash_overview(reader: &Reader) -> Result<Overview> {
     let by_id =
         |ids: &[Uuid]| ids.iter().map(|id| reader.queue.proposal(*id)).collect::<Result<_>>().map(listed);
     let comparison = compare_history(reader, &checkout)?;
+    let Inventory { edits, uncovered } = take_inventory(&checkout)?;
     let mut auto_accepted = select(Filter {
         auto_accepted_since: Some(clock::days_before(reader.now, WEEK)),
         ..Filter::default()
@@ -91,7 +95,8 @@ pub fn stash_overview(reader: &Reader) -> Result<Overview> {
         only_here: listed(only_here(reader)?),
         auto_accepted,
         paused_generators: pausing_reverts(reader)?.into_iter().map(|proposal| proposal.generator).collect(),
-        uncommitted: uncommitted_edits(reader, &checkout)?
+        uncovered,
+        uncommitted: edits
             .into_iter()
             .map(|(asset, path)| OutsideChange { asset: asset.into(), path })
             .collect(),
@@ -109,35 +114,21 @@ pub fn has_uncommitted(reader: &Reader, asset: &AssetRef) -> Result<bool> {
     checkout.scope_of(asset).map_or(Ok(false), |scope| Ok(!checkout.uncommitted(&scope)?.is_empty()))
 }
 
-/// Each uncommitted file of an asset, by its path in the repository.
-pub(crate) fn uncommitted_edits(reader: &Reader, checkout: &Checkout) -> Result<Vec<(AssetRef, String)>> {
-    let is_skill = |folder: &str| {
-        let committed = checkout.trees.entry(&reader.stash.in_repository(&path::join(folder, SKILL_FILE)));
-        scan::skill_file_in(&reader.stash.root().join(folder)).is_some()
-            || committed.is_ok_and(|entry| entry.is_some())
-    };
-    let mut files = Vec::new();
-    for (name, home) in checkout.homes() {
-        for inside in checkout.uncommitted(&home)? {
-            // A symlink to a skill belongs to that skill, which `owning` sees only with a trailing slash.
-            let path = format!("{name}{}", &inside[home.len()..]);
-            let asset = AssetRef::owning(&path, is_skill)
-                .or_else(|| AssetRef::owning(&format!("{path}/"), is_skill).filter(AssetRef::is_skill));
-            files.extend(asset.map(|asset| (asset, inside)));
-        }
-    }
-    files.sort();
-    files.dedup_by(|a, b| a.1 == b.1);
-    Ok(files)
-}
-
 fn compare_history(reader: &Reader, checkout: &Checkout) -> Result<Comparison> {
     let (repo, Some(head)) = (checkout.repo, checkout.head) else {
         return Ok(Comparison::default());
     };
     let remote_tips = if is_shared(reader)? { Some(repo.remote_tips()?) } else { None };
     let (position, synced_to) = (reader.queue.position()?, reader.queue.note(SYNCED_TO)?);
-    let key = format!("{head} {} {remote_tips:?} {synced_to:?}", reader.now.date_naive());
+    let layout = Digest::of_parts(
+        reader
+            .policy
+            .layout
+            .entries()
+            .iter()
+            .flat_map(|(key, patterns)| patterns.iter().map(Pattern::as_str).chain([*key])),
+    );
+    let key = format!("{head} {} {remote_tips:?} {synced_to:?} {}", reader.now.date_naive(), layout.key());
     if let Some(known) = reader.queue.cache::<Comparison>().filter(|known| known.key == key) {
         return Ok(known);
     }
@@ -148,7 +139,7 @@ fn compare_history(reader: &Reader, checkout: &Checkout) -> Result<Comparison> {
         .proposals(&Filter { updated_since: Some(since), ..Filter::with_status(Status::Accepted) })?;
     accepted.retain(|proposal| proposal.channel != Channel::Akm || proposal.commit.is_some());
     let here = repo.walk(Some(head), Some(since))?;
-    let mut unreviewed = unreviewed_changes(reader, checkout, baseline, None)?;
+    let mut unreviewed = unreviewed_changes(reader, checkout, &reader.policy.layout, baseline, None)?;
     let lingering = still_live(reader, since, &unreviewed)?;
     // A file that is exactly as such a proposal left it did go through the queue.
     for proposal in &lingering {

@@ -13,7 +13,7 @@ use renga_core::queue::{Channel, Submission};
 use renga_core::stash::{View, Want};
 use renga_core::validate::{self, Rule, Validated};
 
-use crate::audit::status::uncommitted_edits;
+use crate::audit::inventory::take_inventory;
 use crate::decider::Decider;
 use crate::write::restore_committed;
 
@@ -33,7 +33,7 @@ pub fn capture(
     let checkout = writer.checkout();
     let mut assets = Vec::from_iter(named.cloned());
     if named.is_none() {
-        for (asset, _) in uncommitted_edits(decider, checkout)? {
+        for (asset, _) in take_inventory(checkout)?.edits {
             if assets.last() != Some(&asset)
                 && checkout
                     .scope_of(&asset)

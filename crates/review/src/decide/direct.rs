@@ -6,7 +6,7 @@ use serde::Serialize;
 use uuid::Uuid;
 
 use renga_core::Proposer;
-use renga_core::asset::{AssetRef, Files};
+use renga_core::asset::AssetRef;
 use renga_core::change::Change;
 use renga_core::error::{Code, Error, Result};
 use renga_core::git::CommitId;
@@ -119,7 +119,7 @@ fn plan_direct(
         let hint = "Replace it with --force, or give another --name.";
         return Err(Error::new(Code::ResourceAlreadyExists, format!("{asset} exists already"), hint));
     }
-    let report = assess_change(proposer, view, asset, &change, &Files::new())?.report;
+    let report = assess_change(proposer, view, asset, &change, None)?.report;
     let findings = [&left_out, report.findings()].concat();
     let allowed = report.broken_rules();
     let validated = report.approve(&draft.allow)?;

@@ -111,7 +111,7 @@ pub fn resume_edit(
     let back: Change =
         base.into_iter().filter(|(path, _)| change.paths().any(|own| own == path)).map(then).collect();
     back.apply_to(&mut live);
-    let merged = merge::merge(asset, &change, &live);
+    let merged = merge::merge(asset, &change, &live, merge::Method::of(asset, false));
     let mut result = live.clone();
     merged.change.apply_to(&mut result);
     // Where one side deleted a file, what the other side has is kept for the person to judge.

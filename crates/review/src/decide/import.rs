@@ -7,6 +7,7 @@ use renga_core::asset::{AssetRef, AssetType, SKILL_FILE, path};
 use renga_core::change::Change;
 use renga_core::error::{Code, Error, IoContext, Result};
 use renga_core::git::log;
+use renga_core::layout::Layout;
 use renga_core::live::history::asset_log;
 use renga_core::live::names::is_live;
 use renga_core::propose::versions::versions_of;
@@ -70,7 +71,7 @@ pub fn edits_erased_by(reader: &Reader, incoming: &[Incoming]) -> Result<Vec<Era
 
 /// Finds the assets at `source`: a file, a skill's folder, or a tree of skills. `name` and `kind`
 /// override what the path implies.
-pub fn find(source: &Path, name: Option<&str>, kind: Option<AssetType>) -> Result<Found> {
+pub fn find(layout: &Layout, source: &Path, name: Option<&str>, kind: Option<AssetType>) -> Result<Found> {
     let real = source.canonicalize().cannot("read", source)?;
     let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let one = |content| Found::One(Incoming { source: source.display().to_string(), content });
@@ -78,15 +79,15 @@ pub fn find(source: &Path, name: Option<&str>, kind: Option<AssetType>) -> Resul
         let is_skill_file = name_of(source).eq_ignore_ascii_case(SKILL_FILE);
         let kind = kind.unwrap_or(if is_skill_file { AssetType::Skill } else { AssetType::Knowledge });
         let implied = match kind {
-            AssetType::Script => name_of(source),
+            AssetType::Script | AssetType::Instruction => name_of(source),
             _ if is_skill_file => name_of(real.parent().unwrap_or(&real)),
             _ => source.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
         };
-        let asset = AssetRef::new(kind, name.unwrap_or(&implied))?;
+        let asset = layout.place(kind, name.unwrap_or(&implied))?;
         return Ok(one(Content::from_path(&asset, source).map(|content| (asset, content))));
     }
     if scan::skill_file_in(source).is_some() {
-        return Ok(one(read_skill(source, name.unwrap_or(&name_of(&real)))));
+        return Ok(one(read_skill(layout, source, name.unwrap_or(&name_of(&real)))));
     }
     let dir = one_line(&source.to_string_lossy());
     if name.is_some() || kind.is_some_and(|kind| kind != AssetType::Skill) {
@@ -108,7 +109,7 @@ pub fn find(source: &Path, name: Option<&str>, kind: Option<AssetType>) -> Resul
     let incoming = |folder: &String| {
         let (place, name) = (source.join(folder), path::split(folder).1);
         let content = match taken.entry(path::fold(name)).or_insert(folder.clone()) {
-            first if first == folder => read_skill(&place, name),
+            first if first == folder => read_skill(layout, &place, name),
             first => Err(Error::new(
                 Code::ResourceAlreadyExists,
                 format!("{} has the same name as {}", one_line(folder), one_line(first)),
@@ -121,8 +122,8 @@ pub fn find(source: &Path, name: Option<&str>, kind: Option<AssetType>) -> Resul
 }
 
 /// Reads a skill's folder, without the `.git` that it has if it was cloned.
-fn read_skill(dir: &Path, name: &str) -> Result<(AssetRef, Content)> {
-    let asset = AssetRef::new(AssetType::Skill, name)?;
+fn read_skill(layout: &Layout, dir: &Path, name: &str) -> Result<(AssetRef, Content)> {
+    let asset = layout.place(AssetType::Skill, name)?;
     let files = folder::read_skill(&asset, dir, |path| path == ".git")?;
     Ok((asset, Content::whole(files)))
 }

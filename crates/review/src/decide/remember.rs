@@ -52,7 +52,9 @@ pub fn remember(decider: &Decider, memory: &Memory, options: &WriteOptions) -> R
     let header = if header.is_empty() { header } else { format!("---\n{header}---\n") };
     let bytes = [header.as_bytes(), &memory.text].concat();
     let asset = match &memory.name {
-        Some(name) => AssetRef::new(AssetType::Memory, name.strip_suffix(".md").unwrap_or(name))?,
+        Some(name) => {
+            decider.policy.layout.place(AssetType::Memory, name.strip_suffix(".md").unwrap_or(name))?
+        }
         None => unused_memory(decider, &memory.text, &bytes)?,
     };
     let incoming = Incoming { source: String::new(), content: Ok((asset, Content::main_file(bytes))) };
@@ -64,7 +66,7 @@ fn unused_memory(reader: &Reader, text: &[u8], content: &[u8]) -> Result<AssetRe
     let stem = text::slug(&secrets::redact(&text::decode(text)));
     let stem = if stem.is_empty() { reader.now.date_naive().to_string() } else { stem };
     for name in text::numbered(&stem) {
-        let asset = AssetRef::new(AssetType::Memory, &name)?;
+        let asset = reader.policy.layout.place(AssetType::Memory, &name)?;
         if folder::read_if_file(&reader.stash.root().join(asset.main_path()))?
             .is_none_or(|file| *file.bytes == *content)
         {

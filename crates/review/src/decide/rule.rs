@@ -5,8 +5,9 @@ use gix::ObjectId;
 use renga_core::Reader;
 use renga_core::error::Result;
 use renga_core::git::Trees;
+use renga_core::layout::conventions::is_instruction_file;
 use renga_core::queue::{Channel, Submission};
-use renga_core::settings::{POLICY_FILE, Policy, Trusted, matches_any};
+use renga_core::settings::{POLICY_FILE, Policy, Profile, Trusted, matches_any};
 use renga_core::text::one_line;
 
 /// The reason why `policy` does not auto-accept a submission, or `None` if it does.
@@ -34,6 +35,10 @@ pub fn objection(policy: &Policy, submission: &Submission) -> Option<String> {
         _ if !matches_any(&profile.refs, asset) => {
             Some(format!("{asset} is outside the refs of the profile {name}"))
         }
+        _ if let Some(file) = unnamed_instructions(submission, profile) => Some(format!(
+            "{} is an instruction file, and the refs of the profile {name} do not name it",
+            one_line(file)
+        )),
         _ if matches_any(&policy.improve.always_review, asset) => {
             Some(format!("{asset} always needs a person (alwaysReview)"))
         }
@@ -46,6 +51,14 @@ pub fn objection(policy: &Policy, submission: &Submission) -> Option<String> {
         }
         Some(_) => None,
     }
+}
+
+/// An instruction file that `submission` changes, unless the profile names its asset with no wildcard.
+fn unnamed_instructions<'a>(submission: &'a Submission, profile: &Profile) -> Option<&'a str> {
+    let asset = &submission.asset;
+    let mut files = submission.files.iter().map(|file| file.path.as_str());
+    let file = files.find(|file| asset.is_instruction() || is_instruction_file(file));
+    file.filter(|_| !profile.refs.iter().any(|named| named == asset.as_str()))
 }
 
 /// The policy as a commit has it.

@@ -11,8 +11,7 @@ use uuid::Uuid;
 use renga_core::asset::Digest;
 use renga_core::error::{Code, Error, IoContext, Result};
 use renga_core::json::parse_line;
-use renga_core::queue::format::{self, FORMAT};
-use renga_core::queue::{Event, Filter, Status};
+use renga_core::queue::{Action, Event, Filter, Status, Submission, format};
 use renga_core::{Reader, limits, text};
 
 use super::receive::{Sender, receive_events};
@@ -71,7 +70,7 @@ pub fn export_queue(reader: &Reader, mut write: impl FnMut(&Record) -> Result<()
             }
             let events = history.events().to_vec();
             write(&Record {
-                format: FORMAT,
+                format: events.iter().map(Event::format).max().unwrap_or(format::FIRST_FORMAT),
                 id: proposal.id,
                 asset: proposal.asset.into(),
                 status: proposal.status,
@@ -115,9 +114,21 @@ pub fn restore_queue(decider: &Decider, mut reader: impl BufRead, name: &Path) -
     })
 }
 
+/// The folder of the stash that these events were exported from, if that was before it was widened.
+fn former_stash_of<'a>(reader: &'a Reader, events: &[Event]) -> Option<&'a str> {
+    let layout = &reader.policy.layout;
+    let Action::Submitted(Submission { asset, .. }) = &events.first()?.action else { return None };
+    layout
+        .former_stashes()
+        .find(|prefix| !layout.covers(asset) && asset.under(prefix).is_ok_and(|moved| layout.covers(&moved)))
+}
+
 fn restore_line(decider: &Decider, line: &str) -> Result<(usize, Vec<Error>)> {
     format::require_known("the export", format::stated_in(line)?)?;
-    let Record { id, events, content, .. } = parse_line(line)?;
+    let Record { id, mut events, content, .. } = parse_line(line)?;
+    if let Some(prefix) = former_stash_of(decider, &events) {
+        events = events.into_iter().map(|event| event.under(prefix)).collect::<Result<_>>()?;
+    }
     let find = |digest| match content.get(&digest) {
         Some(Bytes::Text(text)) => Ok(Some(text.clone().into_bytes())),
         Some(Bytes::Base64(code)) => Ok(BASE64_STANDARD.decode(code).ok()),

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use serde::Serialize;
 
 use renga_core::error::{Code, Result};
+use renga_core::git::{Checkout, Repo};
 use renga_core::progress::Silent;
 use renga_core::queue::{Filter, Status};
 use renga_core::stash::{Stash, scan};
@@ -14,6 +15,7 @@ use renga_core::{Reader, Run};
 use renga_search::{Query, Searcher};
 
 use super::init;
+use crate::audit::inventory::{UNCOVERED_HINT, take_inventory};
 use crate::audit::presence::absent_from;
 use crate::decider::Decider;
 
@@ -47,12 +49,17 @@ pub fn examine(stash: &Stash, run: Run) -> Result<Diagnosis> {
         message: "git ignores every file here but the assets, so `git clean -X` would delete them".to_owned(),
         hint: "Run `renga init` here again, which takes that rule out of .git/info/exclude.".to_owned(),
     }));
-    let unreadable = scan::assets(stash.root())?
+    let unreadable = scan::assets(stash)?
         .into_iter()
         .filter(|asset| !init::files::is_readable_by_agents(&stash.root().join(asset.main_path())));
     diagnosis.notes.extend(unreadable.map(|asset| Remark {
         message: format!("{asset} is {NOT_UTF8}"),
         hint: "Convert it with your editor or with `iconv -f ENCODING -t UTF-8`, and commit it.".to_owned(),
+    }));
+    let uncovered = take_inventory(&Checkout::read(&Repo::open(stash)?)?)?.uncovered;
+    diagnosis.notes.extend(uncovered.iter().map(|file| Remark {
+        message: format!("an agent would load {}, and the layout does not cover it", one_line(file)),
+        hint: UNCOVERED_HINT.to_owned(),
     }));
     diagnosis.ok = diagnosis.problems.is_empty();
     Ok(diagnosis)

@@ -9,7 +9,6 @@ use renga_core::asset::File;
 use renga_core::error::{Code, Error, IoContext, Result};
 use renga_core::git::CommitId;
 use renga_core::queue::Recorder;
-use renga_core::settings::{POLICY_FILE, POLICY_TEMPLATE};
 use renga_core::stash::folder;
 use renga_core::stash::stamp::Stamper;
 use renga_core::validate::as_is::{Adoptable, ValidPolicy};
@@ -18,11 +17,25 @@ use super::edit::Edit;
 use super::transaction::Transaction;
 use super::writer::Writer;
 
-/// Commits `files` as they are. The only file that this ever creates is
-/// the policy, if it is among them and missing.
-pub fn adopt(writer: Writer, queue: &Recorder, files: &[Adoptable]) -> Result<Option<CommitId>> {
+/// A change to a policy file. `path` is from the stash's root.
+#[derive(Debug)]
+pub struct PolicyEdit {
+    pub path: String,
+    pub before: Option<File>,
+    pub after: Option<ValidPolicy>,
+}
+
+/// Commits `files` as they are, together with changes to policies.
+pub fn adopt(
+    writer: Writer,
+    queue: &Recorder,
+    files: &[Adoptable],
+    policies: &[PolicyEdit],
+    message: &str,
+) -> Result<Option<CommitId>> {
     let stash = &writer.checkout.repo.stash;
-    let stamper = Stamper::after_a_tick(stash.root())?;
+    let stamper =
+        if files.is_empty() { Stamper::new(stash.root()) } else { Stamper::after_a_tick(stash.root()) }?;
     let edit = |file: &Adoptable| {
         let path = &stash.in_repository(file.path());
         writer.checkout.require_no_only_copy(path)?;
@@ -47,11 +60,10 @@ pub fn adopt(writer: Writer, queue: &Recorder, files: &[Adoptable]) -> Result<Op
                 "Run the command again.",
             ));
         }
-        let template =
-            (*path == stash.in_repository(POLICY_FILE)).then(|| File::new(POLICY_TEMPLATE.as_bytes(), false));
+
         Ok(Edit {
             path: stash.as_git_spells(path.clone()),
-            after: before.clone().or(template),
+            after: before.clone(),
             before,
             own_folders: 0,
             is_main: false,
@@ -59,41 +71,26 @@ pub fn adopt(writer: Writer, queue: &Recorder, files: &[Adoptable]) -> Result<Op
             stat,
         })
     };
-    let edits = files.iter().map(edit).collect::<Result<_>>()?;
-    let transaction =
-        Transaction { edits, message: Some("Start a renga stash\n".to_owned()), events: Vec::new() };
-    transaction.run(writer, queue, || queue.put(POLICY_TEMPLATE.as_bytes()))
+    let policies_edits = policies.iter().map(|policy| policy_edit(&writer, policy));
+    let edits = files.iter().map(edit).chain(policies_edits).collect::<Result<_>>()?;
+    let mut texts = policies.iter().flat_map(|policy| &policy.after).map(|policy| &policy.file().bytes);
+    Transaction { edits, message: Some(format!("{message}\n")), events: Vec::new() }.run(
+        writer,
+        queue,
+        move || texts.try_for_each(|bytes| queue.put(bytes)),
+    )
 }
 
-/// Commits a new policy in place of `before`, which must be both live and committed.
-pub fn replace_policy(
-    writer: Writer,
-    queue: &Recorder,
-    before: Option<File>,
-    policy: &ValidPolicy,
-    message: &str,
-) -> Result<Option<CommitId>> {
-    let path = writer.checkout.repo.stash.in_repository(POLICY_FILE);
-    if !writer.checkout.uncommitted(&path)?.is_empty() {
+/// Refuses a committed policy that has been edited, since the commit would pass that edit off as renga's.
+fn policy_edit(writer: &Writer, policy: &PolicyEdit) -> Result<Edit> {
+    let path = writer.checkout.repo.stash.in_repository(&policy.path);
+    if writer.checkout.trees.entry(&path)?.is_some() && !writer.checkout.uncommitted(&path)?.is_empty() {
         return Err(Error::new(
             Code::UncommittedChanges,
             format!("{path} has uncommitted changes"),
             "Commit them first.",
         ));
     }
-    let after = Some(policy.file().clone());
-    let edits = vec![Edit {
-        path,
-        before,
-        after,
-        own_folders: 0,
-        is_main: false,
-        is_link: false,
-        stat: Stat::default(),
-    }];
-    Transaction { edits, message: Some(format!("{message}\n")), events: Vec::new() }.run(
-        writer,
-        queue,
-        || queue.put(&policy.file().bytes),
-    )
+    let (before, after) = (policy.before.clone(), policy.after.as_ref().map(|policy| policy.file().clone()));
+    Ok(Edit { path, before, after, own_folders: 0, is_main: false, is_link: false, stat: Stat::default() })
 }

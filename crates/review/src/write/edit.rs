@@ -37,7 +37,9 @@ impl Edit {
                 path,
                 before: file.before.clone(),
                 after: file.after.clone(),
-                own_folders: path::folders(&file.path).count() - 1,
+                own_folders: path::folders(&file.path)
+                    .count()
+                    .saturating_sub(usize::from(asset.stored_type().is_none())),
                 is_main: asset.is_main_path(&file.path),
                 is_link: false,
                 stat: Stat::default(),

@@ -28,7 +28,7 @@ use renga_core::validate::Validated;
 use self::edit::Edit;
 use self::transaction::Transaction;
 
-pub use self::adopt::{adopt, replace_policy};
+pub use self::adopt::{PolicyEdit, adopt};
 pub use self::hooks::Hooks;
 pub use self::lock::{StashLock, store_objects};
 pub use self::writer::{Write, Writer};

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use renga_core::asset::File;
 use renga_core::error::Result;
-use renga_core::queue::format::{self, FORMAT};
+use renga_core::queue::format::{self, FIRST_FORMAT};
 use renga_core::{json, text};
 
 #[derive(Serialize, Deserialize)]
@@ -16,8 +16,8 @@ struct Versioned<T> {
 }
 
 pub fn to_file(content: &impl Serialize) -> File {
-    let mut bytes =
-        serde_json::to_vec_pretty(&Versioned { format: FORMAT.into(), content }).expect("keys are text");
+    let mut bytes = serde_json::to_vec_pretty(&Versioned { format: FIRST_FORMAT.into(), content })
+        .expect("keys are text");
     bytes.push(b'\n');
     File::new(bytes, false)
 }

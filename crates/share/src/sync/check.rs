@@ -8,7 +8,7 @@ use renga_core::stash::Stash;
 use renga_core::text::one_line;
 use renga_core::{Reader, Run};
 use renga_review::Decider;
-use renga_review::audit::check::{Checked, check_backlog, check_review, is_head};
+use renga_review::audit::check::{Checked, check_backlog, check_review, is_head, other_stashes};
 use renga_review::audit::sync_state::{STARTED_HERE, is_shared};
 use renga_review::upkeep::expire::expire_as_dated;
 
@@ -41,21 +41,52 @@ pub struct Judgement {
     pub set_aside: Vec<SetAside>,
 }
 
-pub fn check(stash: Stash, gate: &Gate, remote: Option<&str>) -> Result<Judgement> {
+/// Judges `stash`, and with `whole_repository` every other stash there too.
+pub fn check(stash: Stash, gate: &Gate, remote: Option<&str>, whole_repository: bool) -> Result<Judgement> {
     // As a dry run, it keeps neither what it fetches nor what has expired.
-    let decider = Decider::open_without_expiry(stash, Run::Dry, &Silent)?;
-    // With no commit in range the queue cannot affect the result, so a pre-commit hook works offline.
-    let is_offline = matches!(gate, Gate::Review { since, staged: true } if is_head(&decider, since)?);
-    let (seen, set_aside) = if is_offline { None } else { look_at_team_queue(&decider, remote)? }.unzip();
-    let expired = expire_as_dated(&decider)?.len();
-    let checked = match *gate {
-        Gate::Backlog { max_pending, max_age_days } => check_backlog(&decider, max_pending, max_age_days)?,
-        Gate::Review { since, staged } => {
-            fetch_fork_point(&decider, remote, since)?;
-            check_review(&decider, since, staged)?
+    let open = |stash| Decider::open_without_expiry(stash, Run::Dry, &Silent);
+    let decider = open(stash)?;
+    let mut judgement = judge(&decider, gate, remote)?;
+    let since = if let Gate::Review { since, .. } = gate { Some(*since) } else { None };
+    for other in if whole_repository { other_stashes(&decider, since)? } else { Vec::new() } {
+        let other = open(other)?;
+        match judge(&other, gate, remote) {
+            // A stash that has never been synced has nothing accepted to show, and nothing waiting.
+            Err(error) if error.code == Code::QueueNotSeen => {
+                judgement.checked.include(apply(&other, gate, remote)?)
+            }
+            Err(error) => return Err(error),
+            Ok(more) => {
+                judgement.checked.include(more.checked);
+                judgement.expired += more.expired;
+                judgement.set_aside.extend(more.set_aside);
+            }
         }
-    };
-    Ok(Judgement { checked, remote: seen, expired, set_aside: set_aside.unwrap_or_default() })
+    }
+    Ok(judgement)
+}
+
+fn judge(decider: &Decider, gate: &Gate, remote: Option<&str>) -> Result<Judgement> {
+    // With no commit in range the queue cannot affect the result, so a pre-commit hook works offline.
+    let is_offline = matches!(gate, Gate::Review { since, staged: true } if is_head(decider, since)?);
+    let (seen, set_aside) = if is_offline { None } else { look_at_team_queue(decider, remote)? }.unzip();
+    let expired = expire_as_dated(decider)?.len();
+    Ok(Judgement {
+        checked: apply(decider, gate, remote)?,
+        remote: seen,
+        expired,
+        set_aside: set_aside.unwrap_or_default(),
+    })
+}
+
+fn apply(reader: &Reader, gate: &Gate, remote: Option<&str>) -> Result<Checked> {
+    match *gate {
+        Gate::Backlog { max_pending, max_age_days } => check_backlog(reader, max_pending, max_age_days),
+        Gate::Review { since, staged } => {
+            fetch_fork_point(reader, remote, since)?;
+            check_review(reader, since, staged)
+        }
+    }
 }
 
 /// Fetches the team's queue into this dry run, unless the stash has only ever been local. Returns
@@ -77,7 +108,7 @@ fn look_at_team_queue(decider: &Decider, remote: Option<&str>) -> Result<Option<
     };
     let tip = remote.fetch(decider).map_err(|error| unseen(error.message))?;
     let theirs = shared_queue(decider, tip)?;
-    if !theirs.has(&theirs.layout.format_file())? {
+    if !theirs.has_anywhere(super::layout::Layout::format_file)? {
         let cause = format!("{} has no {QUEUE_REF} for this stash", one_line(&remote.shown_name()));
         return if can_stand_alone { Ok(None) } else { Err(unseen(cause)) };
     }

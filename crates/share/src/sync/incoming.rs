@@ -28,22 +28,42 @@ pub struct SetAside {
 /// Adds the team's new events to the local queue. Returns how many were new, and which files were set aside.
 pub(crate) fn take_in(
     decider: &Decider,
-    SharedQueue { commit, trees, layout }: &SharedQueue,
+    theirs: &SharedQueue,
     bookmark: &mut Bookmark,
 ) -> Result<(usize, Vec<SetAside>)> {
+    let (mut added, mut refused) = (0, Vec::new());
+    for layout in theirs.layouts() {
+        added += take_in_folder(decider, &theirs.trees, layout, bookmark, &mut refused)?;
+    }
+    bookmark.read = theirs.commit.map(|commit| commit.to_string());
+    bookmark.set_aside = refused.iter().map(|(file, _)| file.clone()).collect();
+    let name = |(file, error): (String, Error)| SetAside {
+        file: secrets::redact(&one_line(&file)),
+        reason: one_line(&error.message),
+    };
+    Ok((added, refused.into_iter().map(name).collect()))
+}
+
+fn take_in_folder(
+    decider: &Decider,
+    trees: &Trees,
+    layout: &Layout,
+    bookmark: &mut Bookmark,
+    refused: &mut Vec<(String, Error)>,
+) -> Result<usize> {
     let repo = decider.repo()?;
     let read = bookmark.read_commit().filter(|commit| repo.git.has_object(commit));
     let (mut files, lost_some) = new_event_files(layout, &Trees::of(repo, read)?, trees)?;
     if lost_some || read.is_none() {
         bookmark.offered = 0;
     }
-    for file in std::mem::take(&mut bookmark.set_aside) {
-        files.extend(trees.entry(&file)?.map(|entry| (file, entry)));
+    for file in bookmark.set_aside.iter().filter(|file| path::below(file, &layout.events_folder()).is_some())
+    {
+        files.extend(trees.entry(file)?.map(|entry| (file.clone(), entry)));
     }
-    let mut refused: Vec<(String, Error)> = Vec::new();
     let mut by_proposal: BTreeMap<Uuid, Vec<Event>> = BTreeMap::new();
     for (file, entry) in files {
-        match read_event(decider, layout, &file, entry) {
+        match read_event(decider, layout, &file, entry).and_then(|event| event.under(&layout.prefix)) {
             Ok(event) => by_proposal.entry(event.proposal).or_default().push(event),
             Err(error) => refused.push((file, error)),
         }
@@ -68,13 +88,7 @@ pub(crate) fn take_in(
             Ok(())
         })?;
     }
-    bookmark.read = commit.map(|commit| commit.to_string());
-    bookmark.set_aside = refused.iter().map(|(file, _)| file.clone()).collect();
-    let name = |(file, error): (String, Error)| SetAside {
-        file: secrets::redact(&one_line(&file)),
-        reason: one_line(&error.message),
-    };
-    Ok((added, refused.into_iter().map(name).collect()))
+    Ok(added)
 }
 
 pub fn read_event(reader: &Reader, layout: &Layout, file: &str, entry: Entry) -> Result<Event> {

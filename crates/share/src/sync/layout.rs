@@ -7,8 +7,7 @@ use renga_core::asset::Digest;
 use renga_core::error::{Error, Result};
 use renga_core::git::Trees;
 use renga_core::json::parse_line;
-use renga_core::queue::Event;
-use renga_core::queue::format::{self, FORMAT};
+use renga_core::queue::{Event, format};
 
 pub const QUEUE_REF: &str = "refs/renga/queue";
 
@@ -17,21 +16,38 @@ pub struct SharedQueue<'r> {
     pub commit: Option<ObjectId>,
     pub trees: Trees<'r>,
     pub layout: Layout,
+    /// The queues of the stashes that this one was widened from. Clones that are behind still write there.
+    pub former: Vec<Layout>,
 }
 
 impl SharedQueue<'_> {
     pub fn has(&self, file: &str) -> Result<bool> {
         Ok(self.trees.entry(file)?.is_some())
     }
+
+    pub fn layouts(&self) -> impl Iterator<Item = &Layout> {
+        [&self.layout].into_iter().chain(&self.former)
+    }
+
+    /// Whether this stash's folder, or a former one, has the file that `name` gives.
+    pub fn has_anywhere(&self, name: impl Fn(&Layout) -> String) -> Result<bool> {
+        self.layouts().try_fold(false, |found, layout| Ok(found || self.has(&name(layout))?))
+    }
 }
 
 pub struct Layout {
     folder: String,
+    /// The folder in this stash that the queue's paths start at. It is empty except for a former stash.
+    pub prefix: String,
 }
 
 impl Layout {
     pub fn new(folder: &str) -> Self {
-        Self { folder: folder.to_owned() }
+        Self::of_former(folder, String::new())
+    }
+
+    pub fn of_former(folder: &str, prefix: String) -> Self {
+        Self { folder: folder.to_owned(), prefix }
     }
 
     /// The file whose presence tells an empty queue from one that was never pushed.
@@ -67,7 +83,7 @@ struct Envelope {
 }
 
 pub fn encode(event: Event) -> Result<Vec<u8>> {
-    let mut bytes = serde_json::to_vec(&Envelope { format: FORMAT, event }).map_err(Error::bug)?;
+    let mut bytes = serde_json::to_vec(&Envelope { format: event.format(), event }).map_err(Error::bug)?;
     bytes.push(b'\n');
     Ok(bytes)
 }

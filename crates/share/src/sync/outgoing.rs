@@ -13,7 +13,7 @@ use renga_core::git::objects::{NewObjects, new_commit};
 use renga_core::git::{Entry, anonymous_signature};
 use renga_core::privacy::secrets;
 use renga_core::proposal::listing::Listed;
-use renga_core::queue::format::FORMAT;
+use renga_core::queue::format::FIRST_FORMAT;
 use renga_core::queue::{Action, Channel, Event, Filter, History, Proposal, Status, Submission};
 use renga_core::{Reader, text};
 
@@ -55,7 +55,7 @@ pub(crate) fn offer_to_team(
     reader.queue.read(|| {
         let mut offer = Offer { position: reader.queue.position()?, ..Offer::default() };
         if !theirs.has(&theirs.layout.format_file())? {
-            offer.files.insert(theirs.layout.format_file(), Some(format!("{FORMAT}\n").into_bytes()));
+            offer.files.insert(theirs.layout.format_file(), Some(format!("{FIRST_FORMAT}\n").into_bytes()));
         }
         let purged = reader.queue.proposals(&Filter { purged: true, ..Filter::default() })?;
         let purged: Vec<History> =
@@ -84,7 +84,9 @@ pub(crate) fn offer_to_team(
             }
         }
         if purged.iter().filter_map(History::submitted).any(|(event, _)| touched.contains(&event.proposal)) {
-            withdraw(reader, &purged, theirs, &mut offer)?;
+            theirs
+                .layouts()
+                .try_for_each(|layout| withdraw(reader, &purged, &theirs.trees, layout, &mut offer))?;
         }
         Ok(offer)
     })
@@ -104,7 +106,8 @@ fn offer_proposal(
     let Some((first, submission)) = history.submitted() else {
         return Ok(None);
     };
-    let (is_shared, is_purged) = (theirs.has(&layout.event_file(first))?, history.has(&Action::Purged));
+    let (is_shared, is_purged) =
+        (theirs.has_anywhere(|layout| layout.event_file(first))?, history.has(&Action::Purged));
     if is_purged && !is_shared {
         return Ok(None);
     }
@@ -148,6 +151,7 @@ fn offer_proposal(
             if theirs.has(&file)? || offer.files.contains_key(&file) || files.contains_key(&file) {
                 continue;
             }
+            let is_wanted = is_wanted || theirs.has_anywhere(|layout| layout.content_file(digest))?;
             let Some(bytes) = reader.queue.get(digest)? else {
                 return Ok(Some("its stored content is damaged"));
             };
@@ -204,7 +208,8 @@ fn for_others(reader: &Reader, mut event: Event, is_purged: bool) -> Event {
 fn withdraw(
     reader: &Reader,
     purged: &[History],
-    SharedQueue { trees, layout, .. }: &SharedQueue,
+    trees: &renga_core::git::Trees,
+    layout: &layout::Layout,
     offer: &mut Offer,
 ) -> Result<()> {
     let mut changes = BTreeMap::new();

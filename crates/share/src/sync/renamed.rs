@@ -50,6 +50,12 @@ pub(crate) fn shared_queue(decider: &Decider, tip: Option<ObjectId>) -> Result<S
         }
     }
     let layout = Layout::new(home);
+    let former = decider
+        .stash
+        .former_stashes()?
+        .into_iter()
+        .map(|(prefix, stash)| Layout::of_former(&stash.key(), prefix))
+        .collect();
     let mut moves = BTreeMap::new();
     for folder in absent.keys().chain([&own]).filter(|folder| *folder != home && names.contains(*folder)) {
         for (path, entry) in trees.files(folder)? {
@@ -59,7 +65,7 @@ pub(crate) fn shared_queue(decider: &Decider, tip: Option<ObjectId>) -> Result<S
         }
     }
     if moves.is_empty() {
-        return Ok(SharedQueue { trees, commit: tip, layout });
+        return Ok(SharedQueue { trees, commit: tip, layout, former });
     }
     let earlier: Vec<String> = names.iter().flat_map(|name| former_names(name)).collect();
     names.extend(earlier);
@@ -71,5 +77,5 @@ pub(crate) fn shared_queue(decider: &Decider, tip: Option<ObjectId>) -> Result<S
     let signatures = (anonymous_signature(decider.now), anonymous_signature(decider.now));
     let commit = Some(objects.add_object(&new_commit(tree, tip, signatures, "Follow a renamed stash\n"))?);
     decider.store_objects(objects)?;
-    Ok(SharedQueue { trees: Trees::of(repo, commit)?, commit, layout })
+    Ok(SharedQueue { trees: Trees::of(repo, commit)?, commit, layout, former })
 }

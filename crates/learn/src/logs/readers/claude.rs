@@ -1,8 +1,8 @@
 //! Claude Code: `projects/PROJECT/SESSION.jsonl`, and its sub-agents' logs.
 
-use super::common::inside;
+use super::common::{base_directory, inside};
 use crate::logs::json::Json;
-use crate::logs::transcript::Transcript;
+use crate::logs::transcript::{Chooser, Transcript};
 
 /// Text in the user's role that no person typed.
 const INJECTED: [&str; 5] =
@@ -38,11 +38,12 @@ pub fn read(record: Json, log: &mut Transcript) -> Option<()> {
         }
         // A skill's text follows its command in such a record, and no built-in's output does.
         "user" if meta.is_true() => {
-            if let Some((id, name)) =
-                log.state.typed.take().filter(|_| !content.prose().starts_with("<local-command-"))
+            let said = content.prose();
+            if let Some((id, name)) = log.state.typed.take().filter(|_| !said.starts_with("<local-command-"))
             {
-                log.invoke(&id, &name);
+                log.invoke(&id, &name, Chooser::Person);
             }
+            base_directory(&said).into_iter().for_each(|folder| log.locate(folder));
         }
         "user" => {
             let said = read_results(content, log);

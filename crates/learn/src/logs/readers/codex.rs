@@ -2,7 +2,7 @@
 
 use super::common::{exited_well, id_by_content, inside};
 use crate::logs::json::Json;
-use crate::logs::transcript::Transcript;
+use crate::logs::transcript::{Chooser, Transcript};
 
 const INJECTED: [&str; 7] = [
     "# AGENTS.md",
@@ -87,7 +87,7 @@ fn read_prompt(content: Json, log: &mut Transcript) {
         } else if block.starts_with("<skill>") {
             let folder = inside(block, "path").and_then(|path| path.strip_suffix("/SKILL.md"));
             let id = id_by_content(log, block);
-            log.invoke_once(&id, folder.or(inside(block, "name")).unwrap_or_default());
+            log.invoke_once(&id, folder.or(inside(block, "name")).unwrap_or_default(), Chooser::Person);
         }
     }
 }

@@ -22,3 +22,8 @@ pub(crate) fn id_by_content(log: &mut Transcript, text: &str) -> String {
     let count = repeats.entry(hash).and_modify(|count| *count += 1).or_default();
     format!("{}#{hash:08x}.{count}", log.state.turn)
 }
+
+/// The folder that Claude Code and OpenCode name when they load a skill.
+pub fn base_directory(text: &str) -> Option<&str> {
+    text.lines().find_map(|line| line.strip_prefix("Base directory for this skill: "))
+}

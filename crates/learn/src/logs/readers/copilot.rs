@@ -2,7 +2,7 @@
 
 use super::common::exited_well;
 use crate::logs::json::Json;
-use crate::logs::transcript::Transcript;
+use crate::logs::transcript::{Chooser, Transcript};
 
 pub fn read(record: Json, log: &mut Transcript) -> Option<()> {
     let [kind, data, id, time, sub_agent] =
@@ -37,10 +37,14 @@ pub fn read(record: Json, log: &mut Transcript) -> Option<()> {
             });
         }
         "skill.invoked" => {
-            let [name, trigger] = data.fields(["name", "trigger"]);
+            let [name, path, trigger] = data.fields(["name", "path", "trigger"]);
             // It follows the call of the tool `skill`, where there was one.
             if trigger.word() != "context-load" {
-                log.invoke_once(id.word(), &name.text());
+                let chooser = if trigger.word() == "user-invoked" { Chooser::Person } else { Chooser::Agent };
+                log.invoke_once(id.word(), &name.text(), chooser);
+                if path.exists() {
+                    log.locate(&path.text());
+                }
             }
         }
         _ => {}

@@ -29,6 +29,11 @@ pub(crate) fn read_message(
                 let [status, input, output, error, metadata] =
                     state.fields(["status", "input", "output", "error", "metadata"]);
                 log.call(call.word(), tool.word(), input);
+                if tool.word() == "skill" {
+                    super::common::base_directory(&output.text())
+                        .into_iter()
+                        .for_each(|folder| log.locate(folder));
+                }
                 if ["completed", "error"].contains(&status.word()) {
                     let has_worked =
                         status.word() == "completed" && metadata.get("exit").number().unwrap_or(0) == 0;

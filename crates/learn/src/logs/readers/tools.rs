@@ -52,7 +52,7 @@ fn command(arguments: Json) -> Option<String> {
     }
 }
 
-/// The skills whose main file `command` prints.
+/// The folders of the skills whose main file `command` prints.
 pub(crate) fn skills_read(command: &str) -> impl Iterator<Item = &str> {
     let parts = command.contains("/SKILL.md").then(|| command.split(['&', ';', '|', '\n']));
     let prints = |part: &&str| {
@@ -62,5 +62,5 @@ pub(crate) fn skills_read(command: &str) -> impl Iterator<Item = &str> {
     };
     let files = parts.into_iter().flatten().filter(prints).flat_map(str::split_whitespace);
     let folders = files.filter_map(|file| file.trim_matches(['"', '\'']).strip_suffix("/SKILL.md"));
-    folders.filter(|folder| !folder.contains(['*', '{'])).filter_map(|folder| folder.rsplit('/').next())
+    folders.filter(|folder| !folder.contains(['*', '{']))
 }

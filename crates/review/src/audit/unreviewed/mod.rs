@@ -5,6 +5,7 @@
 mod replay;
 mod steps;
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use gix::ObjectId;
@@ -12,16 +13,18 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use renga_core::Reader;
-use renga_core::asset::{AssetRef, AssetType, File, SKILL_FILE, path};
+use renga_core::asset::{AssetRef, File, SKILL_FILE, path};
 use renga_core::clock::{self, Time};
 use renga_core::error::Result;
 use renga_core::git::log::Walk;
 use renga_core::git::{Checkout, Difference, Entry, Repo, Trees};
+use renga_core::layout::Layout;
 use renga_core::queue::Proposal;
 use renga_core::settings::Policy;
 
-use self::replay::can_lead_to;
-use self::steps::{Range, steps_on, usable};
+use self::replay::{can_lead_to, is_unbroken};
+use self::steps::{Range, all_writes, steps_on, usable};
+use super::inventory::Stashes;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct OutsideChange {
@@ -36,6 +39,7 @@ pub struct OutsideChange {
 pub(crate) fn unreviewed_changes(
     reader: &Reader,
     checkout: &Checkout,
+    layout: &Layout,
     since: ObjectId,
     policy: Option<&Policy>,
 ) -> Result<Vec<OutsideChange>> {
@@ -47,11 +51,19 @@ pub(crate) fn unreviewed_changes(
         reviewed.entry(inside).and_modify(|(known, _)| *known |= is_reviewed).or_insert((is_reviewed, asset));
     };
     let mut changed: HashMap<AssetRef, HashMap<String, Difference>> = HashMap::new();
-    for (name, home) in checkout.homes() {
+    let (stash, stashes) = (&reader.stash, OnceCell::new());
+    let own = (String::new(), stash.prefix().to_owned());
+    for (name, home) in [own].into_iter().chain(checkout.linked_places(layout)) {
         for (inside, before, after) in old.changes(&checkout.trees, &home)? {
-            let path = format!("{name}{}", &inside[home.len()..]);
+            let is_anothers =
+                || stashes.get_or_init(|| Stashes::among(checkout.tracked())).is_anothers(stash, &inside);
+            let Some(path) =
+                path::moved(&inside, &home, &name).filter(|_| !name.is_empty() || !is_anothers())
+            else {
+                continue;
+            };
             let is_skill = |folder: &str| {
-                let folder = format!("{home}{}", folder.get(name.len()..).unwrap_or_default());
+                let folder = path::moved(folder, &name, &home).unwrap_or_else(|| stash.in_repository(folder));
                 let children = |trees: &Trees| {
                     trees.entry(&folder).and_then(|entry| trees.children(entry)).unwrap_or_default()
                 };
@@ -60,8 +72,11 @@ pub(crate) fn unreviewed_changes(
                     .any(|trees| children(trees).keys().any(|name| name.eq_ignore_ascii_case(SKILL_FILE)))
             };
             let is_link = [before, after].iter().flatten().any(|entry| !entry.is_file());
-            match AssetRef::owning(&path, is_skill) {
-                None if is_link || is_loadable(&path) => judge(inside, false, path),
+            match layout.owning(&path, is_skill) {
+                None if (is_link && layout.reaches(&path)) || layout.is_among_assets(&path) => {
+                    // Taking a stray copy away needs no review.
+                    judge(inside, after.is_none() && !is_link, path)
+                }
                 None => {}
                 Some(asset) if is_link => judge(inside, false, asset.into()),
                 Some(asset) => drop(changed.entry(asset).or_default().insert(path, (inside, before, after))),
@@ -82,9 +97,13 @@ pub(crate) fn unreviewed_changes(
                 entry.map(|entry| committed_file(reader, checkout, inside, entry)).transpose()
             };
             let on_file: Vec<_> = steps.iter().filter_map(|step| Some((step.at, step.file(path)?))).collect();
+            let (start, end) = (file(before)?, file(after)?);
+            // The order of a list depends on that of its decisions, those that were undone included.
+            let is_replayed = asset.is_instruction()
+                && is_unbroken(start.as_ref(), end.as_ref(), &all_writes(reader, asset, policy)?);
             judge(
                 inside.clone(),
-                can_lead_to(reader, file(before)?, file(after)?, &on_file, since_time),
+                is_replayed || can_lead_to(reader, asset, start, end, &on_file, since_time),
                 asset.to_string(),
             );
         }
@@ -110,13 +129,6 @@ fn committed_file(reader: &Reader, checkout: &Checkout, path: &str, entry: Entry
         }
         None => checkout.checked_out(path, entry),
     }
-}
-
-/// Whether an agent might load this file although no ref can name it, as in a hidden folder.
-fn is_loadable(path: &str) -> bool {
-    let lower = path.to_ascii_lowercase();
-    let in_skills = path::below(path, AssetType::Skill.folder()).is_some();
-    if in_skills { lower.ends_with("/skill.md") } else { lower.ends_with(".md") }
 }
 
 /// The proposals in `accepted` whose commit is in the history `here` and on no remote branch.

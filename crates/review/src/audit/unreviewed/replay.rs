@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashSet};
 
 use renga_core::Reader;
-use renga_core::asset::File;
+use renga_core::asset::{AssetRef, File};
 use renga_core::change::{FileChange, diff, endings, merge};
 use renga_core::clock::Time;
 use renga_core::queue::{StoredChange, StoredFile};
@@ -12,9 +12,19 @@ use renga_core::queue::{StoredChange, StoredFile};
 /// How many merged versions of one file are tried before it counts as unreviewed.
 const MOST_VERSIONS: usize = 500;
 
+/// Whether the latest of `writes`, which are newest first, led from `start` to `end` with nothing in between.
+pub(crate) fn is_unbroken(start: Option<&File>, end: Option<&File>, writes: &[StoredChange]) -> bool {
+    let mut version = end.map(StoredFile::from);
+    let mut earlier = writes.iter().map_while(|write| {
+        (write.after == std::mem::replace(&mut version, write.before)).then_some(write.before)
+    });
+    earlier.any(|version| version == start.map(StoredFile::from))
+}
+
 /// Whether some of `steps` turn `start` into `end`, exactly or by clean merges.
 pub(crate) fn can_lead_to(
     reader: &Reader,
+    asset: &AssetRef,
     start: Option<File>,
     end: Option<File>,
     steps: &[(Time, &StoredChange)],
@@ -45,11 +55,16 @@ pub(crate) fn can_lead_to(
     });
     let plain = |file: Option<File>| file.as_ref().map(endings::in_lf);
     let changes: Vec<_> = changes.map(|change| (plain(change.before), plain(change.after))).collect();
-    !changes.is_empty() && merges_into(plain(start), &plain(end), &changes)
+    !changes.is_empty() && merges_into(plain(start), &plain(end), &changes, merge::Method::of(asset, true))
 }
 
 /// Searches the versions that merging `changes` can make, nearest to `end` first.
-fn merges_into(start: Option<File>, end: &Option<File>, changes: &[(Option<File>, Option<File>)]) -> bool {
+fn merges_into(
+    start: Option<File>,
+    end: &Option<File>,
+    changes: &[(Option<File>, Option<File>)],
+    method: merge::Method,
+) -> bool {
     let distance = |version: &Option<File>| {
         diff::measure(&[FileChange { path: String::new(), before: version.clone(), after: end.clone() }])
             .0
@@ -64,7 +79,7 @@ fn merges_into(start: Option<File>, end: &Option<File>, changes: &[(Option<File>
         };
         let current = versions[index].take();
         for (before, after) in changes {
-            match merge::merge_file(before.as_ref(), current.as_ref(), after.as_ref()) {
+            match merge::merge_file(before.as_ref(), current.as_ref(), after.as_ref(), method) {
                 Ok(merged) if merged == *end => return true,
                 Ok(merged) if seen.insert(merged.as_ref().map(StoredFile::from)) => {
                     nearest.push(Reverse((distance(&merged), versions.len())));

@@ -7,7 +7,7 @@ use renga_core::asset::AssetRef;
 use renga_core::clock::Time;
 use renga_core::error::Result;
 use renga_core::git::log::Walk;
-use renga_core::queue::{Action, Filter, Landing, StoredChange};
+use renga_core::queue::{Action, Filter, History, Landing, StoredChange};
 use renga_core::settings::Policy;
 
 use crate::decide::rule::objection;
@@ -59,6 +59,35 @@ pub fn usable<'a>(steps: &'a [Step], range: &Range, is_changed: impl Fn(&str) ->
     open.iter().copied().filter(|step| step.landing.files.iter().all(is_shown)).collect()
 }
 
+/// Every accept and revert of a file of one asset, newest first. There are none if any is contested, or
+/// was made by a rule that `policy` does not have.
+pub(crate) fn all_writes(
+    reader: &Reader,
+    asset: &AssetRef,
+    policy: Option<&Policy>,
+) -> Result<Vec<StoredChange>> {
+    let mut writes = Vec::new();
+    for proposal in reader.queue.proposals(&Filter::on(asset))? {
+        let history = reader.queue.history(proposal.id)?;
+        for (at, landing) in
+            history.events().iter().filter_map(|event| Some((event.at, event.action.landing()?)))
+        {
+            if proposal.contested || (landing.automatic && !is_allowed(policy, &history)) {
+                return Ok(Vec::new());
+            }
+            writes.extend(landing.files.iter().map(|file| (at, file.clone())));
+        }
+    }
+    writes.sort_by_key(|(at, _)| *at);
+    Ok(writes.into_iter().rev().map(|(_, file)| file).collect())
+}
+
+fn is_allowed(policy: Option<&Policy>, history: &History) -> bool {
+    policy
+        .zip(history.submitted())
+        .is_none_or(|(policy, (_, submission))| objection(policy, submission).is_none())
+}
+
 /// The standing accepts, or else the final revert, of each proposal on `asset`, oldest first. An
 /// accept that was reverted accounts for nothing.
 pub(crate) fn steps_on(reader: &Reader, asset: &AssetRef, policy: Option<&Policy>) -> Result<Vec<Step>> {
@@ -71,9 +100,7 @@ pub(crate) fn steps_on(reader: &Reader, asset: &AssetRef, policy: Option<&Policy
         .filter(|proposal| !proposal.contested || policy.is_none())
     {
         let history = reader.queue.history(proposal.id)?;
-        let is_allowed = policy
-            .zip(history.submitted())
-            .is_none_or(|(policy, (_, submission))| objection(policy, submission).is_none());
+        let is_allowed = is_allowed(policy, &history);
         let written: Vec<&Action> = history
             .events()
             .iter()

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use renga_core::asset::{AssetType, path};
 use renga_core::error::Result;
+use renga_core::layout::Layout;
 use renga_core::settings::POLICY_FILE;
 use renga_core::stash::{Stash, resolve};
 use renga_core::system::disk;
@@ -68,13 +69,26 @@ impl Rules {
         format!("{}*", self.rule_for(""))
     }
 
-    pub(crate) fn hide_the_rest(&mut self, is_wanted: bool) {
-        let names =
-            AssetType::ALL.map(AssetType::folder).into_iter().chain([POLICY_FILE]).chain(HAND_WRITTEN);
-        let rules = [self.rule_for_the_rest()]
-            .into_iter()
-            .chain(names.map(|name| format!("!{}", self.rule_for(name))));
-        let rules: Vec<String> = rules.collect();
+    pub(crate) fn hide_the_rest(&mut self, is_wanted: bool, layout: &Layout) {
+        let names = Vec::from_iter(
+            AssetType::with_folders().map(AssetType::plural).chain([POLICY_FILE]).chain(HAND_WRITTEN),
+        );
+        let mut rules = vec![self.rule_for_the_rest()];
+        rules.extend(names.iter().map(|name| format!("!{}", self.rule_for(name))));
+        let places = layout.patterns().map(|(_, pattern)| pattern.base());
+        for place in places.filter(|place| {
+            place.split('/').next().is_some_and(|top| !top.is_empty() && !names.contains(&top))
+        }) {
+            // Git looks inside a folder only if the folder itself is not ignored.
+            rules.extend(
+                path::folders(place)
+                    .map(|folder| self.rule_for(folder))
+                    .flat_map(|folder| [format!("!{folder}"), format!("{folder}/*")]),
+            );
+            rules.push(format!("!{}", self.rule_for(place)));
+        }
+        let mut seen = std::collections::HashSet::new();
+        rules.retain(|rule| seen.insert(rule.clone()));
         if is_wanted { self.add(rules) } else { self.remove(&rules) }
     }
 

@@ -19,10 +19,13 @@ pub struct LeftOut {
     pub reason: String,
 }
 
-pub(crate) fn asset_files(root: &Path) -> Result<(Vec<Adoptable>, Vec<LeftOut>)> {
+pub(crate) fn asset_files(
+    root: &Path,
+    main_files: &[scan::MainFile],
+) -> Result<(Vec<Adoptable>, Vec<LeftOut>)> {
     let mut paths = BTreeSet::new();
     let mut left_out = Vec::new();
-    for main in if root.exists() { scan::main_files(root)? } else { Vec::new() } {
+    for main in main_files {
         // A link is committed as a link; what it leads to is not this stash's to take.
         if let Some(link) = path::folders(&main.path).find(|folder| root.join(folder).is_symlink()) {
             paths.insert(link.to_owned());
@@ -31,15 +34,17 @@ pub(crate) fn asset_files(root: &Path) -> Result<(Vec<Adoptable>, Vec<LeftOut>)>
         {
             left_out
                 .push(LeftOut { path: clone.to_owned(), reason: "it is a repository of its own".to_owned() });
-        } else if main.path.starts_with("skills/") {
+        } else if main.kind == renga_core::asset::AssetType::Skill {
             let (dir, mut leaves) = (path::split(&main.path).0, Vec::new());
             folder::walk(&root.join(dir), dir, &mut leaves)?;
             paths.extend(leaves.into_iter().map(|leaf| leaf.path));
         } else {
-            paths.insert(main.path);
+            paths.insert(main.path.clone());
         }
     }
-    let paths = Vec::from_iter(paths.into_iter().chain([POLICY_FILE.to_owned()]));
+    let paths = Vec::from_iter(
+        paths.into_iter().chain(root.join(POLICY_FILE).exists().then(|| POLICY_FILE.to_owned())),
+    );
     let mut files = Vec::new();
     for (checked, path) in parallel::map(&paths, |path| check(root, path)).into_iter().zip(paths) {
         match checked {

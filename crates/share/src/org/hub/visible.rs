@@ -18,7 +18,7 @@ impl Visible {
     pub(crate) fn of(reader: &Reader) -> Result<Self> {
         let pending = reader.queue.assets(&Filter::pending())?;
         Ok(Self {
-            live: scan::skills(reader.stash.root())?.into_iter().collect(),
+            live: scan::skills(&reader.stash)?.into_iter().collect(),
             pending: pending.iter().filter_map(|asset| asset.parse().ok()).collect(),
         })
     }

@@ -50,7 +50,7 @@ pub fn pull_from_org(proposer: &Proposer) -> Result<Pulled> {
     let catalogue = proposer.catalogue()?.ok_or_else(|| {
         Error::new(Code::StashNotFound, "the catalogue has not been fetched", "Run `renga org pull`.")
     })?;
-    let skills = scan::skills(catalogue.stash.root())?;
+    let skills = scan::skills(&catalogue.stash)?;
     let records = records_of(catalogue);
 
     let mut outbox = membership.open_outbox()?;
@@ -89,13 +89,14 @@ fn add_uses(reader: &Reader, skills: &[AssetRef], sent: &mut UsesByDay) -> Resul
         skills.iter().map(|skill| (marker::id_of(skill.name()), skill)).collect();
     // A skill of one's own that only has the same name is nobody else's business.
     let taken = taken_refs(reader)?;
-    for own in scan::skills(reader.stash.root())?.iter().filter(|own| !taken.contains(own.as_str())) {
+    for own in scan::skills(&reader.stash)?.iter().filter(|own| !taken.contains(own.as_str())) {
         by_id.remove(&marker::id_of(own.name()));
     }
     let mut added = 0;
     for used in uses.days(None, Some(Origin::Personal))? {
         let day = Time::from_timestamp_millis(used.last).map(|time| time.date_naive());
-        if let (Some(&skill), Some(day)) = (by_id.get(&used.skill), day.filter(|day| *day >= first_day)) {
+        let id = if used.is_of_an_asset { marker::id_of(&used.name) } else { used.name };
+        if let (Some(&skill), Some(day)) = (by_id.get(&id), day.filter(|day| *day >= first_day)) {
             let count = sent.entry(day).or_default().entry(skill.clone()).or_default();
             let more = (used.uses as u32).saturating_sub(*count);
             (*count, added) = (*count + more, added + more);
@@ -105,9 +106,8 @@ fn add_uses(reader: &Reader, skills: &[AssetRef], sent: &mut UsesByDay) -> Resul
 }
 
 fn propose_updates(proposer: &Proposer, catalogue: &Reader) -> Result<Vec<Submitted>> {
-    let mut taken: Vec<AssetRef> =
-        taken_refs(proposer)?.iter().filter_map(|asset| asset.parse().ok()).collect();
-    taken.retain(|asset| is_live(proposer, asset) && is_live(catalogue, asset));
+    let mut taken: Vec<AssetRef> = taken_refs(proposer)?.into_iter().flat_map(AssetRef::try_from).collect();
+    taken.retain(|asset| is_live(proposer, asset) && is_live(catalogue, &asset.plain()));
     taken.sort();
     let updates: Vec<_> = taken.iter().map(|asset| take_skill(proposer, asset)).collect::<Result<_>>()?;
     Ok(updates.into_iter().flatten().filter(|update| !update.duplicate).collect())

@@ -18,10 +18,12 @@ const GENERATOR: &str = "catalogue";
 /// Proposes the catalogue's skill, or what has changed in it since it was taken. `None` if nothing has.
 pub fn take_skill(proposer: &Proposer, asset: &AssetRef) -> Result<Option<Submitted>> {
     proposer.env().required_membership()?;
-    let catalogue = proposer.catalogue()?.filter(|catalogue| is_live(catalogue, asset)).ok_or_else(|| {
-        let hint = "Run `renga org pull`, and find what is there with `renga search`.";
-        Error::new(Code::AssetNotFound, format!("{asset} is not in the catalogue"), hint)
-    })?;
+    let theirs = asset.plain();
+    let catalogue =
+        proposer.catalogue()?.filter(|catalogue| is_live(catalogue, &theirs)).ok_or_else(|| {
+            let hint = "Run `renga org pull`, and find what is there with `renga search`.";
+            Error::new(Code::AssetNotFound, format!("{asset} is not in the catalogue"), hint)
+        })?;
     let reason = if is_live(proposer, asset) {
         "The catalogue's version differs."
     } else {
@@ -29,7 +31,7 @@ pub fn take_skill(proposer: &Proposer, asset: &AssetRef) -> Result<Option<Submit
     };
     let upstream = Upstream {
         asset,
-        files: &marked_files(catalogue, asset)?,
+        files: &theirs.move_files(marked_files(catalogue, &theirs)?, asset),
         generator: GENERATOR,
         channel: Channel::Cli,
         others: Vec::new(),
