@@ -1,7 +1,7 @@
 //! Times whole processes of the release build against plain git, turn about, and prints medians.
 //!
-//! `cargo bench` runs it all. `cargo bench --bench speed -- small` runs one group: `small`, `large`
-//! or `bulk`. `RENGA_BENCH_SCALE=10` makes the large and bulk stashes ten times as big.
+//! `cargo bench` runs it all. `cargo bench --bench speed -- small` runs one group: `small`, `large`,
+//! `monorepo`, `inbox` or `bulk`. `RENGA_BENCH_SCALE=10` makes the large and bulk stashes ten times as big.
 
 #![allow(clippy::disallowed_methods, reason = "variables say where the corpus and the tools are")]
 
@@ -68,25 +68,25 @@ fn daily(table: &Table, env: &Env, ids: &[String], is_small: bool) {
     env.write("../b.md", edited(0, "A"));
     let diff = |_| git(&env.home(), &["diff", "--no-index", "a.md", "b.md"]);
     if is_small {
-        table.row("`proposal list`", "diff", 4.0, |_| renga(env, &["proposal", "list"]), diff);
+        table.row("`proposal list`", "diff", 3.0, |_| renga(env, &["proposal", "list"]), diff);
         table.row(
             "`search`",
             "diff",
-            4.0,
+            3.0,
             |run| renga(env, &["search", &fixture::word(run + 2), &fixture::word(run + 300)]),
             diff,
         );
-        table.row("`status`", "diff", 4.0, |_| renga(env, &["status"]), diff);
+        table.row("`status`", "diff", 3.0, |_| renga(env, &["status"]), diff);
     }
-    table.row("`proposal show`", "diff", 4.0, |run| renga(env, &["proposal", "show", &ids[run]]), diff);
-    table.row("`proposal diff`", "diff", 4.0, |run| renga(env, &["proposal", "diff", &ids[run]]), diff);
+    table.row("`proposal show`", "diff", 3.0, |run| renga(env, &["proposal", "show", &ids[run]]), diff);
+    table.row("`proposal diff`", "diff", 3.0, |run| renga(env, &["proposal", "diff", &ids[run]]), diff);
     for event in ["SessionStart", "PreToolUse"] {
         let input = json!({ "hook_event_name": event, "cwd": env.dir, "tool_name": "Edit", "tool_input": { "file_path": env.path(&path(1)) } });
         env.write("../hook.json", input.to_string());
         let hook = |_| {
             time(env.command(RENGA, &["hook"]).stdin(std::fs::File::open(env.path("../hook.json")).unwrap()))
         };
-        table.row(&format!("hook: {event}"), "diff", 4.0, hook, diff);
+        table.row(&format!("hook: {event}"), "diff", 3.0, hook, diff);
     }
 
     env.run_program("sqlite3", &["../base.db", "PRAGMA journal_mode = WAL; CREATE TABLE t (x)"], "");
@@ -179,7 +179,7 @@ fn daily(table: &Table, env: &Env, ids: &[String], is_small: bool) {
         twin.write(&path(run), edited(run, note));
         git(&twin, &["commit", "-qm", "Edit", "--only", &path(run)])
     };
-    let target = if is_small { 1.25 } else { 0.5 };
+    let target = if is_small { 1.25 } else { 0.3 };
     for verb in ["accept", "revert"] {
         table.row(
             &format!("`proposal {verb}`"),
@@ -215,18 +215,18 @@ fn large(table: &Table, env: &Env, skills: usize) {
     table.row(
         "`proposal list --json`",
         "status",
-        1.0,
+        0.28,
         |_| renga(env, &["proposal", "list", "--json"]),
         status,
     );
-    table.row("`status`", "status", 1.0, |_| renga(env, &["status"]), status);
+    table.row("`status`", "status", 0.8, |_| renga(env, &["status"]), status);
     let search = |run: usize| renga(env, &["search", &fixture::word(run + 2), &fixture::word(run + 300)]);
-    table.row("`search`", "status", 0.8, search, status);
+    table.row("`search`", "status", 0.22, search, status);
     let after_edit = |run| {
         env.write(&path(skills - 1), edited(skills - 1, run));
         search(run)
     };
-    table.row("`search` after a hand edit", "status", 0.8, after_edit, status);
+    table.row("`search` after a hand edit", "status", 0.22, after_edit, status);
     env.git(&["checkout", "--", "."]);
 
     let first_search = |run| {
@@ -258,6 +258,42 @@ fn large(table: &Table, env: &Env, skills: usize) {
     table.row("`sync` of one proposal", "push + fetch", 2.0, sync, push_and_fetch);
 }
 
+/// One stash for a repository of 100,000 other files, with an instruction file in every tenth folder.
+fn monorepo() {
+    let env = Env::empty();
+    for number in 0..100_000 {
+        let name = if number % 1000 == 0 {
+            "AGENTS.md".to_owned()
+        } else {
+            format!("f{number}.{}", ["c", "h", "json", "md"][number % 4])
+        };
+        env.write(&format!("packages/p{}/d{}/{name}", number / 2000, number / 100), "- A line.\n");
+    }
+    env.git(&["init", "-q"]);
+    env.commit_all();
+    fixture::fill(&env, 100, 30);
+    let (table, ids) =
+        (Table { stash: "100, among 100,000 files".to_owned(), runs: 25 }, ids_of(&env, "bench"));
+    table.row("`status`", "status", 0.8, |_| renga(&env, &["status"]), |_| git(&env, &["status"]));
+    table.row(
+        "`search`",
+        "status",
+        0.22,
+        |run| renga(&env, &["search", &fixture::word(run + 2)]),
+        |_| git(&env, &["status"]),
+    );
+    daily(&table, &env, &ids, false);
+}
+
+fn inbox() {
+    let first = fixture::stash(100, 30);
+    for number in 1..20 {
+        fixture::copy(&first, &format!("other{number}")).ok(&["status"]);
+    }
+    let (table, status) = (Table { stash: "20 × 100".to_owned(), runs: 25 }, |_| renga(&first, &["status"]));
+    table.row("`status --all`", "`status` in one", 5.0, |_| renga(&first, &["status", "--all"]), status);
+}
+
 fn bulk(scale: usize) {
     let (skills, edits) = (1000 * scale, 500 * scale);
     let start = fixture::stash(skills, edits);
@@ -275,7 +311,7 @@ fn bulk(scale: usize) {
     Table { stash: skills.to_string(), runs: 5 }.row(
         &format!("bulk accept of {edits}"),
         "commit -a",
-        0.7,
+        0.3,
         accept,
         commit,
     );
@@ -321,7 +357,7 @@ fn main() {
     println!("| Command | Skills | ms | Baseline | ms | Ratio | Target |\n|---|--:|--:|---|--:|--:|--:|");
     let mut memory = Vec::new();
     for (group, skills, pending, target) in
-        [("small", 100, 30, 15), ("large", 10_000 * scale, 10_000 * scale, 60)]
+        [("small", 100, 30, 20), ("large", 10_000 * scale, 10_000 * scale, 60)]
     {
         if is_wanted(group) {
             let env = fixture::stash(skills, pending);
@@ -336,6 +372,12 @@ fn main() {
                 peak_memory(&env, &ids[29])
             ));
         }
+    }
+    if is_wanted("monorepo") {
+        monorepo();
+    }
+    if is_wanted("inbox") {
+        inbox();
     }
     if is_wanted("bulk") {
         bulk(scale);

@@ -25,7 +25,7 @@ fn the_queue_its_history_and_the_old_refs_come_along() {
     env.assert_tidy();
     assert_eq!(env.refs(), [".claude/commands/go.md", ".claude/skills/pdf", "CLAUDE.md"]);
     assert_eq!(env.ok(&["log", "skills/pdf"])["entries"][0]["proposal"], accepted);
-    assert_eq!(each(&env.list(&["--stash", ".claude", "--ref", "commands/go"]), "id"), [pending.clone()]);
+    assert_eq!(each(&env.list(&["--stash", ".claude", "--ref", "commands/go"]), "id"), [pending.as_str()]);
     assert_eq!(env.ok(&["install"])["installed"][0]["state"], "current");
     env.decide("accept", &pending).ok();
     env.decide("revert", &accepted).ok();

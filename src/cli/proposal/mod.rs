@@ -110,7 +110,7 @@ pub fn run(args: Args, context: &Context) -> Result<Done> {
         return result;
     };
     if !context.format().is_data() {
-        notice(&format!("In the stash at {}:", environment().abbreviated(stash.root())));
+        notice(format!("In the stash at {}:", environment().abbreviated(stash.root())));
     }
     run_here(command, &context.in_stash(&stash))
 }

@@ -77,7 +77,7 @@ pub fn folders(path: &str) -> impl DoubleEndedIterator<Item = &str> {
 
 /// Splits `path` into its folder, which is empty at the top level, and its name.
 pub fn split(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or(("", path))
+    memchr::memrchr(b'/', path.as_bytes()).map_or(("", path), |slash| (&path[..slash], &path[slash + 1..]))
 }
 
 pub fn join(folder: &str, name: &str) -> String {

@@ -13,6 +13,7 @@ use super::{Checkout, Entry, not_ready};
 use crate::asset::{AssetRef, path};
 use crate::change::Change;
 use crate::error::{Code, Error, IoContext, Result};
+use crate::layout::Sieve;
 use crate::system::parallel;
 use crate::text::{one_line, shell_word};
 
@@ -72,17 +73,13 @@ impl Checkout<'_> {
 
     /// The staged, modified and untracked files at or under `scope`.
     pub fn uncommitted(&self, scope: &str) -> Result<BTreeSet<String>> {
-        let mut paths = self.staged_or_modified(scope, &|_| true)?;
-        paths.extend(self.untracked(scope, &|_| true)?);
+        let mut paths = self.staged_or_modified(scope, None)?;
+        paths.extend(self.untracked(scope, None)?);
         Ok(paths)
     }
 
-    /// The staged files at or under `scope`, and the modified ones among the links and the `wanted`.
-    pub fn staged_or_modified(
-        &self,
-        scope: &str,
-        wanted: &(dyn Fn(&str) -> bool + Sync),
-    ) -> Result<BTreeSet<String>> {
+    /// The staged files at or under `scope`, and the modified ones that are links or pass `sieve`.
+    pub fn staged_or_modified(&self, scope: &str, sieve: Option<&Sieve>) -> Result<BTreeSet<String>> {
         let entries = self.entries_in(scope);
         let mut paths = BTreeSet::new();
         let cached = self.index.tree().filter(|_| entries.len() > 64);
@@ -92,10 +89,15 @@ impl Checkout<'_> {
         self.find_staged(scope, self.trees.entry(scope)?, cached, &mut paths)?;
 
         let (index, workdir): (&index::State, _) = (&self.index, self.repo.stash.workdir());
-        let is_settled = parallel::map(entries, |entry| {
-            let is_wanted = entry.mode == Mode::SYMLINK || entry.path(index).to_str().map_or(true, wanted);
-            !is_wanted || is_settled(index, workdir, entry)
-        });
+        let mut passes = sieve.map(Sieve::in_order);
+        let entries = Vec::from_iter(entries.iter().filter(|entry| {
+            entry.mode == Mode::SYMLINK
+                || passes
+                    .as_mut()
+                    .zip(entry.path(index).to_str().ok())
+                    .is_none_or(|(passes, file)| passes(file))
+        }));
+        let is_settled = parallel::map(&entries, |entry| is_settled(index, workdir, entry));
         for (entry, _) in entries.iter().zip(is_settled).filter(|(_, settled)| !settled) {
             if !self.has_same_content(entry)? {
                 paths.insert(entry.path(index).to_string());

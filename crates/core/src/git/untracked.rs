@@ -7,12 +7,13 @@ use gix::index;
 use super::Checkout;
 use crate::asset::path;
 use crate::error::Result;
+use crate::layout::Sieve;
 use crate::stash::folder;
 use crate::system::parallel;
 
 impl Checkout<'_> {
-    /// The untracked links and `wanted` files at or under `scope`. Ignored folders are not entered.
-    pub fn untracked(&self, scope: &str, wanted: &(dyn Fn(&str) -> bool + Sync)) -> Result<Vec<String>> {
+    /// The untracked files at or under `scope` that are links or pass `sieve`. Ignored folders are not entered.
+    pub fn untracked(&self, scope: &str, sieve: Option<&Sieve>) -> Result<Vec<String>> {
         let (index, stash): (&index::State, _) = (&self.index, &self.repo.stash);
         let is_tracked = |path: &str| index.entry_by_path(path.into()).is_some();
         let (mut files, mut folders) = (Vec::new(), Vec::new());
@@ -26,13 +27,19 @@ impl Checkout<'_> {
             let listed = parallel::map(&std::mem::take(&mut folders), |dir| {
                 let mut found = Vec::new();
                 // An unreadable folder counts as empty, as it does for git.
-                let entries = folder::entries(&stash.workdir().join(dir)).unwrap_or_default();
+                let mut entries = folder::entries(&stash.workdir().join(dir)).unwrap_or_default();
+                // Of a repository inside this one, only its `.git` is reported.
                 let is_repository = dir != scope && entries.iter().any(|(name, _)| name == ".git");
+                let sieve = sieve.filter(|sieve| !sieve.passes_all_in(dir));
+                entries.retain(|(name, kind)| match name.as_str() {
+                    ".git" => !dir.is_empty(),
+                    _ => {
+                        !is_repository
+                            && (!kind.is_file() || sieve.is_none_or(|sieve| sieve.passes_name(name)))
+                    }
+                });
                 for (name, kind) in entries.iter().filter(|(name, _)| !path::is_litter(name)) {
                     let path = stash.as_git_spells(path::join(dir, name));
-                    if (name == ".git") != is_repository && (is_repository || dir.is_empty()) {
-                        continue;
-                    }
                     if kind.is_dir() && name != ".git" {
                         let path = path + "/";
                         let is_known = index.prefixed_entries_range(path.as_str().into()).is_some();
@@ -40,7 +47,7 @@ impl Checkout<'_> {
                         found.extend(
                             (is_known || !is_tracked(&path[..path.len() - 1])).then_some((path, is_known)),
                         );
-                    } else if (kind.is_symlink() || wanted(&path)) && !is_tracked(&path) {
+                    } else if !is_tracked(&path) {
                         found.push((path, false));
                     }
                 }

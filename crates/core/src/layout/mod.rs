@@ -3,6 +3,7 @@
 pub mod conventions;
 pub mod imports;
 mod pattern;
+mod sieve;
 pub mod survey;
 
 use std::collections::BTreeMap;
@@ -14,6 +15,7 @@ use crate::error::{Error, Result};
 use crate::settings::POLICY_FILE;
 
 pub use self::pattern::{Pattern, Segment};
+pub use self::sieve::Sieve;
 
 /// The `[layout]` table of the policy. A type that it does not mention has its own folder.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -73,7 +75,8 @@ impl From<Table> for Layout {
 
 impl Default for Layout {
     fn default() -> Self {
-        Self { is_stated: false, ..Table::default().into() }
+        let usual = Self::from(Table::default());
+        Self { is_stated: false, ..usual }
     }
 }
 

@@ -71,8 +71,11 @@ impl Stash {
                 format!("Name the skill, and {} as its file.", shell_word(inside)),
             ));
         }
+        let is_another_type = plain.is_some_and(|plain| !plain.is_skill())
+            || name.ends_with(".md")
+            || self.root.join(name).is_file();
+        let folder = layout.skill_at(name).filter(|skill| !is_another_type || self.has(skill));
         let plain = plain.filter(|plain| layout.covers(plain)).cloned();
-        let folder = layout.skill_at(name).filter(|_| !self.root.join(name).is_file());
         Ok([file, plain, folder].into_iter().flatten().collect())
     }
 

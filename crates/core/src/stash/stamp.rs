@@ -56,6 +56,15 @@ impl Stamper {
         self.stamp_of(paths.map(|path| self.stat(path)))
     }
 
+    /// The same, by the time of the last write alone. SQLite changes a file's other times just by opening it.
+    pub fn stamp_of_writes<'a>(&self, paths: impl Iterator<Item = &'a str>) -> Option<i64> {
+        self.stamp_of(paths.map(|path| {
+            let mut stat = self.stat(path)?;
+            (stat.st_ctime, stat.st_ctime_nsec) = (stat.st_mtime, stat.st_mtime_nsec);
+            Some(stat)
+        }))
+    }
+
     pub fn stamp_of(&self, stats: impl IntoIterator<Item = Option<Stat>>) -> Option<i64> {
         let mut hasher = DefaultHasher::new();
         env!("CARGO_PKG_VERSION").hash(&mut hasher);

@@ -49,7 +49,7 @@ impl Project {
             stash.prefix().is_empty() && default.is_some_and(|default| resolve(default) == stash.root());
         let project = stash
             .project()
-            .filter(|project| !stash.is_standalone() && !(is_default && *project == stash.root()));
+            .filter(|project| !(stash.is_standalone() || (is_default && *project == stash.root())));
         Ok(project.map(|project| {
             let others = if project == stash.workdir() { stash.worktrees() } else { Vec::new() };
             let roots = [vec![project.to_owned()], others].concat();

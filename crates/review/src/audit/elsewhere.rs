@@ -65,7 +65,7 @@ pub fn waiting_elsewhere(env: &Arc<Environment>, here: Option<&Stash>, run: Run)
     let old: BTreeMap<PathBuf, Counted> =
         serde_json::from_slice(&fs::read(&file).unwrap_or_default()).unwrap_or_default();
     let (mut cache, day) = (old.clone(), renga_core::clock::start_of_day(env.now()?));
-    let stamp_of = |files: &[String]| stamper.stamp(files.iter().map(String::as_str));
+    let stamp_of = |files: &[String]| stamper.stamp_of_writes(files.iter().map(String::as_str));
     let mut all = Vec::new();
     for other in others {
         let fresh = cache.remove(&other.root).filter(|known| {

@@ -17,13 +17,15 @@ pub struct Inbox {
     pub unreadable: Vec<Error>,
 }
 
+pub type Opened = (Reader, Filter);
+
 /// Opens each stash with its filter, and gives the errors of those that cannot be opened. A stash that the
 /// filter makes no sense in, as when it names another's asset, is passed over unless all are.
 pub fn open_each(
     stashes: &[Stash],
     run: Run,
     filter_in: &dyn Fn(&Reader) -> Result<Filter>,
-) -> Result<(Vec<(Reader, Filter)>, Vec<Error>)> {
+) -> Result<(Vec<Opened>, Vec<Error>)> {
     let (mut opened, mut unreadable, mut misfit) = (Vec::new(), Vec::new(), None);
     for stash in stashes {
         match crate::open(stash.clone(), run, &Silent)

@@ -6,8 +6,8 @@ use std::collections::{BTreeSet, HashSet};
 use renga_core::asset::{AssetRef, AssetType, SKILL_FILE, path};
 use renga_core::error::Result;
 use renga_core::git::Checkout;
-use renga_core::layout::Layout;
 use renga_core::layout::conventions::{has_loadable_ending, is_foreign};
+use renga_core::layout::{Layout, Sieve};
 use renga_core::settings::POLICY_FILE;
 use renga_core::stash::{Stash, loadable, scan};
 
@@ -40,7 +40,7 @@ impl Stashes {
 struct Owners<'a> {
     stash: &'a Stash,
     layout: &'a Layout,
-    skills: HashSet<&'a str>,
+    skills: &'a HashSet<&'a str>,
 }
 
 impl<'a> Owners<'a> {
@@ -71,21 +71,11 @@ impl<'a> Owners<'a> {
 pub fn take_inventory(checkout: &Checkout) -> Result<Inventory> {
     let stash = &checkout.repo.stash;
     let (layout, prefix) = (stash.layout()?, stash.prefix());
-    let owners = Owners {
-        stash,
-        layout,
-        skills: checkout.tracked_in_stash().filter_map(path::skill_folder).collect(),
-    };
+    let sieve = Sieve::new(layout, prefix, checkout.tracked_in_stash());
+    let owners = Owners { stash, layout, skills: &sieve.skills };
     let is_owned = |file: &str| owners.home_of(file).is_some();
-    let is_of_interest = |file: &str| {
-        is_owned(file)
-            || has_loadable_ending(file)
-            || path::below(file, prefix).is_some_and(|inside| {
-                layout.patterns_of(AssetType::Skill).iter().any(|pattern| pattern.encloses(inside))
-            })
-    };
-    let untracked = checkout.untracked(prefix, &is_of_interest)?;
-    let mut changed = checkout.staged_or_modified(prefix, &is_owned)?;
+    let untracked = checkout.untracked(prefix, Some(&sieve))?;
+    let mut changed = checkout.staged_or_modified(prefix, Some(&sieve))?;
     changed.extend(untracked.iter().cloned());
     let mut changed = Vec::from_iter(
         changed.into_iter().filter_map(|file| Some((path::below(&file, prefix)?.to_owned(), file))),
@@ -116,10 +106,11 @@ pub fn take_inventory(checkout: &Checkout) -> Result<Inventory> {
     let mut listed = HashSet::new();
     inventory.edits.retain(|(_, file)| listed.insert(file.clone()));
 
+    let mut passes = sieve.in_order();
     for file in checkout
         .tracked()
         .chain(untracked.iter().map(String::as_str))
-        .filter(|file| has_loadable_ending(file))
+        .filter(|file| passes(file) && has_loadable_ending(file))
     {
         match owners.home_of(file) {
             Some((AssetType::Instruction, home)) => {

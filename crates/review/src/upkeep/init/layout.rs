@@ -121,7 +121,7 @@ fn files_under(root: &Path, covering: Option<&Stash>) -> Result<Vec<String>> {
     };
     let repo = Repo::open(stash)?;
     let checkout = Checkout::read(&repo)?;
-    let untracked = checkout.untracked(stash.prefix(), &|_| true)?;
+    let untracked = checkout.untracked(stash.prefix(), None)?;
     let untracked = untracked.iter().filter_map(|file| path::below(file, stash.prefix()));
     Ok(checkout.tracked_in_stash().chain(untracked).map(str::to_owned).collect())
 }
